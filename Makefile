@@ -1,0 +1,156 @@
+VERSION = 0.1.0
+
+PREFIX = /usr/local
+BINDIR = $(PREFIX)/bin
+DATADIR = $(PREFIX)/share
+MANDIR = $(DATADIR)/man
+EXAMPLEDIR = $(DATADIR)/bytecost/examples
+
+CFLAGS ?= -O2 -g
+PKG_CONFIG ?= pkg-config
+BUILD = build
+
+# What the code needs, whatever CFLAGS says. Without contraction, figures do not depend on the CPU.
+OWN_CPPFLAGS = -Ilib -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 -DVERSION='"$(VERSION)"'
+OWN_CFLAGS = -std=c11 -pthread -fopenmp-simd -ffp-contract=off -Wall -Wextra
+STRICT = -Wconversion -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Werror
+SANITIZE = -fsanitize=address,undefined -fno-sanitize-recover=all
+
+# The tools, and the libraries that each one links.
+FILTERS = winent fp16split deflratio medpred tilestream becost pickmin
+TOOLS = $(FILTERS) bytecost bytecost-sample
+CODECS = zlib libzstd libbrotlienc libbrotlidec liblzma
+PACKAGES = $(CODECS) libpng
+deflratio_PACKAGES = zlib
+medpred_PACKAGES = libpng
+tilestream_PACKAGES = libpng
+becost_PACKAGES = $(CODECS)
+trial_PACKAGES = zlib
+
+# pkg-config is asked only as a recipe runs, since `make deps` may just have installed the answer.
+package_flags = $(if $2,$(shell $(PKG_CONFIG) $1 $2))
+INCLUDES = $(patsubst -I%,-isystem %,$(call package_flags,--cflags,$(PACKAGES)))
+COMPILE_FLAGS = $(OWN_CPPFLAGS) $(INCLUDES) $(CPPFLAGS) $(OWN_CFLAGS)
+LINK = $(CC) $(OWN_CFLAGS) $(CFLAGS) $(LDFLAGS) -o $@ $^ \
+	$(call package_flags,--libs,$($(@F)_PACKAGES)) -lm $(LDLIBS)
+
+LIBRARY_SOURCES = $(wildcard lib/*.c lib/*/*.c)
+SAMPLE_SOURCES = $(wildcard tests/sample/*.c)
+PRODUCT_SOURCES = $(LIBRARY_SOURCES) $(SAMPLE_SOURCES) $(wildcard cmd/*.c)
+TEST_SOURCES = $(wildcard tests/unit/*.c tests/bench/*.c)
+C_FILES = $(PRODUCT_SOURCES) $(TEST_SOURCES) $(wildcard lib/*.h lib/*/*.h tests/*/*.h)
+SHELL_FILES = .ci/run cmd/bytecost.sh $(wildcard tests/*.sh tests/*.bash tests/*.bats completions/bash/*)
+PAGES = $(wildcard man/*.[157])
+EXAMPLES = $(wildcard man/examples/*.mk)
+
+objects = $(1:%.c=$(BUILD)/obj/%.o)
+LIBRARY = $(BUILD)/libbytecost.a
+PROGRAMS = $(TOOLS:%=$(BUILD)/bin/%)
+UNITS = $(patsubst tests/%.c,$(BUILD)/%,$(wildcard tests/unit/*.c))
+
+.PHONY: all deps libraries demo check sanitize lint format completions bench install uninstall clean
+.DELETE_ON_ERROR:
+.SECONDARY: $(call objects,$(PRODUCT_SOURCES) $(TEST_SOURCES))
+
+all: $(PROGRAMS)
+
+deps:
+	@sh tests/deps.sh $(MAKECMDGOALS)
+
+# Everything that compiles waits for this, and this for `deps` if that is a goal, even under -j.
+libraries: $(filter deps,$(MAKECMDGOALS))
+	@$(PKG_CONFIG) --print-errors --short-errors --exists $(PACKAGES) || \
+		{ echo 'Libraries are missing; `make deps` installs or names them.' >&2; exit 1; }
+
+$(BUILD)/obj/%.o: %.c Makefile | libraries
+	@mkdir -p $(@D)
+	$(CC) $(COMPILE_FLAGS) $(CFLAGS) -MMD -MP -c -o $@ $<
+
+$(LIBRARY): $(call objects,$(LIBRARY_SOURCES))
+	@rm -f $@
+	$(AR) rcs $@ $^
+
+$(FILTERS:%=$(BUILD)/bin/%): $(BUILD)/bin/%: $(BUILD)/obj/cmd/%.o $(LIBRARY)
+	@mkdir -p $(@D)
+	$(LINK)
+
+$(BUILD)/bin/bytecost-sample: $(call objects,$(SAMPLE_SOURCES)) $(LIBRARY)
+	@mkdir -p $(@D)
+	$(LINK)
+
+$(BUILD)/bin/bytecost: cmd/bytecost.sh Makefile
+	@mkdir -p $(@D)
+	sed 's/@VERSION@/$(VERSION)/' $< >$@
+	chmod +x $@
+
+$(TEST_SOURCES:tests/%.c=$(BUILD)/%): $(BUILD)/%: $(BUILD)/obj/tests/%.o $(LIBRARY)
+	@mkdir -p $(@D)
+	$(LINK)
+
+-include $(wildcard $(BUILD)/obj/*/*.d $(BUILD)/obj/*/*/*.d)
+
+# File names reach the shell through the environment, unexpanded, so that any name is safe.
+unexport FILE IMAGE
+demo: export DEMO_FILE = $(value FILE)
+demo: export DEMO_IMAGE = $(value IMAGE)
+demo: all
+	@sh tests/demo.sh $(BUILD) "$$DEMO_FILE" "$$DEMO_IMAGE"
+
+check: all $(UNITS)
+	@sh tests/run.sh $(BUILD) $(TESTS)
+
+sanitize: | libraries
+	$(MAKE) BUILD=$(BUILD)/sanitize CFLAGS='-O1 -g $(SANITIZE)' check
+
+bench: all $(BUILD)/bench/onetable
+	@python3 tests/bench/bench.py $(BUILD) $(BENCH)
+
+TIDY = $(addprefix tidy/,$(PRODUCT_SOURCES) $(TEST_SOURCES))
+.PHONY: $(TIDY)
+
+lint: $(TIDY)
+	clang-format --dry-run --Werror $(C_FILES)
+	shellcheck -x $(SHELL_FILES)
+	mandoc -Tlint -Wwarning $(PAGES)
+	$(MAKE) BUILD=$(BUILD)/strict CFLAGS='-O2 $(STRICT)' all
+
+$(TIDY): tidy/%: | libraries
+	@echo clang-tidy $*
+	@clang-tidy --quiet $* -- $(COMPILE_FLAGS) -fno-caret-diagnostics
+
+format:
+	clang-format -i $(C_FILES)
+
+# The completions are kept in the tree, so that a cross build need not run the tools.
+completions: all
+	for tool in $(TOOLS); do \
+		$(BUILD)/bin/$$tool --help | awk -v to=completions -f completions/generate.awk || exit; \
+	done
+
+BASH_COMPLETIONS = $(DATADIR)/bash-completion/completions
+ZSH_COMPLETIONS = $(DATADIR)/zsh/site-functions
+FISH_COMPLETIONS = $(DATADIR)/fish/vendor_completions.d
+
+# $(call each_group,ACTION) calls ACTION with the mode, the folder and the files of each group.
+define each_group
+	$(call $1,755,$(BINDIR),$(PROGRAMS))
+	$(call $1,644,$(MANDIR)/man1,$(filter %.1,$(PAGES)))
+	$(call $1,644,$(MANDIR)/man5,$(filter %.5,$(PAGES)))
+	$(call $1,644,$(MANDIR)/man7,$(filter %.7,$(PAGES)))
+	$(call $1,644,$(EXAMPLEDIR),$(EXAMPLES))
+	$(call $1,644,$(BASH_COMPLETIONS),$(TOOLS:%=completions/bash/%))
+	$(call $1,644,$(ZSH_COMPLETIONS),$(TOOLS:%=completions/zsh/_%))
+	$(call $1,644,$(FISH_COMPLETIONS),$(TOOLS:%=completions/fish/%.fish))
+endef
+place = install -d "$(DESTDIR)$2" && install -m $1 $3 "$(DESTDIR)$2"
+remove = for file in $(notdir $3); do rm -f "$(DESTDIR)$2/$$file"; done
+
+install: all
+	$(call each_group,place)
+
+uninstall:
+	$(call each_group,remove)
+	-rmdir "$(DESTDIR)$(EXAMPLEDIR)" "$(DESTDIR)$(DATADIR)/bytecost"
+
+clean:
+	rm -rf $(BUILD)

@@ -1,0 +1,92 @@
+/* Brotli, as `brotli -w 22` makes it from a file. */
+#include <brotli/decode.h>
+#include <brotli/encode.h>
+#include <stdio.h>
+
+#include "codec/codec.h"
+#include "error.h"
+
+enum { WINDOW_BITS = 22, LARGEST_HINT = 1 << 30 };
+
+static bool open_encoder(struct coder *coder)
+{
+    BrotliEncoderState *state = coder->state = BrotliEncoderCreateInstance(NULL, NULL, NULL);
+
+    if (!state)
+        return fail("out of memory");
+    BrotliEncoderSetParameter(state, BROTLI_PARAM_QUALITY, (uint32_t)coder->backend.level);
+    BrotliEncoderSetParameter(state, BROTLI_PARAM_LGWIN, WINDOW_BITS);
+    BrotliEncoderSetParameter(state, BROTLI_PARAM_SIZE_HINT,
+                              (uint32_t)MIN(coder->size, LARGEST_HINT));
+    return true;
+}
+
+static bool open_decoder(struct coder *coder)
+{
+    coder->state = BrotliDecoderCreateInstance(coder_allocate, coder_release, coder);
+    return coder->state || fail("out of memory");
+}
+
+static enum step encode(struct coder *coder, struct span *input, bool last, struct room *output)
+{
+    /* The command learns of the end from a short read, so never along with a full block. */
+    bool finish = last && (coder->size % CODEC_BLOCK || !input->size);
+
+    if (!BrotliEncoderCompressStream(
+            coder->state, finish ? BROTLI_OPERATION_FINISH : BROTLI_OPERATION_PROCESS, &input->size,
+            &input->bytes, &output->size, &output->bytes, NULL)) {
+        error_set("the encoder failed");
+        return STEP_FAILED;
+    }
+    return BrotliEncoderIsFinished(coder->state) ? STEP_DONE : STEP_MORE;
+}
+
+static enum step decode(struct coder *coder, struct span *input, bool last, struct room *output)
+{
+    BrotliDecoderResult result = BrotliDecoderDecompressStream(
+        coder->state, &input->size, &input->bytes, &output->size, &output->bytes, NULL);
+
+    (void)last;
+    if (result != BROTLI_DECODER_RESULT_ERROR)
+        return result == BROTLI_DECODER_RESULT_SUCCESS ? STEP_DONE : STEP_MORE;
+    error_set("the decoder failed: %s",
+              BrotliDecoderErrorString(BrotliDecoderGetErrorCode(coder->state)));
+    return STEP_FAILED;
+}
+
+static void close_encoder(struct coder *coder)
+{
+    BrotliEncoderDestroyInstance(coder->state);
+}
+
+static void close_decoder(struct coder *coder)
+{
+    BrotliDecoderDestroyInstance(coder->state);
+}
+
+static void version(char *text, size_t size)
+{
+    uint32_t number = BrotliEncoderVersion();
+
+    snprintf(text, size, "%u.%u.%u", number >> 24, number >> 12 & 0xfff, number & 0xfff);
+}
+
+static struct appetite appetite(const struct backend *backend, uint64_t size)
+{
+    static const double nanoseconds[] = {2, 3, 4, 5, 7, 15, 20, 35, 50, 100, 700, 1700};
+    uint64_t window = MIN(size, (uint64_t)1 << WINDOW_BITS);
+
+    return (struct appetite){nanoseconds[backend->level],
+                             (40 << 20) + (backend->level < 10 ? 8 : 50) * window};
+}
+
+const struct codec codec_brotli = {
+    .name = "brotli",
+    .max_level = 11,
+    .dict_bytes = 122784, /* RFC 7932, appendix A */
+    .library = "libbrotli",
+    .version = version,
+    .appetite = appetite,
+    .encoder = {open_encoder, encode, close_encoder},
+    .decoder = {open_decoder, decode, close_decoder},
+};

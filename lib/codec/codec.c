@@ -1,0 +1,91 @@
+#include "codec/codec.h"
+
+#include <stdalign.h>
+#include <stdlib.h>
+#include <time.h>
+
+#include "error.h"
+
+enum { OUTPUT_SIZE = 256 << 10 };
+
+static uint64_t thread_time(void)
+{
+    struct timespec now = {0};
+
+    clock_gettime(CLOCK_THREAD_CPUTIME_ID, &now);
+    return (uint64_t)now.tv_sec * 1000000000 + (uint64_t)now.tv_nsec;
+}
+
+bool coder_open(struct coder *coder, const struct direction *direction,
+                const struct backend *backend, uint64_t size)
+{
+    *coder = (struct coder){.direction = direction, .backend = *backend, .size = size};
+    coder->output = malloc(OUTPUT_SIZE);
+    if (!coder->output)
+        return fail("out of memory");
+    uint64_t start = thread_time();
+    bool opened = direction->open(coder);
+    coder->nanoseconds = thread_time() - start;
+    return opened;
+}
+
+void coder_close(struct coder *coder)
+{
+    uint64_t start = thread_time();
+
+    if (coder->state)
+        coder->direction->close(coder);
+    coder->nanoseconds += thread_time() - start;
+    free(coder->output);
+    coder->state = coder->output = NULL;
+}
+
+bool coder_pump(struct coder *coder, struct span input, bool last, coder_sink *sink, void *context)
+{
+    for (bool more = input.size || last; more && !coder->done;) {
+        struct room room = {coder->output, OUTPUT_SIZE};
+        uint64_t start = thread_time();
+        size_t before = input.size;
+        enum step step = coder->direction->step(coder, &input, last, &room);
+
+        coder->nanoseconds += thread_time() - start;
+        coder->consumed += before - input.size;
+        coder->done = step == STEP_DONE;
+        if (step == STEP_FAILED ||
+            !sink(context, (struct span){coder->output, OUTPUT_SIZE - room.size}))
+            return false;
+        more = input.size || !room.size || last;
+    }
+    return !input.size || fail("bytes follow the end of the stream");
+}
+
+struct allocation {
+    size_t size;
+    alignas(max_align_t) char bytes[];
+};
+
+void *coder_allocate(void *opaque, size_t size)
+{
+    struct coder *coder = opaque;
+    struct allocation *allocation = size < SIZE_MAX / 2 ? malloc(sizeof *allocation + size) : NULL;
+
+    if (!allocation)
+        return NULL;
+    allocation->size = size;
+    coder->memory += size;
+    coder->peak_memory = MAX(coder->peak_memory, coder->memory);
+    return allocation->bytes;
+}
+
+void coder_release(void *opaque, void *memory)
+{
+    struct coder *coder = opaque;
+
+    if (memory) {
+        struct allocation *allocation =
+            (void *)((char *)memory - offsetof(struct allocation, bytes));
+
+        coder->memory -= allocation->size;
+        free(allocation);
+    }
+}

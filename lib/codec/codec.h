@@ -1,0 +1,81 @@
+/* The table of functions behind which every compressor stands, and the loop that drives one. */
+#ifndef CODEC_CODEC_H
+#define CODEC_CODEC_H
+
+#include "buffer.h"
+
+/* An encoder is given its input in blocks of this size. It is what the brotli command reads at a
+ * time, and brotli's qualities 0 and 1 compress each block on its own. */
+enum { CODEC_BLOCK = 512 << 10 };
+
+struct backend {
+    const struct codec *codec;
+    int level;
+    bool variant;
+    char name[24];
+};
+
+struct room {
+    uint8_t *bytes;
+    size_t size;
+};
+
+enum step { STEP_FAILED, STEP_MORE, STEP_DONE };
+
+/* An encoder or a decoder at work. */
+struct coder {
+    const struct direction *direction;
+    struct backend backend;
+    uint64_t size; /* of the plain bytes; UINT64_MAX if unknown, which only deflate accepts */
+    void *state;
+    uint64_t consumed, nanoseconds;
+    size_t memory, peak_memory;
+    bool done;
+    uint8_t *output;
+};
+
+struct direction {
+    bool (*open)(struct coder *coder);
+    /* Moves `input` and `output` past what it used. `last` says that no input follows this. */
+    enum step (*step)(struct coder *coder, struct span *input, bool last, struct room *output);
+    /* Called if `open` has set the state, even if it then failed. */
+    void (*close)(struct coder *coder);
+};
+
+/* What encoding takes, roughly. It decides what starts first and how much runs at once. */
+struct appetite {
+    double nanoseconds_a_byte;
+    uint64_t memory;
+};
+
+struct codec {
+    const char *name;
+    int min_level, max_level;
+    const char *variant; /* the suffix of its other setting, or NULL */
+    uint64_t dict_bytes;
+    const char *library;
+    void (*version)(char *text, size_t size);
+    struct appetite (*appetite)(const struct backend *backend, uint64_t size);
+    struct direction encoder, decoder;
+};
+
+extern const struct codec codec_zlib, codec_zstd, codec_brotli, codec_xz;
+
+/* zlib's encoder without the wrapper. */
+extern const struct direction raw_deflate;
+
+typedef bool coder_sink(void *context, struct span bytes);
+
+/* Needs coder_close whether it succeeds or not. The figures in the coder outlast that. */
+bool coder_open(struct coder *coder, const struct direction *direction,
+                const struct backend *backend, uint64_t size);
+void coder_close(struct coder *coder);
+
+/* Passes all of `input` through the coder and hands what comes out to `sink`. */
+bool coder_pump(struct coder *coder, struct span input, bool last, coder_sink *sink, void *context);
+
+/* An allocator for the libraries that keeps the coder's `memory` and `peak_memory`. */
+void *coder_allocate(void *coder, size_t size);
+void coder_release(void *coder, void *memory);
+
+#endif

@@ -1,0 +1,100 @@
+/* LZMA2, as `xz -T1` makes it: one block with a CRC64. The buffer API would write more. */
+#include <lzma.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "codec/codec.h"
+#include "error.h"
+
+struct state {
+    lzma_stream stream;
+    lzma_allocator allocator;
+};
+
+static void *allocate_items(void *coder, size_t items, size_t size)
+{
+    return coder_allocate(coder, items * size);
+}
+
+static lzma_stream *create(struct coder *coder)
+{
+    struct state *state = coder->state = allocate(1, sizeof *state);
+
+    if (!state)
+        return NULL;
+    state->allocator = (lzma_allocator){allocate_items, coder_release, coder};
+    state->stream = (lzma_stream){.allocator = &state->allocator};
+    return &state->stream;
+}
+
+static bool check(lzma_ret result)
+{
+    if (result == LZMA_MEM_ERROR)
+        return fail("out of memory");
+    return result == LZMA_OK || fail("liblzma error %d", (int)result);
+}
+
+static uint32_t preset(const struct backend *backend)
+{
+    return (uint32_t)backend->level | (backend->variant ? LZMA_PRESET_EXTREME : 0);
+}
+
+static bool open_encoder(struct coder *coder)
+{
+    lzma_stream *stream = create(coder);
+
+    return stream && check(lzma_easy_encoder(stream, preset(&coder->backend), LZMA_CHECK_CRC64));
+}
+
+static bool open_decoder(struct coder *coder)
+{
+    lzma_stream *stream = create(coder);
+
+    return stream && check(lzma_stream_decoder(stream, UINT64_MAX, 0));
+}
+
+static enum step step(struct coder *coder, struct span *input, bool last, struct room *output)
+{
+    lzma_stream *stream = coder->state;
+
+    stream->next_in = input->bytes;
+    stream->avail_in = input->size;
+    stream->next_out = output->bytes;
+    stream->avail_out = output->size;
+    lzma_ret result = lzma_code(stream, last ? LZMA_FINISH : LZMA_RUN);
+    *input = (struct span){stream->next_in, stream->avail_in};
+    *output = (struct room){stream->next_out, stream->avail_out};
+    return result == LZMA_STREAM_END ? STEP_DONE : check(result) ? STEP_MORE : STEP_FAILED;
+}
+
+static void close_stream(struct coder *coder)
+{
+    lzma_end(coder->state);
+    free(coder->state);
+}
+
+static void version(char *text, size_t size)
+{
+    snprintf(text, size, "%s", lzma_version_string());
+}
+
+static struct appetite appetite(const struct backend *backend, uint64_t size)
+{
+    (void)size;
+    return (struct appetite){backend->variant     ? 450
+                             : backend->level < 4 ? 80
+                                                  : 280,
+                             lzma_easy_encoder_memusage(preset(backend)) +
+                                 lzma_easy_decoder_memusage(preset(backend))};
+}
+
+const struct codec codec_xz = {
+    .name = "xz",
+    .max_level = 9,
+    .variant = "e",
+    .library = "liblzma",
+    .version = version,
+    .appetite = appetite,
+    .encoder = {open_encoder, step, close_stream},
+    .decoder = {open_decoder, step, close_stream},
+};

@@ -1,0 +1,114 @@
+/* Deflate, as compress2() makes it. */
+#define ZLIB_CONST
+#include <stdio.h>
+#include <stdlib.h>
+#include <zlib.h>
+
+#include "codec/codec.h"
+#include "error.h"
+
+enum { DEFAULT_MEMORY_LEVEL = 8 };
+
+static void *allocate_items(void *coder, unsigned items, unsigned size)
+{
+    return coder_allocate(coder, (size_t)items * size);
+}
+
+static bool create(struct coder *coder)
+{
+    z_stream *stream = coder->state = allocate(1, sizeof *stream);
+
+    if (stream)
+        *stream = (z_stream){.zalloc = allocate_items, .zfree = coder_release, .opaque = coder};
+    return stream;
+}
+
+static bool check(int result)
+{
+    /* Z_BUF_ERROR only says that there was nothing to do. */
+    return result >= Z_OK || result == Z_BUF_ERROR || fail("%s", zError(result));
+}
+
+static bool open_window(struct coder *coder, int window_bits)
+{
+    return create(coder) &&
+           check(deflateInit2((z_stream *)coder->state, coder->backend.level, Z_DEFLATED,
+                              window_bits, DEFAULT_MEMORY_LEVEL, Z_DEFAULT_STRATEGY));
+}
+
+static bool open_encoder(struct coder *coder)
+{
+    return open_window(coder, MAX_WBITS);
+}
+
+static bool open_raw_encoder(struct coder *coder)
+{
+    return open_window(coder, -MAX_WBITS);
+}
+
+static bool open_decoder(struct coder *coder)
+{
+    return create(coder) && check(inflateInit((z_stream *)coder->state));
+}
+
+static enum step advance(z_stream *stream, int (*function)(z_stream *, int), struct span *input,
+                         bool finish, struct room *output)
+{
+    /* zlib counts in 32 bits. */
+    unsigned offered = (unsigned)MIN(input->size, UINT_MAX);
+
+    stream->next_in = input->bytes;
+    stream->avail_in = offered;
+    stream->next_out = output->bytes;
+    stream->avail_out = (unsigned)output->size;
+    int result = function(stream, finish && offered == input->size ? Z_FINISH : Z_NO_FLUSH);
+    *input = (struct span){stream->next_in, input->size - (offered - stream->avail_in)};
+    *output = (struct room){stream->next_out, stream->avail_out};
+    return result == Z_STREAM_END ? STEP_DONE : check(result) ? STEP_MORE : STEP_FAILED;
+}
+
+static enum step encode(struct coder *coder, struct span *input, bool last, struct room *output)
+{
+    return advance(coder->state, deflate, input, last, output);
+}
+
+static enum step decode(struct coder *coder, struct span *input, bool last, struct room *output)
+{
+    (void)last;
+    return advance(coder->state, inflate, input, false, output);
+}
+
+static void close_encoder(struct coder *coder)
+{
+    deflateEnd(coder->state);
+    free(coder->state);
+}
+
+static void close_decoder(struct coder *coder)
+{
+    inflateEnd(coder->state);
+    free(coder->state);
+}
+
+static void version(char *text, size_t size)
+{
+    snprintf(text, size, "%s", zlibVersion());
+}
+
+static struct appetite appetite(const struct backend *backend, uint64_t size)
+{
+    (void)size;
+    return (struct appetite){backend->level < 8 ? 10 + 4 * backend->level : 150, 1 << 20};
+}
+
+const struct direction raw_deflate = {open_raw_encoder, encode, close_encoder};
+
+const struct codec codec_zlib = {
+    .name = "zlib",
+    .max_level = 9,
+    .library = "zlib",
+    .version = version,
+    .appetite = appetite,
+    .encoder = {open_encoder, encode, close_encoder},
+    .decoder = {open_decoder, decode, close_decoder},
+};

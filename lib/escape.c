@@ -1,0 +1,80 @@
+#include "escape.h"
+
+#include <ctype.h>
+#include <stdlib.h>
+#include <string.h>
+
+static const char escaped[] = "\t\n\r\\", letters[] = "tnr\\";
+
+/* The length of the well-formed UTF-8 character at `text`, or 0. The bounds on the second byte
+ * exclude overlong forms, surrogates and everything past U+10FFFF. */
+static int character_length(const unsigned char *text)
+{
+    unsigned lead = text[0];
+
+    if (lead < 0x80)
+        return 1;
+    unsigned lowest = lead == 0xe0 ? 0xa0 : lead == 0xf0 ? 0x90 : 0x80;
+    unsigned highest = lead == 0xed ? 0x9f : lead == 0xf4 ? 0x8f : 0xbf;
+    if (lead < 0xc2 || lead > 0xf4 || text[1] < lowest || text[1] > highest)
+        return 0;
+    int length = lead < 0xe0 ? 2 : lead < 0xf0 ? 3 : 4;
+    for (int i = 2; i < length; i++)
+        if ((text[i] & 0xc0) != 0x80)
+            return 0;
+    return length;
+}
+
+static bool is_control(const unsigned char *character)
+{
+    return *character < 0x20 || *character == 0x7f || (*character == 0xc2 && character[1] < 0xa0);
+}
+
+void escape_write(FILE *stream, const char *text, bool terminal)
+{
+    for (const unsigned char *at = (const unsigned char *)text; *at;) {
+        const char *special = *at < 0x20 || *at == '\\' ? strchr(escaped, *at) : NULL;
+        int length = character_length(at);
+
+        if (special) {
+            fprintf(stream, "\\%c", letters[special - escaped]);
+            at++;
+        } else if (!length || (terminal && is_control(at))) {
+            fprintf(stream, "\\x%02x", *at++);
+        } else {
+            while (length--)
+                putc_unlocked(*at++, stream);
+        }
+    }
+}
+
+/* The byte that an escape \xHH at `text` stands for, or 0. */
+static char hex_escape(const char *text)
+{
+    if (text[1] != 'x' || !isxdigit((unsigned char)text[2]) || !isxdigit((unsigned char)text[3]))
+        return 0;
+    long byte = strtol((char[]){text[2], text[3], '\0'}, NULL, 16);
+    return (char)(byte < 0x20 || byte >= 0x7f ? byte : 0);
+}
+
+void escape_undo(char *text)
+{
+    char *to = strchr(text, '\\');
+
+    if (!to)
+        return;
+    for (const char *from = to; *from; to++) {
+        const char *letter = *from == '\\' && from[1] ? strchr(letters, from[1]) : NULL;
+
+        if (letter) {
+            *to = escaped[letter - letters];
+            from += 2;
+        } else if (*from == '\\' && hex_escape(from)) {
+            *to = hex_escape(from);
+            from += 4;
+        } else {
+            *to = *from++;
+        }
+    }
+    *to = '\0';
+}

@@ -1,0 +1,145 @@
+#include "header.h"
+
+#include <string.h>
+
+#include "error.h"
+
+/* How far down the header may be, in lines with content, and in bytes of text. */
+enum { SEARCH_LINES = 100, SEARCH_BYTES = 4 * LINE_LIMIT };
+
+struct search {
+    struct lines *lines;
+    const struct strings *needed;
+    struct buffer *ahead;
+    uint64_t lines_read;
+    struct header content[SEARCH_LINES + 1];
+    size_t count;
+    struct buffer scratch;
+    struct strings cells;
+    bool failed;
+};
+
+bool header_ignores(const char *line)
+{
+    return !line[strspn(line, " \t,;\"")] || (!line[strspn(line, " \t-=+")] && strstr(line, "---"));
+}
+
+const char *header_lacks(struct strings *cells, const struct strings *needed)
+{
+    for (size_t i = 0; i < cells->count; i++)
+        cells->items[i] = cells_trim(cells->items[i]);
+    for (size_t i = 0; i < needed->count; i++)
+        if (strings_find(cells, needed->items[i]) < 0)
+            return needed->items[i];
+    return NULL;
+}
+
+/* A first column may itself be named "#". */
+static bool is_comment(const char *line)
+{
+    return line[0] == '#' && (!line[1] || !strchr("\t,;", line[1]));
+}
+
+/* The text of a line with content, reading on as far as needed; NULL past the last. */
+static const char *content(struct search *search, size_t index)
+{
+    while (search->count <= index) {
+        struct header line = {.offset = search->ahead->size, .lines_before = search->lines_read++};
+
+        if (search->failed || line.offset > SEARCH_BYTES || index > SEARCH_LINES)
+            return NULL;
+        if (!lines_next(search->lines, search->ahead)) {
+            search->failed = search->lines->failed;
+            return NULL;
+        }
+        const char *text = (char *)search->ahead->data + line.offset;
+        if (!header_ignores(text) && !is_comment(text))
+            search->content[search->count++] = line;
+    }
+    return (char *)search->ahead->data + search->content[index].offset;
+}
+
+/* Splits a copy of a line into search->cells and counts them, less empty ones at the end. A line
+ * with a tab has no cells in the other dialects. */
+static size_t split(struct search *search, size_t index, enum dialect dialect)
+{
+    const char *line = content(search, index);
+    struct strings *cells = &search->cells;
+
+    search->scratch.size = cells->count = 0;
+    if (!line || (dialect != DIALECT_TABS && strchr(line, '\t')))
+        return 0;
+    if (!buffer_append(&search->scratch, line, strlen(line) + 1) ||
+        !cells_split(cells, search->scratch.data, dialect))
+        search->failed = true;
+    while (cells->count && !*cells->items[cells->count - 1])
+        cells->count--;
+    return cells->count;
+}
+
+static bool names_columns(struct search *search, size_t index, enum dialect dialect)
+{
+    return split(search, index, dialect) && !header_lacks(&search->cells, search->needed);
+}
+
+/* A title may happen to contain the names. The header is better: the next line has as many cells
+ * and is not a different line with those names. Tabs settle the matter at once. */
+static int merit(struct search *search, size_t index, enum dialect dialect)
+{
+    if (!names_columns(search, index, dialect))
+        return 0;
+    size_t width = search->cells.count;
+    if ((dialect == DIALECT_TABS && width > 1) || !content(search, index + 1))
+        return 3;
+    for (enum dialect other = 0; other < DIALECTS; other++)
+        if (names_columns(search, index + 1, other) &&
+            strcmp(content(search, index), content(search, index + 1)) != 0)
+            return 1;
+    return split(search, index + 1, dialect) == width ? 3 : 2;
+}
+
+/* Blames the line that looks most like a header: the first with the most cells. */
+static void explain(struct search *search)
+{
+    size_t best = 0, most = 0;
+    enum dialect best_dialect = DIALECT_TABS;
+
+    for (enum dialect dialect = 0; dialect <= DIALECT_SPACES && most < 2; dialect++)
+        for (size_t index = 0; index < search->count; index++)
+            if (split(search, index, dialect) > most) {
+                most = search->cells.count;
+                best = index;
+                best_dialect = dialect;
+            }
+    if (!split(search, best, best_dialect)) {
+        error_set("is empty, where a table with a header was expected");
+        return;
+    }
+    error_set("has no column '%s'; the header seems to be:",
+              header_lacks(&search->cells, search->needed));
+    for (size_t i = 0; i < MIN(search->cells.count, 40); i++)
+        error_set("%s %.40s", error_cause(), search->cells.items[i]);
+}
+
+bool header_find(struct lines *lines, const struct strings *needed, struct buffer *ahead,
+                 struct header *header)
+{
+    struct search search = {.lines = lines, .needed = needed, .ahead = ahead};
+    int best = 0;
+
+    for (size_t index = 0; best < 3 && index < SEARCH_LINES && content(&search, index); index++)
+        for (enum dialect dialect = 0; best < 3 && dialect < DIALECTS; dialect++) {
+            int score = merit(&search, index, dialect);
+
+            if (score > best) {
+                best = score;
+                *header = search.content[index];
+                header->dialect = dialect;
+            }
+        }
+    if (!best && !search.failed)
+        explain(&search);
+    buffer_free(&search.scratch);
+    strings_free(&search.cells);
+    return best && !search.failed;
+}

@@ -1,0 +1,26 @@
+/* Finding a table's header and dialect under any titles and comments. */
+#ifndef HEADER_H
+#define HEADER_H
+
+#include "cells.h"
+#include "lines.h"
+
+enum { COLUMN_LIMIT = 4096 };
+
+struct header {
+    size_t offset; /* of its line in `ahead` */
+    uint64_t lines_before;
+    enum dialect dialect;
+};
+
+/* Reads lines into `ahead` until it is plain which of them names the needed columns. */
+bool header_find(struct lines *lines, const struct strings *needed, struct buffer *ahead,
+                 struct header *header);
+
+/* The first of the needed names that is not among the cells, or NULL. Trims the cells. */
+const char *header_lacks(struct strings *cells, const struct strings *needed);
+
+/* Whether a line is blank, a row of empty cells, or a rule of dashes. */
+bool header_ignores(const char *line);
+
+#endif

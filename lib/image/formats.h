@@ -1,0 +1,19 @@
+/* What the image formats offer to image.c and writer.c. */
+#ifndef IMAGE_FORMATS_H
+#define IMAGE_FORMATS_H
+
+#include "image/image.h"
+
+enum { NETPBM_HEADER_SIZE = 128, IMAGE_SPOOL_MEMORY = 4 << 20 };
+
+/* Each starts at the first byte of its signature. */
+bool png_open(struct image *image);
+bool netpbm_open(struct image *image);
+
+/* Returns the length of the header. */
+size_t netpbm_header(char text[NETPBM_HEADER_SIZE], const struct shape *shape);
+
+/* Reads a row of stored samples, as binary Netpbm and bare input have them. */
+bool bare_read_row(struct image *image, uint16_t *samples);
+
+#endif

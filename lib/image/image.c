@@ -1,0 +1,58 @@
+#include "image/image.h"
+
+#include <string.h>
+
+#include "error.h"
+#include "image/formats.h"
+
+bool shape_check(const struct shape *shape)
+{
+    if (!shape->width || !shape->height)
+        return fail("the image is empty (%u by %u)", shape->width, shape->height);
+    if (shape->width > WIDTH_LIMIT || shape->height > HEIGHT_LIMIT)
+        return fail("the image is larger than the limit of %d by %d pixels", WIDTH_LIMIT,
+                    HEIGHT_LIMIT);
+    if (!shape->channels || shape->channels > MOST_CHANNELS)
+        return fail("the image has %u channels, not 1 to %d", shape->channels, MOST_CHANNELS);
+    return (shape->maxval && shape->maxval <= UINT16_MAX) ||
+           fail("the maxval is %u, not 1 to %d", shape->maxval, UINT16_MAX);
+}
+
+static bool explain(struct reader *reader)
+{
+    static const struct {
+        const char *signature, *name;
+    } others[] = {{"\xff\xd8\xff", "JPEG"}, {"GIF8", "GIF"}, {"RIFF", "WebP or other RIFF"},
+                  {"II*", "TIFF"},          {"BM", "BMP"},   {"qoif", "QOI"}};
+
+    if (reader_peek(reader) < 0)
+        return !reader->failed && fail("is empty, where an image was expected");
+    for (size_t i = 0; i < LENGTH(others); i++)
+        if (reader_starts_with(reader, others[i].signature, strlen(others[i].signature)))
+            return fail("looks like a %s file; convert it to PNG or Netpbm", others[i].name);
+    return fail("is not a PNG or Netpbm image; bare samples need --raw WxHxC");
+}
+
+bool image_open(struct image *image, struct reader *reader)
+{
+    *image = (struct image){.reader = reader};
+    if (reader_starts_with(reader, "\x89PNG", 4))
+        return png_open(image);
+    if (reader_peek(reader) == 'P' && (reader->ahead.size < 2 || (reader->ahead.bytes[1] >= '1' &&
+                                                                  reader->ahead.bytes[1] <= '7')))
+        return netpbm_open(image);
+    return explain(reader);
+}
+
+void image_close(struct image *image)
+{
+    if (image->close)
+        image->close(image);
+}
+
+bool image_read_row(struct image *image, uint16_t *samples)
+{
+    if (!image->read_row(image, samples))
+        return false;
+    return ++image->rows_read < image->shape.height || !image->finish || image->finish(image);
+}

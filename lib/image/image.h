@@ -1,0 +1,77 @@
+/* Images, read and written a row at a time.
+ *
+ * In memory a sample is a uint16_t whatever the depth, and a row interleaves its channels. Stored,
+ * it is one byte, or two with the high one first if maxval is over 255. */
+#ifndef IMAGE_IMAGE_H
+#define IMAGE_IMAGE_H
+
+#include "reader.h"
+
+enum { MOST_CHANNELS = 4, WIDTH_LIMIT = 1 << 20, HEIGHT_LIMIT = INT32_MAX };
+
+/* Grey, grey and alpha, RGB, or RGB and alpha, with samples from 0 to maxval. */
+struct shape {
+    uint32_t width, height, channels, maxval;
+};
+
+struct image {
+    struct shape shape;
+    struct reader *reader;
+
+    /* For the format to set. `finish` and `close` are optional. */
+    bool (*read_row)(struct image *image, uint16_t *samples);
+    bool (*finish)(struct image *image);
+    void (*close)(struct image *image);
+    void *state;
+
+    uint32_t rows_read;
+};
+
+static inline size_t shape_row_samples(const struct shape *shape)
+{
+    return (size_t)shape->width * shape->channels;
+}
+
+static inline size_t shape_sample_bytes(const struct shape *shape)
+{
+    return shape->maxval > 255 ? 2 : 1;
+}
+
+static inline uint64_t shape_bytes(const struct shape *shape)
+{
+    return (uint64_t)shape_row_samples(shape) * shape_sample_bytes(shape) * shape->height;
+}
+
+/* Fails on an empty image and on one past the limits. */
+bool shape_check(const struct shape *shape);
+
+/* Reads the header of a PNG or Netpbm image. Needs image_close whether it succeeds or not. */
+bool image_open(struct image *image, struct reader *reader);
+void image_close(struct image *image);
+
+/* Bare samples that must fill the input exactly, interleaved or one plane after another. */
+bool image_open_bare(struct image *image, struct reader *reader, const struct shape *shape,
+                     bool planar);
+
+/* With the last row, this also checks how the image ends. */
+bool image_read_row(struct image *image, uint16_t *samples);
+
+/* Writes Netpbm, or bare samples, to standard output. */
+enum image_layout { LAYOUT_NETPBM, LAYOUT_BARE, LAYOUT_PLANAR };
+
+struct image_writer {
+    struct shape shape;
+    enum image_layout layout;
+    uint8_t *stored;
+    uint16_t *plane;
+    struct source *planes[MOST_CHANNELS]; /* the later planes wait in spools */
+    uint32_t rows_written;
+};
+
+/* Needs image_writer_close whether it succeeds or not. */
+bool image_writer_open(struct image_writer *writer, const struct shape *shape,
+                       enum image_layout layout);
+bool image_write_row(struct image_writer *writer, const uint16_t *samples);
+void image_writer_close(struct image_writer *writer);
+
+#endif

@@ -1,0 +1,72 @@
+#include "image/images.h"
+
+#include <ctype.h>
+#include <stdlib.h>
+
+#include "image/formats.h"
+
+struct image_options image_options;
+static int maxval = 255;
+
+static bool parse_raw(const char *text)
+{
+    struct shape *shape = &image_options.raw;
+    uint32_t *fields[] = {&shape->width, &shape->height, &shape->channels};
+
+    for (size_t i = 0; i < LENGTH(fields); i++) {
+        char *end;
+        unsigned long long value = strtoull(text, &end, 10);
+
+        if (!isdigit((unsigned char)*text) || tolower((unsigned char)*end) != (i < 2 ? 'x' : '\0'))
+            return fail("is not width, height and channels, as in 640x480x3");
+        *fields[i] = (uint32_t)MIN(value, UINT32_MAX);
+        text = end + 1;
+    }
+    return true;
+}
+
+const struct flag image_flags[] = {
+    {"--bare", "write no header", .set = &image_options.bare},
+    {"--raw WxHxC", "read input of this shape that has no header", .parse = parse_raw},
+    {"--maxval N", "largest sample of --raw input (255)", .integer = &maxval, .min = 1,
+     .max = UINT16_MAX},
+    {0},
+};
+
+void image_options_check(void)
+{
+    image_options.raw.maxval = (uint32_t)maxval;
+    if (options_given("maxval") && !options_given("raw"))
+        usage_error("--maxval needs --raw");
+    if (options_given("raw") && !shape_check(&image_options.raw))
+        usage_error("--raw: %s", error_cause());
+}
+
+bool images_each(struct reader *reader, bool (*use)(struct image *image))
+{
+    bool good;
+
+    do {
+        struct image image;
+
+        good = image_open(&image, reader) && use(&image);
+        image_close(&image);
+    } while (good && reader_peek(reader) >= 0);
+    return good && !reader->failed;
+}
+
+bool images_use_bare(struct reader *reader, bool planar, bool (*use)(struct image *image))
+{
+    struct image image;
+    bool good = image_open_bare(&image, reader, &image_options.raw, planar) && use(&image);
+
+    image_close(&image);
+    return good;
+}
+
+bool images_have_raw_header(struct reader *reader)
+{
+    char header[NETPBM_HEADER_SIZE];
+
+    return reader_starts_with(reader, header, netpbm_header(header, &image_options.raw));
+}

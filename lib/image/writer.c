@@ -1,0 +1,73 @@
+/* Netpbm and bare samples on standard output. */
+#include <stdlib.h>
+
+#include "error.h"
+#include "image/formats.h"
+#include "image/samples.h"
+#include "process.h"
+#include "spool.h"
+
+bool image_writer_open(struct image_writer *writer, const struct shape *shape,
+                       enum image_layout layout)
+{
+    char header[NETPBM_HEADER_SIZE];
+
+    *writer = (struct image_writer){
+        .shape = *shape,
+        .layout = layout,
+        .stored = allocate(shape_row_samples(shape), shape_sample_bytes(shape)),
+        .plane = allocate(shape->width, sizeof(uint16_t)),
+    };
+    for (size_t i = 1; layout == LAYOUT_PLANAR && i < shape->channels; i++)
+        if (!(writer->planes[i] = spool_create(IMAGE_SPOOL_MEMORY)))
+            return false;
+    return writer->stored && writer->plane &&
+           (layout != LAYOUT_NETPBM || output_write(header, netpbm_header(header, shape)));
+}
+
+static bool write_spool(struct source *spool)
+{
+    struct reader reader = {.source = spool, .end = spool->size, .quiet = true};
+    bool good = reader_allocate(&reader, READER_BLOCK);
+
+    for (struct span block; good && reader_next(&reader, &block);)
+        good = output_write(block.bytes, block.size);
+    reader_free(&reader);
+    return good && !reader.failed;
+}
+
+static bool write_planar_row(struct image_writer *writer, const uint16_t *samples)
+{
+    const struct shape *shape = &writer->shape;
+    bool last = ++writer->rows_written == shape->height;
+
+    for (size_t channel = 0; channel < shape->channels; channel++) {
+        struct source *spool = writer->planes[channel];
+
+        for (size_t x = 0; x < shape->width; x++)
+            writer->plane[x] = samples[x * shape->channels + channel];
+        size_t size = samples_store(writer->stored, writer->plane, shape->width, shape);
+        if (spool ? !spool_append(spool, writer->stored, size) || (last && !write_spool(spool))
+                  : !output_write(writer->stored, size))
+            return false;
+    }
+    return true;
+}
+
+bool image_write_row(struct image_writer *writer, const uint16_t *samples)
+{
+    const struct shape *shape = &writer->shape;
+
+    if (writer->layout == LAYOUT_PLANAR)
+        return write_planar_row(writer, samples);
+    return output_write(writer->stored,
+                        samples_store(writer->stored, samples, shape_row_samples(shape), shape));
+}
+
+void image_writer_close(struct image_writer *writer)
+{
+    for (size_t i = 0; i < MOST_CHANNELS; i++)
+        source_close(writer->planes[i]);
+    free(writer->stored);
+    free(writer->plane);
+}

@@ -1,0 +1,48 @@
+/* The inputs that the command line asks for: each operand, cut by --skip and --length, or each row
+ * of the table given to --ranges. */
+#ifndef INPUT_H
+#define INPUT_H
+
+#include "reader.h"
+
+struct input {
+    struct source *source;
+    uint64_t offset, end; /* a pipe may end sooner, which only for a range is an error */
+    char **cells;         /* the row of a range; NULL for an operand */
+};
+
+/* A stretch of an input that gets a row. */
+struct extent {
+    const struct input *input;
+    uint64_t offset, bytes;
+};
+
+/* Reads the header of the ranges, if any. It and inputs_next complain for themselves. */
+bool inputs_open(void);
+
+/* The next input that can be read; NULL after the last, or once standard output has failed. */
+struct input *inputs_next(void);
+void input_free(struct input *input);
+
+/* Calls `use` with a reader of each input in turn, and complains where it fails. */
+void inputs_each(bool (*use)(const struct input *input, struct reader *reader));
+
+/* A reader, still without a block, from `offset` to `end` within the input. */
+struct reader input_reader(const struct input *input, uint64_t offset, uint64_t end);
+
+/* A range's cell in the named column; NULL if there is no such column or the cell is missing. */
+const char *input_cell(const struct input *input, const char *column);
+
+/* Where the row that starts at `offset` ends: with its window, or else with the input. */
+uint64_t input_row_end(const struct input *input, uint64_t offset);
+
+/* Opens the inputs and writes the header, for the columns that have been declared. */
+bool inputs_start_rows(void);
+
+/* Declares `offset` and `bytes`, with `window` before them if asked. */
+void extent_declare(bool window);
+
+/* Begins a row, and fills it up to those columns. */
+void extent_begin_row(const struct extent *extent);
+
+#endif

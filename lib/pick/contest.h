@@ -1,0 +1,56 @@
+/* Sorting a table's rows into groups, each with its ranking and its baseline. */
+#ifndef PICK_CONTEST_H
+#define PICK_CONTEST_H
+
+#include "pick/condition.h"
+#include "pick/index.h"
+#include "pick/ranking.h"
+
+struct rules {
+    char *key;
+    struct strings plus;
+    char *second; /* the other column of a Pareto set, or NULL */
+    bool largest;
+    bool grouped; /* by `group`; otherwise by the columns left of `backend` */
+    struct strings group;
+    struct conditions where, baseline;
+    size_t keep;  /* rows a group */
+    bool list_na; /* rows without a score are kept too */
+};
+
+struct group {
+    struct ranking ranking;
+    bool has_baseline;
+    struct number baseline;
+};
+
+/* Starts zeroed but for the rules. */
+struct contest {
+    struct rules *rules;
+    struct index group_names, backends;
+    struct buffer groups;
+
+    bool bound, has_baseline;
+    int key, second, backend; /* columns */
+    struct buffer grouping;   /* columns */
+    struct index entrants;    /* pairs of a default group and a backend */
+    struct buffer name;
+};
+
+/* Lists the columns that the rules name, but for the baseline's. */
+bool rules_columns(const struct rules *rules, struct strings *columns);
+
+/* Enters the rest of an open table's rows. Every table must have the same columns. */
+bool contest_enter(struct contest *contest, struct table *table);
+void contest_free(struct contest *contest);
+
+/* Groups are numbered in order of first appearance, up to group_names.count. */
+static inline struct group *contest_group(const struct contest *contest, size_t number)
+{
+    return (struct group *)contest->groups.data + number;
+}
+
+/* A contender's key with the costs added, as the table has it. */
+struct number contest_figure(const struct contest *contest, const struct contender *contender);
+
+#endif

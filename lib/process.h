@@ -1,0 +1,28 @@
+/* What a tool owes its caller: messages, a checked standard output, and the exit status. */
+#ifndef PROCESS_H
+#define PROCESS_H
+
+#include <stdbool.h>
+#include <stddef.h>
+
+enum { STATUS_DONE, STATUS_FAILED, STATUS_USAGE };
+
+void process_start(const char *tool);
+
+/* Prints `tool: file: cause` and makes the status STATUS_FAILED. `file` may be NULL. Silent once
+ * standard output has failed, which process_finish reports. */
+void complain(const char *file);
+
+/* Flushes standard output and returns the exit status. */
+int process_finish(void);
+
+bool output_write(const void *bytes, size_t size);
+
+/* Call right after writing to stdout by other means, while errno still holds the cause. */
+bool output_check(void);
+
+/* Whether a write has failed, so that further work is useless. Safe on any thread. */
+bool output_failed(void);
+bool output_is_terminal(void);
+
+#endif

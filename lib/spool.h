@@ -1,0 +1,12 @@
+/* A source that is written first and read back later. */
+#ifndef SPOOL_H
+#define SPOOL_H
+
+#include "source.h"
+
+/* Past `memory` bytes the spool goes to a file in TMPDIR. That file has no name, so nothing can be
+ * left behind. Read it with source_read and end it with source_close. */
+struct source *spool_create(size_t memory);
+bool spool_append(struct source *spool, const void *bytes, size_t size);
+
+#endif
