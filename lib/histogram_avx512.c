@@ -121,22 +121,19 @@ INLINE void copy_round(uint8_t *to, const uint8_t *from)
     _mm512_store_si512(to + VECTOR, _mm512_load_si512(from + VECTOR));
 }
 
-INLINE uint8_t *keep(uint8_t *end, __m512i bytes, uint64_t mask)
-{
-    /* Compressing straight to memory is very slow on some CPUs. */
-    _mm512_storeu_si512(end, _mm512_mask_compress_epi8(bytes, mask, bytes));
-    return end + __builtin_popcountll(mask);
-}
-
+/* Four compares beat logic on two masks by a sixth. */
 INLINE void sort_vector(uint8_t *ends[BINS], __m512i bytes, uint64_t valid)
 {
-    uint64_t top = _mm512_movepi8_mask(bytes);
-    uint64_t next = _mm512_movepi8_mask(_mm512_add_epi8(bytes, bytes));
+    __m512i top = _mm512_and_si512(bytes, _mm512_set1_epi8((char)0xc0));
 
-    ends[0] = keep(ends[0], bytes, ~(top | next) & valid);
-    ends[1] = keep(ends[1], bytes, ~top & next);
-    ends[2] = keep(ends[2], bytes, top & ~next);
-    ends[3] = keep(ends[3], bytes, top & next);
+#pragma GCC unroll 4
+    for (int i = 0; i < BINS; i++) {
+        uint64_t mask = _mm512_mask_cmpeq_epi8_mask(valid, top, _mm512_set1_epi8((char)(i << 6)));
+
+        /* Compressing straight to memory, or with zeroing, is slow on some CPUs. */
+        _mm512_storeu_si512(ends[i], _mm512_mask_compress_epi8(bytes, mask, bytes));
+        ends[i] += __builtin_popcountll(mask);
+    }
 }
 
 INLINE uint64_t first_bits(size_t count)

@@ -15,7 +15,7 @@ KERNEL_BODY uint16_t difference(uint16_t a, uint16_t b, uint16_t modulus)
 
 KERNEL_BODY uint16_t sum(uint16_t a, uint16_t b, uint16_t modulus)
 {
-    return difference(a, (uint16_t)(modulus - b), b ? modulus : 0);
+    return difference(a, (uint16_t)(modulus - b), modulus);
 }
 
 KERNEL_BODY uint16_t lesser(uint16_t a, uint16_t b)

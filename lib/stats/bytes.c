@@ -7,19 +7,19 @@
 
 KERNEL_BODY uint64_t sum_products(struct span bytes)
 {
-    enum { RUN = 32768 }; /* of products up to 255^2, so that their sum fits 31 bits */
+    /* Compilers make multiply-and-add instructions of a fixed run of 16-bit products. */
+    enum { RUN = 256 };
     uint64_t total = 0;
 
-    while (bytes.size > 1) {
-        size_t pairs = MIN(bytes.size - 1, RUN);
+    for (; bytes.size > RUN; span_skip(&bytes, RUN)) {
         int32_t sum = 0;
 
-#pragma omp simd reduction(+ : sum)
-        for (size_t i = 0; i < pairs; i++)
-            sum += bytes.bytes[i] * bytes.bytes[i + 1];
+        for (size_t i = 0; i < RUN; i++)
+            sum += (int16_t)bytes.bytes[i] * (int16_t)bytes.bytes[i + 1];
         total += (uint64_t)sum;
-        span_skip(&bytes, pairs);
     }
+    for (size_t i = 1; i < bytes.size; i++)
+        total += (uint64_t)bytes.bytes[i - 1] * bytes.bytes[i];
     return total;
 }
 

@@ -1,0 +1,12 @@
+# Generated from `deflratio --help` by `make completions`.
+complete -c deflratio -s l -l level -x -d 'zlib\'s level, 0 to 9 (6)'
+complete -c deflratio -s w -l window -x -d 'one row a window of this size'
+complete -c deflratio -l skip -x -d 'start at this offset'
+complete -c deflratio -l length -x -d 'stop after this many bytes'
+complete -c deflratio -s r -l ranges -r -d 'measure the offset and bytes of each row'
+complete -c deflratio -s n -l name -x -d 'value of the name column'
+complete -c deflratio -s L -l label -x -d 'add a constant column; repeatable'
+complete -c deflratio -s N -l no-header -d 'omit the header'
+complete -c deflratio -s j -l jobs -x -d 'use at most N threads (one a CPU)'
+complete -c deflratio -s h -l help -d 'print this help'
+complete -c deflratio -s V -l version -d 'print the version'

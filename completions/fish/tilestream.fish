@@ -1,0 +1,10 @@
+# Generated from `tilestream --help` by `make completions`.
+complete -c tilestream -s m -l modes -x -a 'literal med' -d 'what the tiles hold (med)'
+complete -c tilestream -s t -l tile -x -d 'side of a tile, in pixels (16)'
+complete -c tilestream -s d -l decode -d 'restore the image, as Netpbm'
+complete -c tilestream -l bare -d 'write no header'
+complete -c tilestream -l raw -x -d 'read input of this shape that has no header'
+complete -c tilestream -l maxval -x -d 'largest sample of --raw input (255)'
+complete -c tilestream -s j -l jobs -x -d 'use at most N threads (one a CPU)'
+complete -c tilestream -s h -l help -d 'print this help'
+complete -c tilestream -s V -l version -d 'print the version'

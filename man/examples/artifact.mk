@@ -1,0 +1,88 @@
+# What is each artifact in a folder made of?
+#
+#     make -j4 -f artifact.mk FILES=folder
+#
+# Without FILES it studies a synthetic sample. A second run measures only what has changed.
+# The tables stay in $(OUT):
+#
+#     ratios.tsv    the deflate ratio of each file
+#     summary.tsv   its entropy percentiles and low windows
+#     typical.tsv   the byte lanes of its lowest, typical low, typical high and highest windows
+
+OUT = artifact.out
+WINDOW = 64K
+LOW = 6.5
+DTYPE = f16
+
+SHELL = bash
+.SHELLFLAGS = -euo pipefail -c
+MAKEFLAGS += --silent --no-builtin-rules
+.SECONDARY:
+.PHONY: report FORCE
+
+# The tools are on the PATH, or else near this file: in the source tree or the installed one.
+here := $(dir $(lastword $(MAKEFILE_LIST)))
+export PATH := $(PATH):$(here)../../build/bin:$(here)../../../bin
+unexport FILES
+export FOLDER := $(or $(value FILES),$(OUT)/synthetic)
+ifneq ($(words $(OUT)),1)
+$(error OUT must be one path without spaces)
+endif
+
+# A table gets its name only when it is complete.
+save = trap 'rm -f $@.part' EXIT; { $1; } >$@.part; mv $@.part $@
+name = "$$(cat $(OUT)/links/$*.name)"
+file_path = "$$(readlink $<)"
+
+report: $(OUT)/ratios.tsv $(OUT)/summary.tsv $(OUT)/typical.tsv
+	$(if $(value FILES),,echo 'A synthetic artifact; FILES=folder studies your own.'; echo)
+	cut -f 1,4- $(OUT)/ratios.tsv | $(align)
+	cut -f 1,4-11 $(OUT)/summary.tsv | $(align)
+	cut -f 1-3,7,9- $(OUT)/typical.tsv | $(align)
+	echo 'The tables are in $(OUT).'
+
+align = awk -F '\t' '{ gsub(/[\001-\010\013-\037\177]/, "?"); row[NR] = $$0; \
+	for (i = 1; i <= NF; i++) if (length($$i) > width[i]) width[i] = length($$i) } \
+	END { for (r = 1; r <= NR; r++) { n = split(row[r], cell); \
+	for (i = 1; i <= n; i++) printf i == 1 ? "%-" width[i] "s" : "  %" width[i] "s", cell[i]; \
+	print "" }; print "" }'
+
+# Make cannot handle every file name, so each file gets a link with a plain one. That depends on
+# the file and the settings, and the list of links changes only when they do.
+-include $(OUT)/files.mk
+$(OUT)/files.mk: $(if $(MAKE_RESTARTS),,FORCE) | $(if $(value FILES),,$(OUT)/synthetic/artifact.bin)
+	mkdir -p $(OUT)/links; trap 'rm -f $@.part' EXIT; \
+	[[ $$FOLDER = /* ]] || FOLDER=$$PWD/$$FOLDER; \
+	find -L "$$FOLDER" -maxdepth 1 -type f ! -name '.*' -print0 | LC_ALL=C sort -z | \
+	while IFS= read -rd '' path; do \
+		id=$$({ echo "$$path $(WINDOW) $(LOW) $(DTYPE)"; ls -lnL "$$path"; } | sha256sum | cut -c-16); \
+		ln -sfn "$$path" $(OUT)/links/$$id; printf %s "$${path##*/}" >$(OUT)/links/$$id.name; \
+		echo "IDS += $$id"; \
+	done >$@.part; \
+	[ -s $@.part ] || { echo "artifact.mk: $$FOLDER has no files" >&2; exit 1; }; \
+	cmp -s $@.part $@ || mv $@.part $@
+
+$(OUT)/synthetic/artifact.bin:
+	mkdir -p $(@D); $(call save,bytecost-sample artifact)
+
+$(OUT)/links/%.ratios: $(OUT)/links/%
+	$(call save,deflratio -n $(name) $(file_path))
+
+$(OUT)/links/%.summary: $(OUT)/links/%
+	$(call save,winent -s -w $(WINDOW) --low $(LOW) -n $(name) $(file_path))
+
+# Full windows only, unless the file is shorter than one.
+$(OUT)/links/%.windows: $(OUT)/links/%
+	$(call save,winent -w $(WINDOW) $(file_path) | awk -F '\t' 'NR == 2 { full = $$4 } NR < 3 || $$4 == full')
+
+lanes = pickmin -k entropy -L kind=$1 $2 $< | fp16split $3 -t $(DTYPE) -n $(name) -r -
+$(OUT)/links/%.typical: $(OUT)/links/%.windows
+	$(call save,$(call lanes,lowest,,); \
+		$(call lanes,'typical low',--median --where 'entropy<$(LOW)',-N); \
+		$(call lanes,'typical high',--median --where 'entropy>=$(LOW)',-N); \
+		$(call lanes,highest,--largest,-N))
+
+TABLES = $(OUT)/ratios.tsv $(OUT)/summary.tsv $(OUT)/typical.tsv
+$(TABLES): $(OUT)/%.tsv: $(foreach id,$(IDS),$(OUT)/links/$(id).%) $(OUT)/files.mk
+	$(call save,while read -r _ _ id; do cat $(OUT)/links/$$id.$*; done <$(OUT)/files.mk | \
+		awk 'NR == 1 { header = $$0 } NR == 1 || $$0 != header')
