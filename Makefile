@@ -25,7 +25,6 @@ deflratio_PACKAGES = zlib
 medpred_PACKAGES = libpng
 tilestream_PACKAGES = libpng
 becost_PACKAGES = $(CODECS)
-trial_PACKAGES = zlib
 
 # pkg-config is asked only as a recipe runs, since `make deps` may just have installed the answer.
 package_flags = $(if $2,$(shell $(PKG_CONFIG) $1 $2))
@@ -38,7 +37,8 @@ LIBRARY_SOURCES = $(wildcard lib/*.c lib/*/*.c)
 SAMPLE_SOURCES = $(wildcard tests/sample/*.c)
 PRODUCT_SOURCES = $(LIBRARY_SOURCES) $(SAMPLE_SOURCES) $(wildcard cmd/*.c)
 TEST_SOURCES = $(wildcard tests/unit/*.c tests/bench/*.c)
-C_FILES = $(PRODUCT_SOURCES) $(TEST_SOURCES) $(wildcard lib/*.h lib/*/*.h tests/*/*.h)
+CHECKED_SOURCES = $(PRODUCT_SOURCES) $(TEST_SOURCES) $(wildcard tests/*.c)
+C_FILES = $(CHECKED_SOURCES) $(wildcard lib/*.h lib/*/*.h tests/*/*.h)
 SHELL_FILES = .ci/run cmd/bytecost.sh $(wildcard tests/*.sh tests/*.bash tests/*.bats completions/bash/*)
 PAGES = $(wildcard man/*.[157])
 EXAMPLES = $(wildcard man/examples/*.mk)
@@ -105,7 +105,7 @@ sanitize: | libraries
 bench: all $(BUILD)/bench/onetable
 	@python3 tests/bench/bench.py $(BUILD) $(BENCH)
 
-TIDY = $(addprefix tidy/,$(PRODUCT_SOURCES) $(TEST_SOURCES))
+TIDY = $(addprefix tidy/,$(CHECKED_SOURCES))
 .PHONY: $(TIDY)
 
 lint: $(TIDY)

@@ -82,20 +82,23 @@ static bool names_columns(struct search *search, size_t index, enum dialect dial
     return split(search, index, dialect) && !header_lacks(&search->cells, search->needed);
 }
 
-/* A title may happen to contain the names. The header is better: the next line has as many cells
- * and is not a different line with those names. Tabs settle the matter at once. */
-static int merit(struct search *search, size_t index, enum dialect dialect)
+/* A title may happen to contain the names, and a line may split in more than one dialect. */
+enum merit { NOT_A_HEADER, ABOVE_A_HEADER, HAS_THE_NAMES, NEXT_ROW_FITS, CERTAIN };
+
+static enum merit merit(struct search *search, size_t index, enum dialect dialect)
 {
     if (!names_columns(search, index, dialect))
-        return 0;
-    size_t width = search->cells.count;
-    if ((dialect == DIALECT_TABS && width > 1) || !content(search, index + 1))
-        return 3;
+        return NOT_A_HEADER;
+    size_t width = search->cells.count, row = index + 1;
+    if ((dialect == DIALECT_TABS && width > 1) || !content(search, row))
+        return CERTAIN;
     for (enum dialect other = 0; other < DIALECTS; other++)
-        if (names_columns(search, index + 1, other) &&
-            strcmp(content(search, index), content(search, index + 1)) != 0)
-            return 1;
-    return split(search, index + 1, dialect) == width ? 3 : 2;
+        if (names_columns(search, row, other) &&
+            strcmp(content(search, index), content(search, row)) != 0)
+            return ABOVE_A_HEADER;
+    while (split(search, row, dialect) == width)
+        row++;
+    return !content(search, row) ? CERTAIN : row > index + 1 ? NEXT_ROW_FITS : HAS_THE_NAMES;
 }
 
 /* Blames the line that looks most like a header: the first with the most cells. */
@@ -125,11 +128,12 @@ bool header_find(struct lines *lines, const struct strings *needed, struct buffe
                  struct header *header)
 {
     struct search search = {.lines = lines, .needed = needed, .ahead = ahead};
-    int best = 0;
+    enum merit best = NOT_A_HEADER;
 
-    for (size_t index = 0; best < 3 && index < SEARCH_LINES && content(&search, index); index++)
-        for (enum dialect dialect = 0; best < 3 && dialect < DIALECTS; dialect++) {
-            int score = merit(&search, index, dialect);
+    for (size_t index = 0; best < NEXT_ROW_FITS && index < SEARCH_LINES && content(&search, index);
+         index++)
+        for (enum dialect dialect = 0; best < CERTAIN && dialect < DIALECTS; dialect++) {
+            enum merit score = merit(&search, index, dialect);
 
             if (score > best) {
                 best = score;

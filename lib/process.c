@@ -34,7 +34,7 @@ void process_start(const char *tool)
     progress_start(tool);
 }
 
-static void print_message(const char *file, const char *text)
+void notice(const char *file, const char *text)
 {
     progress_hide();
     flockfile(stderr);
@@ -53,7 +53,7 @@ void complain(const char *file)
 {
     status = STATUS_FAILED;
     if (!output_failed())
-        print_message(file, error_cause());
+        notice(file, error_cause());
 }
 
 int process_finish(void)
@@ -63,7 +63,7 @@ int process_finish(void)
     if (output_check() && close(STDOUT_FILENO) != 0)
         output_errno = errno;
     if (output_failed() && output_errno != EPIPE)
-        print_message("standard output", strerror(output_errno));
+        notice("standard output", strerror(output_errno));
     return output_failed() ? STATUS_FAILED : status;
 }
 

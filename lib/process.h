@@ -9,8 +9,11 @@ enum { STATUS_DONE, STATUS_FAILED, STATUS_USAGE };
 
 void process_start(const char *tool);
 
-/* Prints `tool: file: cause` and makes the status STATUS_FAILED. `file` may be NULL. Silent once
- * standard output has failed, which process_finish reports. */
+/* Prints `tool: file: text`. `file` may be NULL. */
+void notice(const char *file, const char *text);
+
+/* Gives notice of the latest error and makes the status STATUS_FAILED. Silent once standard output
+ * has failed, which process_finish reports. */
 void complain(const char *file);
 
 /* Flushes standard output and returns the exit status. */

@@ -6,6 +6,7 @@
 
 #include "error.h"
 #include "image/formats.h"
+#include "process.h"
 
 /* A comment runs to the end of its line and counts as that line end. */
 static int next_character(struct reader *reader)
@@ -133,6 +134,17 @@ static bool finish(struct image *image)
     return !reader->failed;
 }
 
+/* A header saved with CRLF breaks the rule of one whitespace byte. Other readers take the LF as
+ * the first sample, and so do we; that leaves one byte over, which the user should know of. */
+static bool finish_after_crlf(struct image *image)
+{
+    if (reader_byte(image->reader) >= 0)
+        notice(image->reader->source->path,
+               "the header ends in CRLF; by Netpbm's rule the LF is the first byte of the samples, "
+               "and the last byte is left over");
+    return finish(image);
+}
+
 bool netpbm_open(struct image *image)
 {
     static bool (*const row_readers[])(struct image *, uint16_t *) = {
@@ -146,6 +158,7 @@ bool netpbm_open(struct image *image)
     int digit = reader_byte(reader), kind = digit - '0';
     if (kind < 1 || kind > 7)
         return unexpected(reader, digit, "the format's number");
+    bool crlf = reader_peek(reader) == '\r';
     if (kind != 7)
         *shape = (struct shape){.channels = kind % 3 == 0 ? 3 : 1, .maxval = 1};
     if (kind == 7 ? !read_pam_header(reader, shape)
@@ -160,7 +173,8 @@ bool netpbm_open(struct image *image)
                     " bytes, and it has %" PRIu64,
                     shape->width, shape->height, shape_bytes(shape), reader_left(reader));
     image->read_row = row_readers[kind - 1];
-    image->finish = finish;
+    image->finish =
+        crlf && kind >= 4 && kind <= 6 && reader_peek(reader) == '\n' ? finish_after_crlf : finish;
     return true;
 }
 

@@ -1,0 +1,139 @@
+#!/usr/bin/env bats
+load common
+
+STUDY=(zlib-9 zstd-3 zstd-9 zstd-19 zstd-22-ldm brotli-5 brotli-9 brotli-11 xz-6 xz-9e)
+
+# The size that a backend's own command gives, with the flags that becost(1) names.
+command_size() {
+    local level=${1#*-}
+    case $1 in
+    zstd-*-ldm) zstd --ultra "-${level%-ldm}" --long=27 --single-thread --no-check -c "$2" ;;
+    zstd-*) zstd --ultra "-$level" --single-thread --no-check -c "$2" ;;
+    brotli-*) brotli -q "$level" -w 22 -c "$2" ;;
+    xz-*) xz "-$level" -T1 -c "$2" ;;
+    zlib-*) head -c $(($(oracle deflate "$2" "$level") + 6)) /dev/zero ;;
+    esac | wc -c
+}
+
+agrees_with_commands() {
+    local file=$1 backend
+    shift
+    same "$(becost "${@/#/-b}" "$file" | pick backend,packed)" \
+        "$(for backend; do echo "$backend $(command_size "$backend" "$file")"; done)"
+}
+
+@test "the default is the study's ten backends, each checked" {
+    artifact 5000 | becost >table
+    has_header 'name offset bytes backend packed ratio_pct enc_ms dec_ms dec_mem dict_bytes roundtrip' <table
+    gives backend,roundtrip "${STUDY[@]/%/ ok}" <table
+}
+
+@test "sets and backends mix, in order and without repeats" {
+    becost -b xz-1e,fast -b balanced,zstd-3 </dev/null | gives backend xz-1e zlib-6 zstd-3 brotli-5 zlib-9 zstd-19
+    becost -b maximum </dev/null | gives backend zlib-9 zstd-19 brotli-9 brotli-11
+    for bad in zstd-23 zlib zlib-9e lz4-1 ''; do
+        fails 2 "'$bad' is not a backend*zstd-1 to zstd-22*study" becost -b "$bad"
+    done
+}
+
+@test "--list names backends that all work, and the libraries' versions" {
+    need zstd
+    becost --list >list
+    same "$(wc -l <list)" $((1 + 10 + 2 * 22 + 12 + 2 * 10))
+    [[ $(zstd --version) = *"$(becost --list -b zstd-3 | pick version)"* ]]
+    becost --list -b zlib-9 | gives sets study,balanced,maximum
+    same "$(artifact 3000 | becost -b "$(pick backend <list | paste -sd ,)" | pick roundtrip | sort -u)" ok
+}
+
+@test "noise costs each backend exactly its framing" {
+    bytecost-sample noise | tilestream -m literal --bare | becost -b zlib-9,zstd-3,zstd-19,brotli-5,brotli-11,xz-6 |
+        gives bytes,packed '196864 '{196935,196879,196879,196869,196869,196936}
+}
+
+@test "a solid image has the study's sizes" {
+    bytecost-sample solid | tilestream -m literal --bare | becost -b zlib-9,brotli-11 | gives packed 512 22
+}
+
+@test "zstd loses to zlib on the gradient" {
+    bytecost-sample gradient | tilestream -m literal --bare | becost -b balanced >table
+    pickmin --largest table | gives backend,packed 'zstd-19 230715'
+    [[ $(pickmin table | pick backend,packed) = 'zlib-9 217'[34]?? ]]
+}
+
+@test "sizes agree with the zstd, brotli and xz commands" {
+    need zstd && need brotli && need xz
+    artifact 150001 >data
+    agrees_with_commands data "${STUDY[@]}"
+    for size in 0 1 128K 512K 1M 5000001; do
+        artifact $size >data
+        agrees_with_commands data zlib-1 zstd-1 zstd-5 zstd-3-ldm brotli-0 brotli-1 brotli-4
+    done
+}
+
+@test "sizes agree with the commands on a real model" {
+    need_corpus
+    need zstd && need brotli && need xz
+    agrees_with_commands "$CORPUS/models/vww_96_int8.tflite" "${STUDY[@]}"
+}
+
+@test "zstd is told the size of a pipe, so level 22 takes little memory for little input" {
+    need_plain_build
+    artifact 10000 >data
+    within 100 becost -j 1 -b zstd-22,zstd-22-ldm < <(cat data) | pick packed |
+        cmp - <(becost -b zstd-22,zstd-22-ldm data | pick packed)
+}
+
+@test "long mode finds a repeat beyond the usual window, and its decoder accepts that" {
+    bytecost-sample noise --width 2048 --height 1536 >half
+    cat half half | becost -b zstd-1,zstd-1-ldm | gives ratio_pct,roundtrip '100.00 ok' '50.01 ok'
+}
+
+@test "backends that do not fit together take turns" {
+    need_plain_build
+    # One xz-9e needs 674 MiB to encode and 65 to decode.
+    artifact 1000 >data
+    within 1200 becost -j 4 -b xz-9e,xz-9 data data | gives roundtrip ok ok ok ok
+    fails 1 'xz-9e: out of memory' within 300 becost -b xz-9e,zlib-1 data
+    gives backend,roundtrip 'xz-9e FAILED' 'zlib-1 ok' <out
+}
+
+@test "a failed round trip has NA figures and status 1, and never wins" {
+    cc -shared -fPIC -o faulty.so "$ROOT/tests/faulty_inflate.c" -ldl
+    artifact 5000 >data
+    faulty() { ASAN_OPTIONS=$ASAN_OPTIONS:verify_asan_link_order=0 LD_PRELOAD=$PWD/faulty.so becost "$@"; }
+    fails 1 'data: zlib-9: the decoded bytes differ' faulty -b zlib-9,zstd-1 data
+    same "$(sed -n 2p out)" "$(tsv 'data 0 5000 zlib-9 NA NA NA NA NA NA FAILED')"
+    pickmin out | gives backend,baseline 'zstd-1 NA'
+    fails 1 'differ' faulty --sum -b zlib-9 data data
+    gives packed,roundtrip 'NA FAILED' <out
+}
+
+@test "decoder memory is measured, and brotli is charged its dictionary" {
+    artifact 3M | becost -b zlib-1,zstd-1,brotli-2,xz-0 >table
+    gives dict_bytes 0 0 122784 0 <table
+    # Each holds its window: 32 KiB, 512 KiB, 4 MiB and 256 KiB.
+    paste <(pick dec_mem <table) <(printf '%s\n' 32768 524288 4194304 262144) |
+        awk '$1 < $2 || $1 > 2.5 * $2 { exit 1 }'
+}
+
+@test "--sum adds the inputs up" {
+    artifact 3000 >a
+    artifact 5000 --seed 1 >b
+    total=$(($(oracle deflate a 9) + $(oracle deflate b 9) + 12))
+    becost --sum -b zlib-9 a b | gives name,offset,bytes,packed "(all) NA 8000 $total"
+    winent a b | becost --sum -n both -b zlib-9 -r - | gives name,bytes,packed "both 8000 $total"
+}
+
+@test "a long pipe is spooled to a file that has no name" {
+    mkdir spool
+    mkfifo fifo
+    TMPDIR=$PWD/spool becost -b zstd-1 <fifo >/dev/null 3>&- &
+    exec 5>fifo
+    head -c 40M /dev/zero >&5
+    [[ $(readlink /proc/$!/fd/*) = *"$PWD/spool/"*'(deleted)'* ]]
+    kill -KILL $!
+    exec 5>&-
+    same "$(ls -A spool)" ''
+    TMPDIR=/missing fails 1 'temporary file in /missing*TMPDIR' becost -b zstd-1 < <(head -c 40M /dev/zero)
+    artifact 100 | TMPDIR=/missing becost -b zstd-1 | gives roundtrip ok
+}

@@ -1,0 +1,99 @@
+#!/usr/bin/env bats
+# The studies in man/examples.
+load common
+
+study() {
+    make -j 3 -f "$ROOT/man/examples/$1.mk" "${@:2}"
+}
+
+# shellcheck disable=SC2016
+AWKWARD=('a b' "it's" '$(touch pwned)' '-x;#%:*')
+
+small_images() {
+    mkdir -p "$1"
+    for name in "${@:2}"; do
+        bytecost-sample plaid --width 40 --height 30 >"$1/$name.ppm"
+    done
+}
+
+@test "backends.mk studies ten synthetic images in three arms" {
+    study backends BACKENDS=fast >report
+    grep -q Synthetic report
+    grep -q 'All 120 round trips were exact' report
+    same "$(wc -l <backends.out/winners.tsv)" 31
+    same "$(pick wins <backends.out/wins.tsv | paste -sd + | xargs -I % bash -c 'echo $((%))')" 30
+    pickmin --where name=solid.ppm --where arm=literal backends.out/costs.tsv | gives baseline 512
+    same "$(pick name,bytes <backends.out/best.tsv | xargs)" "blob.ppm 107660 blocks.ppm 73824 document.ppm 168234 \
+gradient.ppm 230700 noise.ppm 196864 plaid.ppm 110736 poster.ppm 89973 repeat.ppm 196864 screenshot.ppm 769000 solid.ppm 196864"
+}
+
+@test "backends.mk uses the ten backends, and a delta of one pixel" {
+    mkdir images
+    oracle image 20x20x2 65535 >images/deep.PAM
+    echo notes >images/README.txt
+    study backends IMAGES=images | grep 'All 30 round trips'
+    oracle tiles 20x20x2 65535 16 literal | oracle delta - 4 >stream
+    pickmin --where arm=delta backends.out/costs.tsv | gives baseline $(($(oracle deflate stream 9) + 6))
+}
+
+@test "backends.mk takes any file name" {
+    small_images "my \$HOME's" "${AWKWARD[@]}"
+    study backends IMAGES="my \$HOME's" BACKENDS=zstd-1 >/dev/null
+    same "$(pick name <backends.out/best.tsv | sort)" "$(printf '%s.ppm\n' "${AWKWARD[@]}" | sort)"
+    [ ! -e pwned ]
+}
+
+@test "backends.mk redoes only what has changed" {
+    small_images images a b c
+    stamps() { stat -c '%n %y' backends.out/links/*.med | sort; }
+    study backends IMAGES=images BACKENDS=zstd-1 >first
+    stamps >before
+    study backends IMAGES=images BACKENDS=zstd-1 | cmp - first
+    stamps | cmp - before
+    rm images/a.ppm
+    bytecost-sample blocks >images/c.ppm
+    touch -d 2001-01-01 images/c.ppm
+    study backends IMAGES=images BACKENDS=zstd-1 >/dev/null
+    gives name,bytes 'b.ppm 3606' 'c.ppm 73824' <backends.out/best.tsv
+    same "$(stamps | comm -13 before - | wc -l)" 1
+    study backends IMAGES=images BACKENDS=xz-0 ARMS=med >/dev/null
+    same "$(pick arm,backend <backends.out/costs.tsv | sort -u | xargs)" 'med xz-0 med zlib-9'
+}
+
+@test "backends.mk leaves no table behind a failure" {
+    small_images images good
+    head -c 2000 images/good.ppm >images/bad.ppm
+    fails 2 'bad.ppm: the image is truncated' study backends -k IMAGES=images BACKENDS=zstd-1
+    same "$(find backends.out -name '*.part' -o -name '*.tsv')" ''
+    same "$(cat backends.out/links/*.{literal,med,delta} | cut -f 1 | sort -u | xargs)" 'good.ppm name'
+    rm images/*
+    fails 2 'has no PNG or Netpbm images' study backends IMAGES=images
+    fails 2 'No such file' study backends IMAGES=missing
+}
+
+@test "artifact.mk makes the report's tables for a folder" {
+    mkdir files
+    for name in "${AWKWARD[@]}"; do artifact 1000 >"files/$name"; done
+    artifact 1M >files/model
+    : >files/empty
+    study artifact FILES=files >/dev/null
+    same "$(sed 1d artifact.out/ratios.tsv | sort)" "$(cd files && deflratio -N -- * | sort)"
+    same "$(sed 1d artifact.out/summary.tsv | sort)" "$(cd files && winent -sN -- * | sort)"
+    same "$(grep -E '^(name|model)' artifact.out/typical.tsv | pick kind,window)" \
+        "$(bytecost files/model | tail -n 4 | cut -c -23 | tr -s ' ' | cut -c 2-)"
+    [ ! -e pwned ]
+}
+
+@test "artifact.mk runs on a synthetic sample, and follows its settings" {
+    study artifact | grep synthetic
+    gives windows 128 <artifact.out/summary.tsv
+    study artifact WINDOW=1M >/dev/null
+    gives windows 8 <artifact.out/summary.tsv
+}
+
+@test "artifact.mk leaves no table behind a failure" {
+    mkdir files
+    printf 'version https://git-lfs.github.com/spec/v1\noid sha256:0\nsize 1\n' >files/model.bin
+    fails 2 'model.bin: is a Git LFS pointer' study artifact -k FILES=files
+    same "$(find artifact.out -type f ! -name '*.name' ! -name files.mk)" ''
+}
