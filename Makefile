@@ -103,7 +103,7 @@ sanitize: | libraries
 	$(MAKE) BUILD=$(BUILD)/sanitize CFLAGS='-O1 -g $(SANITIZE)' check
 
 bench: all $(BUILD)/bench/onetable
-	@python3 tests/bench/bench.py $(BUILD) $(BENCH)
+	@python3 -B tests/bench/bench.py $(BUILD) $(BENCH)
 
 TIDY = $(addprefix tidy/,$(CHECKED_SOURCES))
 .PHONY: $(TIDY)

@@ -6,9 +6,13 @@
 
 #define BLANKS " \t"
 
+/* NUL for a dialect without quoting. */
 static char separator_of(enum dialect dialect)
 {
-    return dialect == DIALECT_COMMAS ? ',' : ';';
+    static const char separators[DIALECTS] = {
+        [DIALECT_QUOTED_TABS] = '\t', [DIALECT_SEMICOLONS] = ';', [DIALECT_COMMAS] = ','};
+
+    return separators[dialect];
 }
 
 char *cells_trim(char *cell)
@@ -31,10 +35,10 @@ static size_t quoted_length(const char *text)
 
 bool cells_unfinished(const char *line, enum dialect dialect, bool inside)
 {
-    if (dialect != DIALECT_COMMAS && dialect != DIALECT_SEMICOLONS)
+    if (!separator_of(dialect))
         return false;
     for (;; line++, inside = false) {
-        line += strspn(line, BLANKS);
+        line += strspn(line, " ");
         if (inside || *line == '"') {
             line += !inside;
             line += quoted_length(line);
@@ -61,7 +65,7 @@ static void unquote(char *cell)
 static bool split_quoted(struct strings *cells, char *line, char separator)
 {
     while (line) {
-        char *cell = line + strspn(line, BLANKS);
+        char *cell = line + strspn(line, " ");
         bool quoted = *cell == '"';
 
         line = strchr(quoted ? cell + 1 + quoted_length(cell + 1) : cell, separator);
@@ -98,7 +102,7 @@ bool cells_split(struct strings *cells, char *line, enum dialect dialect)
     bool escapes = strchr(line, '\\');
 
     cells->count = 0;
-    if (dialect == DIALECT_COMMAS || dialect == DIALECT_SEMICOLONS)
+    if (separator_of(dialect))
         return split_quoted(cells, line, separator_of(dialect));
     if (dialect == DIALECT_TABS ? !strings_split(cells, line, '\t')
                                 : !split_aligned(cells, line, dialect == DIALECT_GAPS ? 2 : 1))

@@ -5,8 +5,9 @@
 #include "buffer.h"
 
 enum dialect {
-    DIALECT_TABS,       /* backslash escapes; a quote is an ordinary character */
-    DIALECT_SEMICOLONS, /* CSV quoting */
+    DIALECT_TABS,        /* backslash escapes; a quote is an ordinary character */
+    DIALECT_QUOTED_TABS, /* this and the next two have CSV quoting */
+    DIALECT_SEMICOLONS,
     DIALECT_COMMAS,
     DIALECT_SPACES, /* aligned columns */
     DIALECT_GAPS,   /* aligned columns at least two spaces apart, so that a cell may hold one */

@@ -21,7 +21,8 @@ struct search {
 
 bool header_ignores(const char *line)
 {
-    return !line[strspn(line, " \t,;\"")] || (!line[strspn(line, " \t-=+")] && strstr(line, "---"));
+    return !line[strspn(line, " \t,;\"")] || strncmp(line, "```", 3) == 0 ||
+           (!line[strspn(line, " \t-=+")] && strstr(line, "---"));
 }
 
 const char *header_lacks(struct strings *cells, const struct strings *needed)
@@ -67,7 +68,7 @@ static size_t split(struct search *search, size_t index, enum dialect dialect)
     struct strings *cells = &search->cells;
 
     search->scratch.size = cells->count = 0;
-    if (!line || (dialect != DIALECT_TABS && strchr(line, '\t')))
+    if (!line || (dialect > DIALECT_QUOTED_TABS && strchr(line, '\t')))
         return 0;
     if (!buffer_append(&search->scratch, line, strlen(line) + 1) ||
         !cells_split(cells, search->scratch.data, dialect))

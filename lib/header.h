@@ -20,7 +20,7 @@ bool header_find(struct lines *lines, const struct strings *needed, struct buffe
 /* The first of the needed names that is not among the cells, or NULL. Trims the cells. */
 const char *header_lacks(struct strings *cells, const struct strings *needed);
 
-/* Whether a line is blank, a row of empty cells, or a rule of dashes. */
+/* Whether a line is blank, a row of empty cells, a rule of dashes or a code fence. */
 bool header_ignores(const char *line);
 
 #endif

@@ -128,9 +128,22 @@ static bool claim(struct source *source, uint64_t offset, uint64_t end)
     return end <= source->size || reader_past_end(source, end);
 }
 
+/* Spaces may be part of a name, but around one of these words they are only padding. */
+static void trim_words(struct table *table)
+{
+    static const char *const columns[] = {"method", "dtype"};
+
+    for (size_t i = 0; i < LENGTH(columns); i++) {
+        int place = table_column(table, columns[i]);
+
+        if (place >= 0)
+            table->row.items[place] = cells_trim(table->row.items[place]);
+    }
+}
+
 static struct input *open_range(void)
 {
-    const struct table *table = &ranges.table;
+    struct table *table = &ranges.table;
     int name = table_column(table, "name");
     const char *path = options.operands.count ? options.operands.items[0]
                        : name >= 0            ? table->row.items[name]
@@ -141,6 +154,7 @@ static struct input *open_range(void)
 
     if (ranges.unreadable && strcmp(ranges.unreadable, path) == 0)
         return NULL;
+    trim_words(table);
     if (!check_measurable(path)) {
         complain(path);
         return NULL;

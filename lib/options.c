@@ -22,8 +22,8 @@ static struct strings labels;
 /* A flag of this tool, with its synopsis taken apart. */
 static struct known_flag {
     const struct flag *flag;
-    char letter, name[24];
     const char *value;
+    char letter, name[24];
     bool given;
 } known[MOST_FLAGS + 1];
 

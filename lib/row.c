@@ -37,7 +37,7 @@ void rows_declare(const char *columns)
 {
     assert(own_length + strlen(columns) < sizeof own_columns);
     for (; *columns; columns++)
-        own_columns[own_length++] = *columns == ' ' ? '\0' : *columns;
+        own_columns[own_length++] = (char)(*columns == ' ' ? '\0' : *columns);
     own_length++;
     for (size_t i = 0; i < options.label_keys.count; i++) {
         const char *key = options.label_keys.items[i];

@@ -1,12 +1,12 @@
 #!/usr/bin/env bats
 # The studies in man/examples.
+# shellcheck disable=SC2016 # dollars that must reach their command unexpanded
 load common
 
 study() {
     make -j 3 -f "$ROOT/man/examples/$1.mk" "${@:2}"
 }
 
-# shellcheck disable=SC2016
 AWKWARD=('a b' "it's" '$(touch pwned)' '-x;#%:*')
 
 small_images() {

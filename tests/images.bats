@@ -3,7 +3,7 @@
 load common
 
 samples() {
-    medpred -p none --bare "$@" | od -An -v -tu1 | xargs
+    medpred -p none --bare | od -An -v -tu1 | xargs
 }
 
 @test "every image of PngSuite has its samples, and survives both round trips" {

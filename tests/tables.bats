@@ -32,7 +32,7 @@ key_of() {
 @test "titles and comments above the header, even ones that mention the columns" {
     for title in 'Results of May' '# name backend packed' 'bytes packed by each' 'Sizes, packed' \
         'packed' $'Report\t\t' 'sep=;' '"unclosed'; do
-        for separator in '\t' , ';' ' '; do
+        for separator in '\t' ',' ';' ' '; do
             { printf '%s\n\n' "$title"; plain | tr '\t' "$separator"; } | reads_as_plain
         done
     done
@@ -49,7 +49,7 @@ key_of() {
 }
 
 @test "CSV quoting, with commas or semicolons" {
-    for separator in , ';'; do
+    for separator in ',' ';'; do
         printf '"name"%s packed\n"a,;""b""\nc" %s"1"%s\nback\\temp%s2\n' "$separator"{,,,} |
             pickmin --all | gives name,packed 'a,;"b"\nc 1' 'back\\temp 2'
     done
@@ -58,6 +58,14 @@ key_of() {
 
 @test "in TSV a quote is an ordinary character" {
     tsv 'name packed' '"a 1' 'b" 2' '"c" 3' | pickmin --all | gives name '"a' 'b"' '"c"'
+}
+
+@test "tabs with a quoted header, as R writes them, have CSV quoting" {
+    plain | sed 's/[^\t]*/"&"/g' | reads_as_plain
+}
+
+@test "a table pasted with its code fence" {
+    { echo "\`\`\`tsv"; plain; echo "\`\`\`"; } | reads_as_plain
 }
 
 @test "columns aligned with spaces" {

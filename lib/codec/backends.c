@@ -29,6 +29,7 @@ static const struct backend *find(const struct backends *backends, const char *n
 
 static void add(struct backends *backends, const struct backend *backend)
 {
+    assert(backend);
     if (!find(backends, backend->name)) {
         assert(backends->count < MOST_BACKENDS);
         backends->items[backends->count++] = *backend;

@@ -64,9 +64,9 @@ struct allocation {
     alignas(max_align_t) char bytes[];
 };
 
-void *coder_allocate(void *opaque, size_t size)
+void *coder_allocate(void *context, size_t size)
 {
-    struct coder *coder = opaque;
+    struct coder *coder = context;
     struct allocation *allocation = size < SIZE_MAX / 2 ? malloc(sizeof *allocation + size) : NULL;
 
     if (!allocation)
@@ -77,9 +77,9 @@ void *coder_allocate(void *opaque, size_t size)
     return allocation->bytes;
 }
 
-void coder_release(void *opaque, void *memory)
+void coder_release(void *context, void *memory)
 {
-    struct coder *coder = opaque;
+    struct coder *coder = context;
 
     if (memory) {
         struct allocation *allocation =

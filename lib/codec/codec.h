@@ -74,8 +74,9 @@ void coder_close(struct coder *coder);
 /* Passes all of `input` through the coder and hands what comes out to `sink`. */
 bool coder_pump(struct coder *coder, struct span input, bool last, coder_sink *sink, void *context);
 
-/* An allocator for the libraries that keeps the coder's `memory` and `peak_memory`. */
-void *coder_allocate(void *coder, size_t size);
-void coder_release(void *coder, void *memory);
+/* An allocator for the libraries that keeps `memory` and `peak_memory`; the context is the coder.
+ */
+void *coder_allocate(void *context, size_t size);
+void coder_release(void *context, void *memory);
 
 #endif

@@ -157,15 +157,16 @@ static bool read_strip(struct strip *strip, struct reader *reader, uint64_t firs
 {
     strip->bytes.size = 0;
     for (size_t tile = 0; tile < strip->tiles; tile++) {
-        size_t start = strip->bytes.size;
+        uint8_t mode;
 
-        for (size_t left = 1 + strip->rows * tile_row_size(strip, tile), size; left; left -= size) {
+        if (!reader_need(reader, &mode, 1, WHAT) || !buffer_append(&strip->bytes, &mode, 1))
+            return false;
+        for (size_t left = strip->rows * tile_row_size(strip, tile), size; left; left -= size) {
             size = MIN(left, READER_BLOCK);
             uint8_t *to = buffer_extend(&strip->bytes, size);
             if (!to || !reader_need(reader, to, size, WHAT))
                 return false;
         }
-        uint8_t mode = ((uint8_t *)strip->bytes.data)[start];
         if (mode >= TILE_MODES)
             return fail("is damaged: tile %" PRIu64 " has the unknown mode %d", first_tile + tile,
                         mode);

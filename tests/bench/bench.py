@@ -1,0 +1,150 @@
+"""usage: bench.py BUILD [section ...]. bytecost-bench(7) explains the figures."""
+
+import os
+import shlex
+import shutil
+import sys
+import tempfile
+import time
+
+from harness import GNU_TIME, installed, make, output, peak_mib, python_with, race, run, table, verdict
+
+NUMPY = python_with("numpy")
+PEERS = shlex.quote(os.path.abspath(os.path.join(os.path.dirname(__file__), "numpy_peers.py")))
+CORES = len(os.sched_getaffinity(0))
+
+
+def numpy_peer(arguments):
+    return NUMPY and f"{NUMPY} {PEERS} {arguments}"
+
+
+def artifact():
+    return make("artifact.bin", "bytecost-sample artifact --size 1G")
+
+
+def picture(height=6000):
+    return make(f"plaid{height}.ppm", f"bytecost-sample plaid --width 8000 --height {height}")
+
+
+def winent():
+    data = artifact()
+    race(
+        "Entropy by window, 1 GiB file",
+        [
+            ("wc -l", f"wc -l {data}"),
+            ("winent", f"winent {data}", 1.5),
+            ("winent -s", f"winent -s {data}"),
+            ("winent -j 1", f"winent -j 1 {data}"),
+            ("winent, portable kernel", f"BYTECOST_CPU=portable winent {data}"),
+            ("one-table C loop", f"onetable {data}"),
+            ("binwalk -E", installed("binwalk", f"rm -f *.png; binwalk -q -E {data}")),
+            ("numpy", numpy_peer(f"winent {data}")),
+            ("ent (one figure for the file)", installed("ent", f"ent -t {data}")),
+        ],
+    )
+    race("The same through a pipe", [("cat | wc -l", f"cat {data} | wc -l"), ("cat | winent", f"cat {data} | winent")])
+
+
+def fp16split():
+    data = artifact()
+    entries = [("winent", f"winent {data}")]
+    for options in "", " -w 64K", " -t f32", " -t f64":
+        entries.append((f"fp16split{options}", f"fp16split{options} {data}", 2))
+    entries.append(("fp16split --fields", f"fp16split --fields {data}"))
+    entries.append(("fp16split --emit planes", f"fp16split --emit planes {data}"))
+    race("Byte lanes, 1 GiB file", entries)
+
+
+def medpred():
+    image = picture()
+    residuals = make("residuals.ppm", f"medpred {image}")
+    if NUMPY:
+        run(f"{numpy_peer(f'medpred {image}')} | cmp - <(medpred --bare {image})")
+    race(
+        "MED residuals, 48 megapixels of RGB",
+        [
+            ("medpred", f"medpred {image}"),
+            ("medpred, portable kernel", f"BYTECOST_CPU=portable medpred {image}"),
+            ("numpy", numpy_peer(f"medpred {image}")),
+            ("tilestream", f"tilestream {image}"),
+            ("medpred -d", f"medpred -d {residuals}"),
+        ],
+    )
+
+
+def becost():
+    data = artifact()
+    stream = make("stream.bin", "bytecost-sample screenshot --width 2560 --height 1440 | tilestream")
+    print("\nbecost: wall time against the larger of its slowest backend and its CPU time a core")
+    for label, arguments in [
+        ("study, 8 MiB of the artifact", f"--length 8M {data}"),
+        ("study, a tile stream of 11 MB", stream),
+        ("fast, 1 GiB", f"-b fast {data}"),
+    ]:
+        start, before = time.perf_counter(), os.times()
+        rows = table(f"becost {arguments}")
+        wall, after = time.perf_counter() - start, os.times()
+        cpu = sum(after[2:4]) - sum(before[2:4])
+        slowest = max(float(row["enc_ms"]) + float(row["dec_ms"]) for row in rows) / 1000
+        ratio = wall / max(slowest, cpu / CORES)
+        print(f"  {label:34} {wall:8.3f} s {ratio:8.2f}x  {verdict(ratio, 1.2)}", end="")
+        print(f" (slowest {slowest:.1f} s, CPU {cpu:.1f} s)")
+
+
+def weigh(label, runs, limit=None):
+    peaks = [peak_mib(*arguments) for arguments in runs]
+    note = verdict(max(peaks), limit, " MiB") if limit else ""
+    print(f"  {label:34}", *(f"{peak:8.1f}" for peak in peaks), f" {note}".rstrip())
+    return max(peaks)
+
+
+def memory():
+    if not shutil.which(GNU_TIME):
+        print("\nPeak memory skipped: GNU time is not installed")
+        return
+    files = artifact(), make("long.bin", f"cat {artifact()}")
+    os.truncate(files[1], 10 << 30)
+
+    def both(command):
+        return [(f"{command} {file}",) for file in files]
+
+    def piped(command):
+        return [(command, f"cat {file}") for file in files]
+
+    print("\nPeak memory in MiB on two threads, at 1 GiB and at 10 GiB")
+    for command in "winent", "winent -s", "fp16split", "fp16split -w 64K", "deflratio", "deflratio -w 64K":
+        weigh(command, both(f"{command} -j 2"), 32)
+    weigh("winent -s, from a pipe", piped("winent -s -j 2"), 32)
+    limit = None
+    if shutil.which("zstd"):
+        limit = 64 + round(weigh("zstd -3, the command", both("zstd -q -3 --single-thread -c")))
+    weigh("becost -b zstd-3", both("becost -b zstd-3"), limit)
+    if shutil.disk_usage(".").free > 11 << 30:
+        weigh("becost -b zstd-3, from a pipe", piped("becost -b zstd-3"), limit)
+    else:
+        print("  becost from a pipe skipped: its spool needs 10 GiB in TMPDIR")
+    os.remove(files[1])
+    print("\nPeak memory in MiB, 8000 pixels wide, at 600 and at 6000 rows")
+    for command in "medpred", "medpred --planar", "tilestream":
+        weigh(command, [(f"{command} {picture(height)}",) for height in (600, 6000)])
+
+
+SECTIONS = {section.__name__: section for section in (winent, fp16split, medpred, becost, memory)}
+
+
+def main(build, *names):
+    if not set(names) <= set(SECTIONS):
+        sys.exit(f"bench: the sections are {' '.join(SECTIONS)}")
+    build = os.path.abspath(build)
+    os.environ["PATH"] = f"{build}/bin:{build}/bench:{os.environ['PATH']}"
+    sys.stdout.reconfigure(line_buffering=True)
+    cpu = output("sed -n '/^model name/ { s/.*: //p; q }' /proc/cpuinfo").strip()
+    vectors = "with" if "avx512_vbmi2" in output("cat /proc/cpuinfo") else "without"
+    print(f"{cpu or os.uname().machine}, {CORES} cores, {vectors} AVX-512")
+    with tempfile.TemporaryDirectory(prefix="bytecost-bench.") as folder:
+        os.chdir(folder)
+        for name in names or SECTIONS:
+            SECTIONS[name]()
+
+
+main(*sys.argv[1:])
