@@ -1,0 +1,118 @@
+#!/usr/bin/env bats
+# The manual, the README and the completions, held to the tools.
+load common
+
+tools() {
+    basename -a "$BUILD"/bin/*
+}
+
+help_flags() {
+    "$1" --help | sed -nE 's/^ +((-.), )?(--[a-z-]+).*/\2\n\3/p' | sed '/^$/d' | sort
+}
+
+page_flags() {
+    sed -n '/^.Sh DESCRIPTION/,$s/^\.It //p' "$ROOT/man/$1.1" | grep -oE 'Fl -?[A-Za-z-]+' | sed 's/Fl /-/' | sort
+}
+
+# Prints each example as a line with a NUL at its end. One starts with "$ ", and goes on while
+# lines are indented.
+examples_in() {
+    awk '/^\$ / { if (open) printf "%c", 0; open = 1; print substr($0, 3); next }
+        open && /^  / && more { print; next }
+        open { printf "%c", 0; open = 0 }' more="$2" "$1"
+}
+
+run_examples() {
+    local count=0 example
+    artifact 260K >model.bin
+    oracle png 40 30 0 30 >shot.png
+    while IFS= read -rd '' example; do
+        bash -eo pipefail -c "$example" </dev/null >out 2>err || { echo "$example" && cat err && return 1; }
+        same "$example$(<err)" "$example"
+        count=$((count + 1))
+    done
+    ((count >= $1))
+}
+
+@test "each page describes exactly its tool's options" {
+    for tool in $(tools); do
+        same "$tool $(page_flags "$tool" | xargs)" "$tool $(help_flags "$tool" | xargs)"
+    done
+}
+
+@test "each tool has a version, and help whose example runs" {
+    for tool in $(tools); do
+        [[ $($tool -V) =~ ^$tool\ \(bytecost\)\ [0-9]+\.[0-9]+\.[0-9]+$ ]]
+        [[ $($tool -h) = "usage: $tool "* ]]
+    done
+    for tool in $(tools); do
+        printf '%s\0' "$($tool --help | sed -n 's/^example: //p')"
+    done | run_examples "$(tools | wc -l)"
+}
+
+@test "every example in the manual runs" {
+    for page in "$ROOT"/man/*.[157]; do examples_in "$page" 1; done | run_examples 20
+}
+
+@test "every example in the README runs" {
+    examples_in "$ROOT/README.md" 0 | run_examples 4
+}
+
+@test "the README shows the report that the demo prints" {
+    bytecost-sample artifact >model.bin
+    sed -n '/^\$ bytecost model.bin/,/^```/p' "$ROOT/README.md" | sed '1d;$d' | cmp - <(bytecost model.bin)
+}
+
+@test "the completions are those that --help gives" {
+    mkdir bash zsh fish
+    for tool in $(tools); do
+        $tool --help | awk -v to=. -f "$ROOT/completions/generate.awk"
+    done
+    for shell in bash zsh fish; do
+        diff -r $shell "$ROOT/completions/$shell"
+    done
+}
+
+@test "bash completes options and their values" {
+    offers() {
+        # shellcheck disable=SC1090
+        source "$ROOT/completions/bash/$1"
+        "_bytecost_${1//-/_}" "$1" "$3" "$2"
+        printf '%s\n' "${COMPREPLY[@]}" | sort | xargs
+    }
+    for tool in $(tools); do
+        same "$(offers "$tool" '' -)" "$(help_flags "$tool" | xargs)"
+    done
+    same "$(offers fp16split -t f)" 'f16 f32 f64'
+    same "$(offers becost -b fast,xz-9)" 'fast,xz-9 fast,xz-9e'
+}
+
+@test "fish completes options and their values" {
+    need fish
+    offers() {
+        HOME=$PWD fish -c 'source $argv[1]; complete -C $argv[2]' "$ROOT/completions/fish/${1%% *}.fish" "$1" |
+            cut -f 1 | grep -v '=$' | sort | xargs
+    }
+    for tool in $(tools); do
+        same "$(offers "$tool -")" "$(help_flags "$tool" | xargs)"
+    done
+    same "$(offers 'becost -b xz-9')" 'xz-9 xz-9e'
+}
+
+@test "zsh completes options and their values" {
+    need zsh
+    # Completion needs a line editor, so an interactive zsh is driven through a terminal.
+    offers() {
+        HOME=$PWD timeout 60 zsh -f -s "$ROOT/completions/zsh" "$1" <<'END'
+zmodload zsh/zpty
+zpty shell zsh -f -i
+zpty -w shell "fpath=(${(q)1} \$fpath); autoload compinit; compinit -u -D; bindkey -e"
+zpty -w shell "$2"$'\t\C-aprint -r -- GOT""IT \C-e END""ED'
+zpty -r shell text '*GOTIT*ENDED*'
+print -r -- ${${text##*GOTIT }%% #ENDED*}
+END
+    }
+    [[ $(offers 'winent --summ') = 'winent --summary '* ]]
+    [[ $(offers 'fp16split -t b') = 'fp16split -t bf16'* ]]
+    [[ $(offers 'becost -b fast,bal') = 'becost -b fast,balanced'* ]]
+}
