@@ -87,6 +87,7 @@ run_examples() {
     same "$(offers becost -b fast,xz-9)" 'fast,xz-9 fast,xz-9e'
 }
 
+# shellcheck disable=SC2016 # these dollars are for fish
 @test "fish completes options and their values" {
     need fish
     offers() {
