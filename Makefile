@@ -17,14 +17,15 @@ STRICT = -Wconversion -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Werror
 SANITIZE = -fsanitize=address,undefined -fno-sanitize-recover=all
 
 # The tools, and the libraries that each one links.
-FILTERS = winent fp16split deflratio medpred tilestream becost pickmin
+FILTERS = winent fp16split deflratio medpred tilestream becost pickmin partls
 TOOLS = $(FILTERS) bytecost bytecost-sample
 CODECS = zlib libzstd libbrotlienc libbrotlidec liblzma
-PACKAGES = $(CODECS) libpng
+PACKAGES = $(CODECS) libpng libcurl jansson
 deflratio_PACKAGES = zlib
 medpred_PACKAGES = libpng
 tilestream_PACKAGES = libpng
 becost_PACKAGES = $(CODECS)
+partls_PACKAGES = zlib libzstd liblzma libcurl jansson
 
 # pkg-config is asked only as a recipe runs, since `make deps` may just have installed the answer.
 package_flags = $(if $2,$(shell $(PKG_CONFIG) $1 $2))
@@ -78,9 +79,9 @@ $(BUILD)/bin/bytecost-sample: $(call objects,$(SAMPLE_SOURCES)) $(LIBRARY)
 	@mkdir -p $(@D)
 	$(LINK)
 
-$(BUILD)/bin/bytecost: cmd/bytecost.sh Makefile
+$(BUILD)/bin/bytecost: cmd/bytecost.sh cmd/bytecost.awk Makefile
 	@mkdir -p $(@D)
-	sed 's/@VERSION@/$(VERSION)/' $< >$@
+	sed -e 's/@VERSION@/$(VERSION)/' -e '/^@LAYOUT@$$/r cmd/bytecost.awk' -e '/^@LAYOUT@$$/d' $< >$@
 	chmod +x $@
 
 $(TEST_SOURCES:tests/%.c=$(BUILD)/%): $(BUILD)/%: $(BUILD)/obj/tests/%.o $(LIBRARY)

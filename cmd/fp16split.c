@@ -41,7 +41,10 @@ static const struct tool tool = {
 static const struct float_type *type_of(const struct input *input)
 {
     const char *name = dtype < 0 ? input_cell(input, "dtype") : NULL;
+    const char *method = input_cell(input, "method");
 
+    if (name && method && strcmp(method, "varint") == 0)
+        return NULL;
     return name ? float_type_named(name) : &float_types[MAX(dtype, 0)];
 }
 

@@ -5,6 +5,7 @@
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
+#include <string.h>
 
 struct span {
     const uint8_t *bytes;
@@ -20,6 +21,14 @@ struct strings {
     char **items;
     size_t count, capacity;
 };
+
+/* Takes the next bytes of a stream. */
+typedef bool byte_sink(void *context, struct span bytes);
+
+static inline bool span_starts_with(struct span span, const void *bytes, size_t size)
+{
+    return span.size >= size && memcmp(span.bytes, bytes, size) == 0;
+}
 
 static inline void span_skip(struct span *span, size_t size)
 {

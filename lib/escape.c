@@ -4,26 +4,9 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "utf8.h"
+
 static const char escaped[] = "\t\n\r\\", letters[] = "tnr\\";
-
-/* The length of the well-formed UTF-8 character at `text`, or 0. The bounds on the second byte
- * exclude overlong forms, surrogates and everything past U+10FFFF. */
-static int character_length(const unsigned char *text)
-{
-    unsigned lead = text[0];
-
-    if (lead < 0x80)
-        return 1;
-    unsigned lowest = lead == 0xe0 ? 0xa0 : lead == 0xf0 ? 0x90 : 0x80;
-    unsigned highest = lead == 0xed ? 0x9f : lead == 0xf4 ? 0x8f : 0xbf;
-    if (lead < 0xc2 || lead > 0xf4 || text[1] < lowest || text[1] > highest)
-        return 0;
-    int length = lead < 0xe0 ? 2 : lead < 0xf0 ? 3 : 4;
-    for (int i = 2; i < length; i++)
-        if ((text[i] & 0xc0) != 0x80)
-            return 0;
-    return length;
-}
 
 static bool is_control(const unsigned char *character)
 {
@@ -34,7 +17,7 @@ void escape_write(FILE *stream, const char *text, bool terminal)
 {
     for (const unsigned char *at = (const unsigned char *)text; *at;) {
         const char *special = *at < 0x20 || *at == '\\' ? strchr(escaped, *at) : NULL;
-        int length = character_length(at);
+        int length = utf8_length(at);
 
         if (special) {
             fprintf(stream, "\\%c", letters[special - escaped]);

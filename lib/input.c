@@ -84,12 +84,16 @@ static bool check_measurable(const char *path)
     const char *method = cell_of(ranges.table.row.items, "method");
     const char *part = cell_of(ranges.table.row.items, "part");
 
-    if (strncasecmp(path, "http://", 7) == 0 || strncasecmp(path, "https://", 8) == 0)
+    if (is_url(path))
         return fail("is a URL, so its range is skipped; pipe the part in with `partls -x`");
-    if (method && strcasecmp(method, "store") != 0 && strcasecmp(method, "stored") != 0)
-        return fail("%s is compressed (%s), so it is skipped; pipe it in with `partls -x`",
-                    part ? part : "a range", method);
-    return true;
+    if (!method || strcasecmp(method, "store") == 0 || strcasecmp(method, "stored") == 0 ||
+        strcasecmp(method, "varint") == 0)
+        return true;
+    if (strcasecmp(method, "external") == 0)
+        return fail("%s lies in another file, so it is skipped; `partls --external` names that one",
+                    part ? part : "a range");
+    return fail("%s is compressed (%s), so it is skipped; pipe it in with `partls -x`",
+                part ? part : "a range", method);
 }
 
 static bool open_range_source(const char *path)

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "error.h"
+#include "utf8.h"
 
 enum { BLOCK = 64 << 10, REPLACEMENT = 0xfffd };
 
@@ -45,9 +46,6 @@ static int32_t next_unit(struct lines *lines)
 
 static bool append_utf16(struct lines *lines, int32_t code, struct buffer *text)
 {
-    static const uint8_t leads[] = {0, 0x00, 0xc0, 0xe0, 0xf0};
-    uint8_t bytes[4];
-
     if (code >= 0xd800 && code < 0xe000) {
         int32_t low = next_unit(lines);
 
@@ -55,11 +53,7 @@ static bool append_utf16(struct lines *lines, int32_t code, struct buffer *text)
             return fail("is damaged UTF-16: half of a surrogate pair stands alone");
         code = 0x10000 + ((code - 0xd800) << 10) + (low - 0xdc00);
     }
-    size_t length = code < 0x80 ? 1 : code < 0x800 ? 2 : code < 0x10000 ? 3 : 4;
-    for (size_t i = length - 1; i > 0; i--, code >>= 6)
-        bytes[i] = (uint8_t)(0x80 | (code & 0x3f));
-    bytes[0] = (uint8_t)(leads[length] | code);
-    return buffer_append(text, bytes, length);
+    return utf8_append(text, (uint32_t)code);
 }
 
 /* Appends a byte, and with it all that follow up to the next line end or NUL in the block. */

@@ -57,6 +57,16 @@ bool reader_next(struct reader *reader, struct span *span)
     return true;
 }
 
+bool reader_drain(struct reader *reader, byte_sink *sink, void *context)
+{
+    bool good = reader_allocate(reader, READER_BLOCK);
+
+    for (struct span block; good && reader_next(reader, &block);)
+        good = sink(context, block);
+    reader_free(reader);
+    return good && !reader->failed;
+}
+
 size_t reader_copy(struct reader *reader, void *bytes, size_t size)
 {
     size_t done = 0;
@@ -80,8 +90,7 @@ bool reader_need(struct reader *reader, void *bytes, size_t size, const char *wh
 
 bool reader_starts_with(struct reader *reader, const void *bytes, size_t size)
 {
-    return reader_fill(reader) && reader->ahead.size >= size &&
-           memcmp(reader->ahead.bytes, bytes, size) == 0;
+    return reader_fill(reader) && span_starts_with(reader->ahead, bytes, size);
 }
 
 uint64_t reader_left(const struct reader *reader)

@@ -29,6 +29,9 @@ bool reader_fill(struct reader *reader);
 /* Delivers all that is ahead. It is valid until the next call. */
 bool reader_next(struct reader *reader, struct span *span);
 
+/* Hands all the bytes to `sink`, through a block that it allocates for the purpose. */
+bool reader_drain(struct reader *reader, byte_sink *sink, void *context);
+
 /* Returns how many bytes were copied. */
 size_t reader_copy(struct reader *reader, void *bytes, size_t size);
 

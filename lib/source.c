@@ -5,6 +5,7 @@
 #include <poll.h>
 #include <stdlib.h>
 #include <string.h>
+#include <strings.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -109,21 +110,30 @@ static bool find_size(struct source *source)
     return true;
 }
 
-static bool check_head(struct source *source)
+bool source_check_pointer(struct span head)
 {
     static const char signature[] = "version https://git-lfs.github.com/spec/";
-    char head[POINTER_LIMIT + 1];
+
+    return head.size >= POINTER_LIMIT || !span_starts_with(head, signature, strlen(signature)) ||
+           !memmem(head.bytes, head.size, "\noid ", strlen("\noid ")) ||
+           fail("is a Git LFS pointer, not the file itself; fetch that with `git lfs pull`");
+}
+
+static bool check_head(struct source *source)
+{
+    uint8_t head[POINTER_LIMIT];
     size_t size;
 
     if (source->seekable && source->size >= POINTER_LIMIT)
         return true;
-    if (!source_read(source, 0, head, POINTER_LIMIT, &size))
-        return false;
-    head[size] = '\0';
-    if (size < POINTER_LIMIT && strncmp(head, signature, strlen(signature)) == 0 &&
-        strstr(head, "\noid "))
-        return fail("is a Git LFS pointer, not the file itself; fetch that with `git lfs pull`");
-    return buffer_append(&source->held, head, size);
+    return source_read(source, 0, head, sizeof head, &size) &&
+           source_check_pointer((struct span){head, size}) &&
+           buffer_append(&source->held, head, size);
+}
+
+bool is_url(const char *path)
+{
+    return strncasecmp(path, "http://", 7) == 0 || strncasecmp(path, "https://", 8) == 0;
 }
 
 struct source *source_create(const char *path)
@@ -147,7 +157,9 @@ struct source *source_open(const char *path)
         return NULL;
     source->size = UNBOUNDED;
     source->fd = strcmp(path, "-") == 0 ? dup(STDIN_FILENO) : open(path, O_RDONLY | O_NOCTTY);
-    if (source->fd < 0)
+    if (source->fd < 0 && is_url(path))
+        error_set("is a URL, which only partls reads; pipe a part in with `partls -x`");
+    else if (source->fd < 0)
         error_set("%s", strerror(errno));
     else if (find_size(source) && check_head(source))
         return source;

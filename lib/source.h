@@ -27,6 +27,12 @@ struct source {
 /* "-" is standard input. Refuses a directory and a Git LFS pointer. */
 struct source *source_open(const char *path);
 
+/* Fails, saying so, if these bytes are the whole of a Git LFS pointer. */
+bool source_check_pointer(struct span head);
+
+/* Whether the path is an http(s) URL. */
+bool is_url(const char *path);
+
 /* A source with no bytes and no file yet. */
 struct source *source_create(const char *path);
 

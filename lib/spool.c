@@ -76,3 +76,13 @@ bool spool_append(struct source *spool, const void *bytes, size_t size)
     spool->size += size;
     return true;
 }
+
+static bool append_span(void *spool, struct span bytes)
+{
+    return spool_append(spool, bytes.bytes, bytes.size);
+}
+
+bool spool_fill(struct source *spool, struct reader *reader)
+{
+    return reader_drain(reader, append_span, spool);
+}

@@ -2,11 +2,14 @@
 #ifndef SPOOL_H
 #define SPOOL_H
 
-#include "source.h"
+#include "reader.h"
 
 /* Past `memory` bytes the spool goes to a file in TMPDIR. That file has no name, so nothing can be
  * left behind. Read it with source_read and end it with source_close. */
 struct source *spool_create(size_t memory);
 bool spool_append(struct source *spool, const void *bytes, size_t size);
+
+/* Appends all that a reader without a block of its own has to give. */
+bool spool_fill(struct source *spool, struct reader *reader);
 
 #endif

@@ -66,3 +66,13 @@ highest 3 3 KiB 8.00 0.4% 8.00 8.00"
     need_corpus
     bytecost "$CORPUS/models/taef2_decoder_fp16.pth" | squeeze | grep -Eq '^whole file 7\.43 .* 5\.8[0-9] 8\.00$'
 }
+
+@test "a container's largest parts have their ratios" {
+    containers sample_zip >model.zip
+    bytecost model.zip | tail -n 3 | squeeze >report
+    [[ $(<report) = "600,000 -> 30"?,???" 50."?"% unet.bin (stored as deflate)
+1,000 -> $(partls -x 'notes\t.txt' model.zip | oracle deflate - 6) "*'% notes\t.txt
+0 -> 2 NA empty' ]]
+    containers gguf | bytecost | grep -q 'q  q4_k 256x2$'
+    head -c 5000 model.zip | bytecost | grep -q 'no parts: the file is damaged zip.*truncated'
+}

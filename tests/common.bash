@@ -42,6 +42,11 @@ oracle() {
     python3 -S "$ROOT/tests/oracle.py" "$@"
 }
 
+# A container, built by the functions of containers.py.
+containers() {
+    python3 -BS "$ROOT/tests/containers.py" "$@"
+}
+
 artifact() {
     bytecost-sample artifact --size "$@"
 }

@@ -97,3 +97,16 @@ gradient.ppm 230700 noise.ppm 196864 plaid.ppm 110736 poster.ppm 89973 repeat.pp
     fails 2 'model.bin: is a Git LFS pointer' study artifact -k FILES=files
     same "$(find artifact.out -type f ! -name '*.name' ! -name files.mk)" ''
 }
+
+@test "artifact.mk has a row for every part" {
+    mkdir files
+    containers sample_zip >files/a.zip
+    containers sample_model >'files/b c'
+    echo 'not a container' >files/text
+    study artifact FILES=files | grep unet.bin
+    gives name,part,method,unpacked 'a.zip notes\t.txt store 1000' 'a.zip empty store 0' 'a.zip unet.bin deflate 600000' \
+        'b c w store 24' 'b c none store 0' 'b c one store 2' <artifact.out/parts.tsv
+    pickmin --where part=w artifact.out/parts.tsv | gives packed "$(partls -x w 'files/b c' | oracle deflate - 6)"
+    head -c 5000 files/a.zip >files/cut.zip
+    fails 2 'cut.zip: is damaged zip' study artifact FILES=files
+}

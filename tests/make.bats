@@ -43,6 +43,7 @@ fake() {
     fake apt-get "echo \"\$*\" >>'$PWD/log'"
     fake sudo "echo sudo >>'$PWD/log'; exec \"\$@\""
     fake id 'echo 1000'
+    fake nginx :
     PATH=$PWD/fakes:$PATH project_make deps
     [[ $(xargs <log) = 'sudo '*'update sudo '*'install '*'recommends libzstd-dev' ]]
     rm log

@@ -25,6 +25,8 @@ examples_in() {
 run_examples() {
     local count=0 example
     artifact 260K >model.bin
+    containers sample_model >model.safetensors
+    containers sample_zip >model.zip
     oracle png 40 30 0 30 >shot.png
     while IFS= read -rd '' example; do
         bash -eo pipefail -c "$example" </dev/null >out 2>err || { echo "$example" && cat err && return 1; }

@@ -87,6 +87,6 @@ const struct codec codec_brotli = {
     .library = "libbrotli",
     .version = version,
     .appetite = appetite,
-    .encoder = {open_encoder, encode, close_encoder},
-    .decoder = {open_decoder, decode, close_decoder},
+    .encoder = {open_encoder, encode, .close = close_encoder},
+    .decoder = {open_decoder, decode, .close = close_decoder},
 };

@@ -40,9 +40,10 @@ void coder_close(struct coder *coder)
     coder->state = coder->output = NULL;
 }
 
-bool coder_pump(struct coder *coder, struct span input, bool last, coder_sink *sink, void *context)
+bool coder_pump(struct coder *coder, struct span input, bool last, byte_sink *sink, void *context)
 {
-    for (bool more = input.size || last; more && !coder->done;) {
+    for (bool more = input.size || last;
+         more && (!coder->done || (input.size && coder->direction->concatenates));) {
         struct room room = {coder->output, OUTPUT_SIZE};
         uint64_t start = thread_time();
         size_t before = input.size;

@@ -40,6 +40,7 @@ struct direction {
     enum step (*step)(struct coder *coder, struct span *input, bool last, struct room *output);
     /* Called if `open` has set the state, even if it then failed. */
     void (*close)(struct coder *coder);
+    bool concatenates; /* after one stream, `step` goes on with the next */
 };
 
 /* What encoding takes, roughly. It decides what starts first and how much runs at once. */
@@ -61,10 +62,8 @@ struct codec {
 
 extern const struct codec codec_zlib, codec_zstd, codec_brotli, codec_xz;
 
-/* zlib's encoder without the wrapper. */
-extern const struct direction raw_deflate;
-
-typedef bool coder_sink(void *context, struct span bytes);
+/* zlib without its wrapper. */
+extern const struct direction raw_deflate, raw_inflate;
 
 /* Needs coder_close whether it succeeds or not. The figures in the coder outlast that. */
 bool coder_open(struct coder *coder, const struct direction *direction,
@@ -72,7 +71,7 @@ bool coder_open(struct coder *coder, const struct direction *direction,
 void coder_close(struct coder *coder);
 
 /* Passes all of `input` through the coder and hands what comes out to `sink`. */
-bool coder_pump(struct coder *coder, struct span input, bool last, coder_sink *sink, void *context);
+bool coder_pump(struct coder *coder, struct span input, bool last, byte_sink *sink, void *context);
 
 /* An allocator for the libraries that keeps `memory` and `peak_memory`; the context is the coder.
  */

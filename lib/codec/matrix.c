@@ -61,12 +61,9 @@ static bool spool_entry(struct matrix *matrix, struct entry *entry, uint64_t end
         return false;
     entry->source = matrix->spool;
     entry->offset = matrix->spool->size;
-    bool good = reader_allocate(&reader, READER_BLOCK);
-    for (struct span block; good && reader_next(&reader, &block);)
-        good = spool_append(matrix->spool, block.bytes, block.size);
+    bool good = spool_fill(matrix->spool, &reader);
     entry->extent.bytes = matrix->spool->size - entry->offset;
-    reader_free(&reader);
-    return good && !reader.failed;
+    return good;
 }
 
 static bool collect(struct matrix *matrix)

@@ -31,6 +31,8 @@ static bool check(lzma_ret result)
 {
     if (result == LZMA_MEM_ERROR)
         return fail("out of memory");
+    if (result == LZMA_DATA_ERROR || result == LZMA_FORMAT_ERROR)
+        return fail("the xz stream is damaged");
     return result == LZMA_OK || fail("liblzma error %d", (int)result);
 }
 
@@ -95,6 +97,6 @@ const struct codec codec_xz = {
     .library = "liblzma",
     .version = version,
     .appetite = appetite,
-    .encoder = {open_encoder, step, close_stream},
-    .decoder = {open_decoder, step, close_stream},
+    .encoder = {open_encoder, step, .close = close_stream},
+    .decoder = {open_decoder, step, .close = close_stream},
 };

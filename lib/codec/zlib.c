@@ -51,6 +51,11 @@ static bool open_decoder(struct coder *coder)
     return create(coder) && check(inflateInit((z_stream *)coder->state));
 }
 
+static bool open_raw_decoder(struct coder *coder)
+{
+    return create(coder) && check(inflateInit2((z_stream *)coder->state, -MAX_WBITS));
+}
+
 static enum step advance(z_stream *stream, int (*function)(z_stream *, int), struct span *input,
                          bool finish, struct room *output)
 {
@@ -101,7 +106,8 @@ static struct appetite appetite(const struct backend *backend, uint64_t size)
     return (struct appetite){backend->level < 8 ? 10 + 4 * backend->level : 150, 1 << 20};
 }
 
-const struct direction raw_deflate = {open_raw_encoder, encode, close_encoder};
+const struct direction raw_deflate = {open_raw_encoder, encode, .close = close_encoder};
+const struct direction raw_inflate = {open_raw_decoder, decode, .close = close_decoder};
 
 const struct codec codec_zlib = {
     .name = "zlib",
@@ -109,6 +115,6 @@ const struct codec codec_zlib = {
     .library = "zlib",
     .version = version,
     .appetite = appetite,
-    .encoder = {open_encoder, encode, close_encoder},
-    .decoder = {open_decoder, decode, close_decoder},
+    .encoder = {open_encoder, encode, .close = close_encoder},
+    .decoder = {open_decoder, decode, .close = close_decoder},
 };

@@ -104,6 +104,6 @@ const struct codec codec_zstd = {
     .library = "libzstd",
     .version = version,
     .appetite = appetite,
-    .encoder = {open_encoder, encode, close_encoder},
-    .decoder = {open_decoder, decode, close_decoder},
+    .encoder = {open_encoder, encode, .close = close_encoder},
+    .decoder = {open_decoder, decode, close_decoder, .concatenates = true},
 };

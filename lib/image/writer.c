@@ -25,15 +25,17 @@ bool image_writer_open(struct image_writer *writer, const struct shape *shape,
            (layout != LAYOUT_NETPBM || output_write(header, netpbm_header(header, shape)));
 }
 
+static bool write_span(void *unused, struct span bytes)
+{
+    (void)unused;
+    return output_write(bytes.bytes, bytes.size);
+}
+
 static bool write_spool(struct source *spool)
 {
     struct reader reader = {.source = spool, .end = spool->size, .quiet = true};
-    bool good = reader_allocate(&reader, READER_BLOCK);
 
-    for (struct span block; good && reader_next(&reader, &block);)
-        good = output_write(block.bytes, block.size);
-    reader_free(&reader);
-    return good && !reader.failed;
+    return reader_drain(&reader, write_span, NULL);
 }
 
 static bool write_planar_row(struct image_writer *writer, const uint16_t *samples)

@@ -8,6 +8,7 @@
 #     ratios.tsv    the deflate ratio of each file
 #     summary.tsv   its entropy percentiles and low windows
 #     typical.tsv   the byte lanes of its lowest, typical low, typical high and highest windows
+#     parts.tsv     the deflate ratio of each tensor, member or section, or its own if it is compressed
 
 OUT = artifact.out
 WINDOW = 64K
@@ -32,13 +33,14 @@ endif
 # A table gets its name only when it is complete.
 save = trap 'rm -f $@.part' EXIT; { $1; } >$@.part; mv $@.part $@
 name = "$$(cat $(OUT)/links/$*.name)"
-file_path = "$$(readlink $<)"
+file_path = "$$(readlink $(OUT)/links/$*)"
 
-report: $(OUT)/ratios.tsv $(OUT)/summary.tsv $(OUT)/typical.tsv
+report: $(OUT)/ratios.tsv $(OUT)/summary.tsv $(OUT)/typical.tsv $(OUT)/parts.tsv
 	$(if $(value FILES),,echo 'A synthetic artifact; FILES=folder studies your own.'; echo)
 	cut -f 1,4- $(OUT)/ratios.tsv | $(align)
 	cut -f 1,4-11 $(OUT)/summary.tsv | $(align)
 	cut -f 1-3,7,9- $(OUT)/typical.tsv | $(align)
+	pickmin -g name --largest --top 3 -k unpacked $(OUT)/parts.tsv | cut -f 1-4,8-10 | $(align)
 	echo 'The tables are in $(OUT).'
 
 align = awk -F '\t' '{ gsub(/[\001-\010\013-\037\177]/, "?"); row[NR] = $$0; \
@@ -82,7 +84,18 @@ $(OUT)/links/%.typical: $(OUT)/links/%.windows
 		$(call lanes,'typical high',--median --where 'entropy>=$(LOW)',-N); \
 		$(call lanes,highest,--largest,-N))
 
-TABLES = $(OUT)/ratios.tsv $(OUT)/summary.tsv $(OUT)/typical.tsv
+# A file that is not a container has no parts; a damaged one is an error.
+$(OUT)/links/%.listing: $(OUT)/links/%
+	$(call save,{ cause=$$(partls -n $(name) $(file_path) 2>&1 >&3); } 3>&1 || \
+		[[ $$cause = *': is not a container'* ]] || { echo "$$cause" >&2; exit 1; })
+
+# deflratio puts the listing's method, dtype and shape first, so the other rows must do the same.
+compressed_parts = awk -F '\t' -v OFS='\t' 'NR > 1 && $$8 != "store" { print $$1, $$2, $$8, $$9, $$10, $$3, $$4, $$5, $$6, $$7 }'
+$(OUT)/links/%.parts: $(OUT)/links/%.listing
+	$(call save,awk -F '\t' 'NR == 1 || $$8 == "store"' $< | deflratio -n $(name) -r - $(file_path); \
+		$(compressed_parts) $<)
+
+TABLES = $(OUT)/ratios.tsv $(OUT)/summary.tsv $(OUT)/typical.tsv $(OUT)/parts.tsv
 $(TABLES): $(OUT)/%.tsv: $(foreach id,$(IDS),$(OUT)/links/$(id).%) $(OUT)/files.mk
 	$(call save,while read -r _ _ id; do cat $(OUT)/links/$$id.$*; done <$(OUT)/files.mk | \
 		awk 'NR == 1 { header = $$0 } NR == 1 || $$0 != header')

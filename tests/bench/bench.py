@@ -10,7 +10,8 @@ import time
 from harness import GNU_TIME, installed, make, output, peak_mib, python_with, race, run, table, verdict
 
 NUMPY = python_with("numpy")
-PEERS = shlex.quote(os.path.abspath(os.path.join(os.path.dirname(__file__), "numpy_peers.py")))
+HERE = os.path.abspath(os.path.dirname(__file__))
+PEERS = shlex.quote(os.path.join(HERE, "numpy_peers.py"))
 CORES = len(os.sched_getaffinity(0))
 
 
@@ -91,6 +92,20 @@ def becost():
         print(f" (slowest {slowest:.1f} s, CPU {cpu:.1f} s)")
 
 
+def partls():
+    maker = f"python3 -B {shlex.quote(os.path.join(HERE, '..', 'containers.py'))}"
+    run(f"{maker} hollow_zip huge.zip " + " ".join(f"m{i}:{1 << 28}:{1 << 27}" for i in range(80)))
+    run(f"{maker} hollow_tar huge.tar PAX {10 << 30}")
+    entries = [("partls --version", "partls -V"), ("zip of 10 GiB", "partls huge.zip"), ("tar of 10 GiB", "partls huge.tar")]
+    for count in 70000, 700000:
+        entries.append((f"zip of {count:,} members", "partls " + make(f"many{count}.zip", f"{maker} many_zip {count}")))
+    race("Listing containers", entries + [("  the same by unzip -l", installed("unzip", "unzip -l many700000.zip"))])
+    if shutil.which(GNU_TIME):
+        print("\nPeak memory in MiB")
+        for label, command in entries:
+            weigh(label, [(command,)])
+
+
 def weigh(label, runs, limit=None):
     peaks = [peak_mib(*arguments) for arguments in runs]
     note = verdict(max(peaks), limit, " MiB") if limit else ""
@@ -129,7 +144,7 @@ def memory():
         weigh(command, [(f"{command} {picture(height)}",) for height in (600, 6000)])
 
 
-SECTIONS = {section.__name__: section for section in (winent, fp16split, medpred, becost, memory)}
+SECTIONS = {section.__name__: section for section in (winent, fp16split, medpred, becost, partls, memory)}
 
 
 def main(build, *names):

@@ -1,0 +1,182 @@
+/* GGUF, versions 2 and 3: metadata, a table of tensors, and their aligned data. */
+#include <inttypes.h>
+#include <stdio.h>
+#include <string.h>
+
+#include "parts/parts.h"
+
+enum {
+    VALUE_U32 = 4,
+    VALUE_STRING = 8,
+    VALUE_ARRAY = 9,
+    DEFAULT_ALIGNMENT = 32,
+    VALUE_LIMIT = 20000000
+};
+
+/* A quantized type packs `values` into blocks of `bytes`. ggml keeps q8_1 in 36
+ * bytes, but only in memory; the one writer of it in files, the gguf package, takes 40. */
+static const struct tensor_type {
+    const char *name;
+    uint16_t values, bytes;
+} types[] = {
+    [0] = {"f32", 1, 4},         [1] = {"f16", 1, 2},         [2] = {"q4_0", 32, 18},
+    [3] = {"q4_1", 32, 20},      [6] = {"q5_0", 32, 22},      [7] = {"q5_1", 32, 24},
+    [8] = {"q8_0", 32, 34},      [9] = {"q8_1", 32, 40},      [10] = {"q2_k", 256, 84},
+    [11] = {"q3_k", 256, 110},   [12] = {"q4_k", 256, 144},   [13] = {"q5_k", 256, 176},
+    [14] = {"q6_k", 256, 210},   [15] = {"q8_k", 256, 292},   [16] = {"iq2_xxs", 256, 66},
+    [17] = {"iq2_xs", 256, 74},  [18] = {"iq3_xxs", 256, 98}, [19] = {"iq1_s", 256, 50},
+    [20] = {"iq4_nl", 32, 18},   [21] = {"iq3_s", 256, 110},  [22] = {"iq2_s", 256, 82},
+    [23] = {"iq4_xs", 256, 136}, [24] = {"i8", 1, 1},         [25] = {"i16", 1, 2},
+    [26] = {"i32", 1, 4},        [27] = {"i64", 1, 8},        [28] = {"f64", 1, 8},
+    [29] = {"iq1_m", 256, 56},   [30] = {"bf16", 1, 2},       [34] = {"tq1_0", 256, 54},
+    [35] = {"tq2_0", 256, 66},   [39] = {"mxfp4", 32, 17},    [40] = {"nvfp4", 64, 36},
+    [41] = {"q1_0", 128, 18},
+};
+
+struct parser {
+    struct container *container;
+    uint64_t at, values;
+};
+
+static uint64_t next_number(struct parser *parser, size_t size)
+{
+    parser->at += size;
+    return number_at(parser->container, parser->at - size, size);
+}
+
+static void skip_bytes(struct parser *parser, uint64_t size)
+{
+    if (container_holds(parser->container, parser->at, size, "a value"))
+        parser->at += size;
+}
+
+static const char *next_name(struct parser *parser)
+{
+    uint64_t size = next_number(parser, 8), start = parser->at;
+
+    skip_bytes(parser, size);
+    return text_at(parser->container, start, size);
+}
+
+/* NOLINTNEXTLINE(misc-no-recursion): bounded by NESTING_LIMIT */
+static void skip_values(struct parser *parser, uint64_t type, uint64_t count, unsigned depth)
+{
+    static const uint8_t sizes[] = {1, 1, 2, 2, 4, 4, 4, 1, 0, 0, 8, 8, 8};
+    struct container *container = parser->container;
+
+    if (type >= LENGTH(sizes)) {
+        container_damage(container, "its metadata has the unknown type %" PRIu64, type);
+        return;
+    }
+    if (sizes[type]) {
+        skip_bytes(parser, count > UINT64_MAX / 8 ? UINT64_MAX : count * sizes[type]);
+        return;
+    }
+    parser->values += MIN(count, INT64_MAX);
+    container_limit(container, parser->values, VALUE_LIMIT, "strings and arrays in its metadata");
+    container_limit(container, depth, NESTING_LIMIT, "levels of nesting");
+    while (count-- && !container->failed) {
+        if (type == VALUE_STRING) {
+            skip_bytes(parser, next_number(parser, 8));
+        } else {
+            uint64_t inner = next_number(parser, 4);
+
+            skip_values(parser, inner, next_number(parser, 8), depth + 1);
+        }
+    }
+}
+
+/* Returns the alignment, which is all that we need of it. */
+static uint64_t read_metadata(struct parser *parser, uint64_t count)
+{
+    struct container *container = parser->container;
+    uint64_t alignment = DEFAULT_ALIGNMENT;
+
+    container_limit(container, count, VALUE_LIMIT, "metadata keys");
+    while (count-- && !container->failed) {
+        bool aligns = strcmp(next_name(parser), "general.alignment") == 0;
+        uint64_t type = next_number(parser, 4);
+
+        if (aligns && (type != VALUE_U32 || !(alignment = number_at(container, parser->at, 4))))
+            container_damage(container, "general.alignment is not a positive uint32");
+        skip_values(parser, type, 1, 0);
+    }
+    return MAX(alignment, 1);
+}
+
+/* The size is left UNKNOWN for a type that is newer than this table. */
+static void read_tensor(struct parser *parser, struct listing *listing)
+{
+    struct container *container = parser->container;
+    struct part part = {.name = next_name(parser)};
+    struct dimensions dimensions = {0};
+    char dtype[32];
+
+    for (uint64_t rank = next_number(parser, 4); rank && !container->failed; rank--)
+        dimensions_add(container, &dimensions, next_number(parser, 8));
+    uint64_t number = next_number(parser, 4), values = dimensions_bytes(&dimensions, 8),
+             size = UNKNOWN;
+    struct tensor_type type = number < LENGTH(types) ? types[number] : (struct tensor_type){0};
+    if (type.name)
+        snprintf(dtype, sizeof dtype, "%s%s", type.name,
+                 container->big_endian && type.values == 1 && type.bytes > 1 ? "be" : "");
+    else
+        snprintf(dtype, sizeof dtype, "type%" PRIu64, number);
+    if (type.values && (values == UNKNOWN || values % type.values))
+        container_damage(container, "the shape of %.200s does not fit its type", part.name);
+    else if (type.values || !values)
+        size = values / MAX(type.values, 1) * type.bytes;
+
+    /* Where the data starts is known only after the last tensor, so for now it lies nowhere. */
+    part.dtype = dtype;
+    part.shape = dimensions_text(&dimensions);
+    part.place = next_number(parser, 8);
+    if (parts_add(listing, part))
+        listing_part(listing, listing->count - 1)->bytes = size;
+}
+
+static void place_tensors(struct listing *listing, uint64_t data)
+{
+    struct container *container = &listing->container;
+    uint64_t next = container->size;
+
+    for (size_t i = 0; i < listing->count; i++) {
+        struct part *part = listing_part(listing, i);
+
+        part->offset = data + MIN(part->place, INT64_MAX);
+    }
+    listing_sort(listing);
+    for (size_t i = listing->count; i-- > 0; next = listing_part(listing, i)->offset) {
+        struct part *part = listing_part(listing, i);
+
+        if (part->bytes == UNKNOWN)
+            part->bytes = next - MIN(part->offset, next);
+        part->unpacked = part->bytes;
+        container_holds(container, part->offset, part->bytes, part->name);
+    }
+}
+
+static void list(struct listing *listing)
+{
+    struct container *container = &listing->container;
+    struct parser parser = {container, .at = 4};
+
+    /* A big-endian file has the same magic, so its version looks enormous. */
+    container->big_endian = number_at(container, parser.at, 4) > UINT16_MAX;
+    uint64_t version = next_number(&parser, 4), tensors = next_number(&parser, 8);
+    if (!container->failed && (version < 2 || version > 3))
+        container_check(container,
+                        fail("is GGUF of version %" PRIu64 ", and we read 2 and 3", version));
+    container_limit(container, tensors, PART_LIMIT, "parts");
+    uint64_t alignment = read_metadata(&parser, next_number(&parser, 8));
+    while (tensors-- && !container->failed)
+        read_tensor(&parser, listing);
+    place_tensors(listing, (parser.at + alignment - 1) / alignment * alignment);
+}
+
+static bool recognize(struct span head)
+{
+    return span_starts_with(head, "GGUF", 4);
+}
+
+const struct format format_gguf = {"GGUF", recognize, .list = list};

@@ -1,0 +1,323 @@
+/* Redirects are followed here and not by libcurl, which would send all but two of the user's
+ * headers on to another host. The place where they end is remembered for later requests. */
+#include "parts/http.h"
+
+#include <curl/curl.h>
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+#include <strings.h>
+#include <time.h>
+
+#include "error.h"
+#include "lines.h"
+#include "parts/response.h"
+#include "progress.h"
+
+enum {
+    MOST_REDIRECTS = 10,
+    REDIRECT_BODY_LIMIT = 256 << 10,
+    MOST_TRIES = 5,
+    FIRST_PAUSE_MS = 250,
+    LONGEST_PAUSE_MS = 30000
+};
+
+struct http {
+    CURL *curl;
+    const char *url;
+    char *target; /* where redirects led, or NULL */
+    struct curl_slist *plain_headers, *all_headers;
+    char message[CURL_ERROR_SIZE];
+    bool identified;
+    struct identity identity;
+
+    /* The transfer under way. */
+    struct response response;
+    uint64_t offset, end;
+    byte_sink *sink;
+    void *context;
+    bool accepted, refused;
+};
+
+enum outcome { DONE, FAILED, TRANSIENT, STALLED };
+
+static bool add_header(struct http_options *options, char *header)
+{
+    size_t key = strcspn(header, ": \t");
+
+    /* The header is not quoted back, as it may hold a token. */
+    if (!key || header[key] != ':' || strpbrk(header, "\r\n"))
+        return fail("a header must be one line, 'Key: value'");
+    if (strncasecmp(header, "Range:", key + 1) == 0 ||
+        strncasecmp(header, "Accept-Encoding:", key + 1) == 0)
+        return fail("%.*s is ours to send", (int)key, header);
+    return strings_add(&options->headers, header);
+}
+
+bool http_options_add(struct http_options *options, char *header)
+{
+    struct buffer line = {0};
+    struct lines lines;
+
+    if (*header != '@')
+        return add_header(options, header);
+    bool good = lines_open(&lines, header + 1);
+    while (good && lines_next(&lines, &line)) {
+        if (line.size > 1) {
+            good = add_header(options, line.data);
+            line = good ? (struct buffer){0} : line;
+        }
+        line.size = 0;
+    }
+    buffer_free(&line);
+    lines_close(&lines);
+    return (good && !lines.failed) || fail("%s: %s", header + 1, error_cause());
+}
+
+static size_t on_header(char *line, size_t size, size_t count, void *context)
+{
+    struct http *http = context;
+
+    response_add_line(&http->response, line, size * count);
+    return size * count;
+}
+
+static bool accept_response(struct http *http, struct span body)
+{
+    http->accepted = response_check(&http->response, http->identified ? &http->identity : NULL,
+                                    http->offset, http->end, body);
+    if (http->accepted && !http->identified) {
+        http->identified = true;
+        http->identity = http->response.identity;
+        http->end = MIN(http->end, http->identity.size);
+    }
+    return http->accepted;
+}
+
+static bool check_length(const struct http *http, struct span body)
+{
+    return body.size <= http->response.last + 1 - http->offset ||
+           fail("the server sends more bytes than its Content-Range says");
+}
+
+/* Returning 0 drops the connection, so that an unwanted body is not downloaded. */
+static size_t on_body(char *bytes, size_t size, size_t count, void *context)
+{
+    struct http *http = context;
+    struct span body = {(uint8_t *)bytes, size * count};
+
+    /* libcurl tells where a redirect leads only once its body has come. */
+    if (response_is_redirect(&http->response))
+        return (http->response.skipped += body.size) <= REDIRECT_BODY_LIMIT ? body.size : 0;
+    http->refused = (!http->accepted && !accept_response(http, body)) ||
+                    !check_length(http, body) || !http->sink(http->context, body);
+    if (http->refused)
+        return 0;
+    http->offset += body.size;
+    progress_add(body.size);
+    return body.size;
+}
+
+static bool same_origin(const char *first, const char *second)
+{
+    static const CURLUPart parts[] = {CURLUPART_SCHEME, CURLUPART_HOST, CURLUPART_PORT};
+    CURLU *a = curl_url(), *b = curl_url();
+    bool same = a && b && !curl_url_set(a, CURLUPART_URL, first, 0) &&
+                !curl_url_set(b, CURLUPART_URL, second, 0);
+
+    for (size_t i = 0; same && i < LENGTH(parts); i++) {
+        char *of_a = NULL, *of_b = NULL;
+
+        same = !curl_url_get(a, parts[i], &of_a, CURLU_DEFAULT_PORT) &&
+               !curl_url_get(b, parts[i], &of_b, CURLU_DEFAULT_PORT) && strcasecmp(of_a, of_b) == 0;
+        curl_free(of_a);
+        curl_free(of_b);
+    }
+    curl_url_cleanup(a);
+    curl_url_cleanup(b);
+    return same;
+}
+
+static CURLcode request(struct http *http)
+{
+    bool trusted = !http->target || same_origin(http->url, http->target);
+    char range[48];
+
+    snprintf(range, sizeof range, "%" PRIu64 "-%" PRIu64, http->offset, http->end - 1);
+    curl_easy_setopt(http->curl, CURLOPT_URL, http->target ? http->target : http->url);
+    curl_easy_setopt(http->curl, CURLOPT_HTTPHEADER,
+                     trusted ? http->all_headers : http->plain_headers);
+    curl_easy_setopt(http->curl, CURLOPT_RANGE, range);
+    http->response = (struct response){0};
+    http->accepted = http->refused = false;
+    return curl_easy_perform(http->curl);
+}
+
+static bool redirect(struct http *http, int hops)
+{
+    char *location = NULL;
+
+    curl_easy_getinfo(http->curl, CURLINFO_REDIRECT_URL, &location);
+    if (!location || !is_url(location))
+        return fail("the server redirects to '%.200s', which is not an http(s) URL",
+                    location ? location : "");
+    if (hops == MOST_REDIRECTS)
+        return fail("the server redirects more than %d times", MOST_REDIRECTS);
+    free(http->target);
+    http->target = duplicate(location);
+    return http->target;
+}
+
+static enum outcome judge_transport(struct http *http, CURLcode code)
+{
+    error_set("%s", *http->message ? http->message : curl_easy_strerror(code));
+    switch (code) {
+    case CURLE_OPERATION_TIMEDOUT:
+        error_set("timed out, as the server stalls: %s", error_cause());
+        return STALLED;
+    case CURLE_PEER_FAILED_VERIFICATION:
+        error_set("%s; CURL_CA_BUNDLE names other certificates to trust", error_cause());
+        return FAILED;
+    case CURLE_COULDNT_CONNECT:
+    case CURLE_COULDNT_RESOLVE_HOST:
+    case CURLE_SSL_CONNECT_ERROR:
+        return http->identified ? TRANSIENT : FAILED;
+    case CURLE_PARTIAL_FILE:
+    case CURLE_GOT_NOTHING:
+    case CURLE_RECV_ERROR:
+    case CURLE_SEND_ERROR:
+    case CURLE_HTTP2:
+    case CURLE_HTTP2_STREAM:
+        return TRANSIENT;
+    default:
+        return FAILED;
+    }
+}
+
+/* One request, through any redirects. */
+static enum outcome attempt(struct http *http)
+{
+    bool remembered = http->target;
+    CURLcode code = request(http);
+
+    /* A signed link that we were sent to may expire; the original will hand out another. */
+    if (remembered && (http->response.status == 401 || http->response.status == 403)) {
+        free(http->target);
+        http->target = NULL;
+        code = request(http);
+    }
+    for (int hops = 0; code == CURLE_OK && response_is_redirect(&http->response); hops++) {
+        if (!redirect(http, hops))
+            return FAILED;
+        code = request(http);
+    }
+    if (code != CURLE_OK && !http->refused)
+        return judge_transport(http, code);
+    if (http->refused || (!http->accepted && !accept_response(http, (struct span){0})))
+        return response_is_transient(&http->response) ? TRANSIENT : FAILED;
+    if (http->offset == http->end)
+        return DONE;
+    error_set("the server ends its answer early");
+    return TRANSIENT;
+}
+
+static bool pause_before_retry(struct http *http, int failures)
+{
+    curl_off_t asked = 0;
+
+    curl_easy_getinfo(http->curl, CURLINFO_RETRY_AFTER, &asked);
+    if (asked > LONGEST_PAUSE_MS / 1000)
+        return fail("%s (the server asks for a pause of %lld s)", error_cause(), (long long)asked);
+    long pause = MAX((long)asked * 1000, (long)FIRST_PAUSE_MS << (failures - 1));
+    nanosleep(&(struct timespec){pause / 1000, pause % 1000 * 1000000}, NULL);
+    return true;
+}
+
+bool http_get(struct http *http, uint64_t offset, uint64_t size, byte_sink *sink, void *context)
+{
+    int failures = 0, stalls = 0;
+
+    http->offset = offset;
+    http->end = offset + size;
+    http->sink = sink;
+    http->context = context;
+    while (http->offset < http->end) {
+        uint64_t before = http->offset;
+        enum outcome outcome = attempt(http);
+
+        if (outcome == FAILED)
+            return false;
+        /* Only tries that bring nothing count. A stall has cost a timeout, so it gets one more. */
+        if (http->offset > before)
+            failures = stalls = 0;
+        else if (++failures == MOST_TRIES || (outcome == STALLED && ++stalls == 2))
+            return fail("%s (tried %d times)", error_cause(), failures);
+        else if (!pause_before_retry(http, failures))
+            return false;
+    }
+    return true;
+}
+
+/* Signed URLs refuse HEAD and some hosts refuse suffix ranges, but any range tells the size. */
+bool http_start(struct http *http, size_t wanted, byte_sink *sink, void *context, uint64_t *size)
+{
+    bool good = http_get(http, 0, wanted, sink, context);
+
+    *size = http->identity.size;
+    return good;
+}
+
+static bool list_header(struct curl_slist **list, const char *header)
+{
+    struct curl_slist *longer = curl_slist_append(*list, header);
+
+    if (longer)
+        *list = longer;
+    return longer;
+}
+
+struct http *http_open(const char *url, const struct http_options *options)
+{
+    static const char identity[] = "Accept-Encoding: identity";
+    const char *authorities = getenv("CURL_CA_BUNDLE");
+    struct http *http = allocate(1, sizeof *http);
+
+    if (!http)
+        return NULL;
+    CURL *curl = http->curl = curl_easy_init();
+    bool good = curl && list_header(&http->plain_headers, identity) &&
+                list_header(&http->all_headers, identity);
+    for (size_t i = 0; good && i < options->headers.count; i++)
+        good = list_header(&http->all_headers, options->headers.items[i]);
+    if (!good) {
+        http_close(http);
+        error_set("cannot start libcurl");
+        return NULL;
+    }
+    http->url = url;
+    if (!authorities || !*authorities)
+        authorities = getenv("SSL_CERT_FILE");
+    if (authorities && *authorities)
+        curl_easy_setopt(curl, CURLOPT_CAINFO, authorities);
+    curl_easy_setopt(curl, CURLOPT_USERAGENT, "bytecost/" VERSION);
+    curl_easy_setopt(curl, CURLOPT_ERRORBUFFER, http->message);
+    curl_easy_setopt(curl, CURLOPT_CONNECTTIMEOUT, (long)options->timeout);
+    curl_easy_setopt(curl, CURLOPT_LOW_SPEED_TIME, (long)options->timeout);
+    curl_easy_setopt(curl, CURLOPT_LOW_SPEED_LIMIT, 1L);
+    curl_easy_setopt(curl, CURLOPT_HEADERFUNCTION, on_header);
+    curl_easy_setopt(curl, CURLOPT_HEADERDATA, http);
+    curl_easy_setopt(curl, CURLOPT_WRITEFUNCTION, on_body);
+    curl_easy_setopt(curl, CURLOPT_WRITEDATA, http);
+    return http;
+}
+
+void http_close(struct http *http)
+{
+    if (!http)
+        return;
+    curl_easy_cleanup(http->curl);
+    curl_slist_free_all(http->plain_headers);
+    curl_slist_free_all(http->all_headers);
+    free(http->target);
+    free(http);
+}

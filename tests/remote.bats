@@ -1,0 +1,211 @@
+#!/usr/bin/env bats
+# partls over HTTP, against nginx and against tests/server.py. Both listen on loopback only.
+load common
+
+export no_proxy=127.0.0.1,localhost
+
+teardown() {
+    if [ -n "${SERVER-}" ]; then kill "$SERVER" && wait "$SERVER" || :; fi
+}
+
+wait_for() {
+    for _ in {1..200}; do
+        if [ -s "$1" ]; then return; fi
+        sleep 0.05
+    done
+    return 1
+}
+
+# Serves the test's folder. `requests` gets the range and the bytes sent of each request.
+start_nginx() {
+    PATH=$PATH:/usr/sbin:$ROOT/build/nginx/usr/sbin
+    need nginx
+    port=$(python3 -c 'import socket; s = socket.socket(); s.bind(("127.0.0.1", 0)); print(s.getsockname()[1])')
+    cat >nginx.conf <<END
+daemon off; master_process off; pid nginx.pid; error_log nginx.log; events {}
+http {
+    log_format ranges '\$request_method \$http_range \$body_bytes_sent';
+    access_log requests ranges; gzip on; gzip_types *;
+    client_body_temp_path .; proxy_temp_path .; fastcgi_temp_path .; uwsgi_temp_path .; scgi_temp_path .;
+    server { listen 127.0.0.1:$port ${1-}; root .; ${2-} }
+}
+END
+    nginx -p "$PWD" -c nginx.conf 2>nginx.log 3>&- &
+    SERVER=$! URL=http${1:+s}://127.0.0.1:$port
+    wait_for nginx.pid
+}
+
+start_scripted() {
+    containers sample_zip >model.zip
+    python3 -S "$ROOT/tests/server.py" 2>server.log 3>&- &
+    SERVER=$!
+    wait_for port
+    URL=http://127.0.0.1:$(<port)
+}
+
+# at_most REQUESTS BYTES: what nginx has served since the last call.
+at_most() {
+    sleep 0.1
+    awk -v requests="$1" -v bytes="$2" '{ sent += $3; print } !/^GET bytes=[0-9]+-[0-9]+ / { odd = 1 }
+        END { exit odd || !NR || NR > requests || sent > bytes }' requests
+    : >requests
+}
+
+lists_as_local() {
+    partls --offsets "${@:2}" "$URL/$1" | cut -f 2- | cmp - <(partls "${1##*/}" | cut -f 2-)
+}
+
+@test "the study's 1 GB zip gives its percentages from three small requests" {
+    containers hollow_zip model.zip unet.bin:880827736:684007471 vae_decoder.bin:59945848:45718764 \
+        vae_encoder.bin:41438176:31058209 token_emb.bin:75890688:69264664
+    start_nginx
+    partls "$URL/model.zip" | gives part,offset,ratio_pct 'unet.bin NA 77.66' 'vae_decoder.bin NA 76.27' \
+        'vae_encoder.bin NA 74.95' 'token_emb.bin NA 91.27'
+    at_most 3 262144
+    bytecost "$URL/model.zip" | tr -s ' ' >report
+    grep -Fx ' 1,058,102,448 -> 830,049,108 78.4% all 4 parts, as stored' report
+    same "$(grep -o '[0-9.]*% .*bin' report | xargs)" '77.7% unet.bin 91.3% token_emb.bin 76.3% vae_decoder.bin 75.0% vae_encoder.bin'
+    grep -F '880,827,736 -> 684,007,471' report
+}
+
+@test "a zip with a large directory or the longest comment still takes three requests" {
+    containers many_zip 70000 >many.zip
+    { artifact 1M; containers commented_zip longest; } >commented.zip
+    start_nginx
+    same "$(partls -N "$URL/many.zip" | wc -l)" 70000
+    at_most 3 $(($(partls --gaps many.zip | tail -n 1 | cut -f 4) + 262144))
+    partls "$URL/commented.zip" | gives part real
+    at_most 3 262144
+}
+
+@test "every format lists and extracts remotely as it does locally" {
+    start_nginx
+    for kind in sample_zip npz sample_model gguf onnx tflite elf tar; do
+        containers $kind >$kind
+        lists_as_local $kind
+        partls --gaps "$URL/$kind" | cut -f 2- | cmp - <(partls --gaps $kind | cut -f 2-)
+        part=$(partls $kind | pick part | sed -n 1p)
+        partls -x "$part" "$URL/$kind" | cmp - <(partls -x "$part" $kind)
+    done
+    containers npy "'<f4'" '(3,)' 12 >npy
+    lists_as_local npy
+}
+
+@test "long metadata takes few requests, and tensors are jumped over" {
+    containers gguf 32 '<' 300000 >wordy
+    containers spaced_onnx 20 >spaced
+    start_nginx
+    lists_as_local wordy
+    at_most 12 5000000
+    lists_as_local spaced
+    at_most 25 500000
+}
+
+@test "an empty file, a missing one and a page are named" {
+    : >empty
+    echo '<html><body>Sign in</body></html>' >page
+    printf 'version https://git-lfs.github.com/spec/v1\noid sha256:0\nsize 1\n' >pointer
+    start_nginx
+    fails 1 'empty: is empty*missing: HTTP 404*page: is an HTML page*pointer: is a Git LFS pointer' \
+        partls "$URL"/{empty,missing,page,pointer}
+    fails 1 'bytecost: *HTTP 404' bytecost "$URL/missing"
+    fails 1 'is a URL, which only partls reads' winent "$URL/page"
+}
+
+@test "TLS is verified" {
+    need openssl
+    openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -keyout key.pem -out certificate.pem \
+        -days 1 -subj /CN=test -addext subjectAltName=IP:127.0.0.1 2>/dev/null
+    containers sample_zip >model.zip
+    start_nginx ssl 'ssl_certificate certificate.pem; ssl_certificate_key key.pem;'
+    fails 1 'certificate*CURL_CA_BUNDLE' partls "$URL/model.zip"
+    export CURL_CA_BUNDLE=$PWD/certificate.pem
+    lists_as_local model.zip
+    fails 1 localhost partls "${URL/127.0.0.1/localhost}/model.zip"
+}
+
+@test "a proxy is used as the environment says" {
+    start_scripted
+    # The origin's port is the proxy's too, so only the form of the request tells them apart.
+    no_proxy='' NO_PROXY='' http_proxy=$URL partls "$URL/good/model.zip" | gives unpacked 600000 1000 0
+    grep -q "GET $URL/good" server.log
+}
+
+@test "only plain ranges of the identity encoding are asked for" {
+    start_scripted
+    lists_as_local good/model.zip
+    same "$(sed 's/bytes=[0-9]*[0-9]-[0-9]*[0-9]/range/' requests | sort -u)" 'good range identity -'
+    fails 1 'Content-Encoding gzip' partls "$URL/gzip/model.zip"
+}
+
+@test "a server that ignores Range is left at once" {
+    start_scripted
+    fails 1 'ignores Range requests' partls "$URL/endless/model.zip"
+    [ ! -e downloaded ]
+    same "$(wc -l <requests)" 1
+    echo '<!doctype html><p>About this file' >page
+    fails 1 'is an HTML page' partls "$URL/whole/page"
+}
+
+@test "the range must be the one asked for, though it may be shorter" {
+    start_scripted
+    fails 1 "request for bytes 0-16383 with Content-Range 'bytes 1-" partls "$URL/shifted/model.zip"
+    fails 1 'more bytes than its Content-Range' partls "$URL/generous/model.zip"
+    lists_as_local stingy/model.zip
+}
+
+@test "a file that changes between requests is an error" {
+    start_scripted
+    for mode in changing growing; do
+        fails 1 'changed between requests' partls -N "$URL/$mode/model.zip"
+        same "$(<out)" ''
+    done
+}
+
+@test "redirects are followed once, and headers go to the first host only" {
+    start_scripted
+    printf '\r\nX-Token: secret\r\n' >headers
+    lists_as_local near/model.zip -H @headers
+    same "$(cut -d ' ' -f 1,4 requests | uniq | xargs)" 'near secret good secret'
+    rm requests
+    lists_as_local far/model.zip -H 'X-Token: secret'
+    same "$(cut -d ' ' -f 1,4 requests | uniq | xargs)" 'far secret good -'
+    fails 1 'redirects more than 10 times' partls "$URL/loop/model.zip"
+    fails 1 'not an http(s) URL' partls "$URL/file/model.zip"
+}
+
+@test "a signed link that expires is asked for again" {
+    start_scripted
+    lists_as_local sign/model.zip
+    same "$(cut -d ' ' -f 1 requests | uniq | xargs)" 'sign expiring sign good'
+}
+
+@test "a header must be one line, and is never quoted back" {
+    fails 2 'must be one line' partls -H $'X-Token: secret\r\nHost: other'
+    [[ $(<err) != *secret* ]]
+    fails 2 'Range is ours' partls -H 'Range: bytes=0-'
+    fails 2 'missing: No such file' partls -H @missing
+}
+
+@test "each status has its message, and only transient ones are tried again" {
+    start_scripted
+    for pair in 401:credentials 403:forbidden '404:no such file' '416:refuses the range'; do
+        fails 1 "HTTP ${pair%:*}: *${pair#*:}" partls "$URL/${pair%:*}/model.zip"
+    done
+    same "$(wc -l <requests)" 4
+    partls "$URL/429/model.zip" >/dev/null 2>too-many 3>&- &
+    fails 1 'HTTP 502: the server has failed*tried 5 times' partls "$URL/502/model.zip"
+    wait $! || grep 'HTTP 429: too many requests' too-many
+    lists_as_local busy/model.zip
+}
+
+@test "a stall times out" {
+    start_scripted
+    fails 1 'timed out*tried 2 times' partls --timeout 1 "$URL/stall/model.zip"
+}
+
+@test "-x resumes where a connection drops" {
+    start_scripted
+    partls -x unet.bin "$URL/dropping/model.zip" | cmp - <(partls -x unet.bin model.zip)
+    same "$(tail -n 5 requests | sed 's/.*=//; s/-.*//' | xargs)" '38 70038 140038 210038 280038'
+}
