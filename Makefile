@@ -17,13 +17,15 @@ STRICT = -Wconversion -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Werror
 SANITIZE = -fsanitize=address,undefined -fno-sanitize-recover=all
 
 # The tools, and the libraries that each one links.
-FILTERS = winent fp16split deflratio medpred tilestream becost pickmin partls
+FILTERS = winent fp16split deflratio medpred tilestream becost pickmin partls winclass paircost entplot
 TOOLS = $(FILTERS) bytecost bytecost-sample
 CODECS = zlib libzstd libbrotlienc libbrotlidec liblzma
 PACKAGES = $(CODECS) libpng libcurl jansson
 deflratio_PACKAGES = zlib
 medpred_PACKAGES = libpng
 tilestream_PACKAGES = libpng
+winclass_PACKAGES = zlib
+paircost_PACKAGES = $(CODECS)
 becost_PACKAGES = $(CODECS)
 partls_PACKAGES = zlib libzstd liblzma libcurl jansson
 
@@ -40,7 +42,7 @@ PRODUCT_SOURCES = $(LIBRARY_SOURCES) $(SAMPLE_SOURCES) $(wildcard cmd/*.c)
 TEST_SOURCES = $(wildcard tests/unit/*.c tests/bench/*.c)
 CHECKED_SOURCES = $(PRODUCT_SOURCES) $(TEST_SOURCES) $(wildcard tests/*.c)
 C_FILES = $(CHECKED_SOURCES) $(wildcard lib/*.h lib/*/*.h tests/*/*.h)
-SHELL_FILES = .ci/run cmd/bytecost.sh $(wildcard tests/*.sh tests/*.bash tests/*.bats completions/bash/*)
+SHELL_FILES = .ci/run cmd/bytecost.sh $(wildcard tests/*.sh tests/bench/*.sh tests/*.bash tests/*.bats completions/bash/*)
 PAGES = $(wildcard man/*.[157])
 EXAMPLES = $(wildcard man/examples/*.mk)
 

@@ -1,5 +1,5 @@
 /* deflratio: the size of a raw deflate stream, against its input. */
-#include "codec/deflate.h"
+#include "codec/estimate.h"
 #include "measure.h"
 #include "options.h"
 #include "row.h"
@@ -13,25 +13,28 @@ static const struct flag flags[] = {
 
 static const struct tool tool = {
     .name = "deflratio",
-    .purpose = "Print the exact size to which deflate packs each input.",
+    .purpose = "Print the size to which deflate packs each input, exact or estimated.",
     .example = "deflratio -w 1M model.bin",
     .flags = flags,
+    .shared = estimate_flags,
     .common = FLAGS_EXTENTS | FLAGS_ROWS | FLAGS_JOBS,
 };
 
-static bool measure(struct reader *reader, void *packed)
+static bool measure(struct reader *reader, void *tally)
 {
-    return deflate_size(reader, level, packed);
+    return deflate_size(reader, level, tally);
 }
 
 static bool report(const struct extent *extent, void *tally)
 {
-    uint64_t packed = *(uint64_t *)tally;
+    const struct estimate *sizes = tally;
 
     extent_begin_row(extent);
     row_count(extent->bytes);
-    row_count(packed);
-    row_percent(packed, extent->bytes);
+    row_count(sizes->packed);
+    row_percent(sizes->packed, extent->bytes);
+    if (estimate_options.wanted)
+        row_fraction(estimate_error_pct(sizes));
     row_end();
     return true;
 }
@@ -39,7 +42,10 @@ static bool report(const struct extent *extent, void *tally)
 int main(int argc, char **argv)
 {
     options_parse(&tool, argc, argv);
+    estimate_options_check();
     extent_declare(options.window);
-    rows_declare("unpacked packed ratio_pct");
-    return measure_run(&(struct measure){sizeof(uint64_t), .stream = measure, .report = report});
+    rows_declare(estimate_options.wanted ? "unpacked packed ratio_pct error_pct"
+                                         : "unpacked packed ratio_pct");
+    return measure_run(
+        &(struct measure){sizeof(struct estimate), .stream = measure, .report = report});
 }

@@ -32,6 +32,11 @@ bool inputs_open(void)
     return false;
 }
 
+const struct strings *inputs_columns(void)
+{
+    return &ranges.table.columns;
+}
+
 static struct input *create(struct source *source, uint64_t offset, uint64_t end)
 {
     struct input *input = allocate(1, sizeof *input);
@@ -230,7 +235,7 @@ uint64_t input_row_end(const struct input *input, uint64_t offset)
 
 bool inputs_start_rows(void)
 {
-    return inputs_open() && rows_start(ROWS_NAMED, &ranges.table.columns);
+    return inputs_open() && rows_start(ROWS_NAMED, inputs_columns());
 }
 
 void extent_declare(bool window)

@@ -20,6 +20,9 @@ struct extent {
 /* Reads the header of the ranges, if any. It and inputs_next complain for themselves. */
 bool inputs_open(void);
 
+/* The columns of the ranges; none without --ranges. */
+const struct strings *inputs_columns(void);
+
 /* The next input that can be read; NULL after the last, or once standard output has failed. */
 struct input *inputs_next(void);
 void input_free(struct input *input);

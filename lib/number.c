@@ -168,8 +168,35 @@ static bool read_number(const char **text, bool decimal_comma, struct number *nu
     return evaluate(spelling.digits, spelling.length, (int)exponent - decimals, number);
 }
 
+/* Nearly every cell is a few digits, perhaps with a point. Fifteen digits and their power of ten
+ * are exact as doubles, so one division rounds as strtod would. */
+static bool read_plain(const char *text, struct number *number)
+{
+    uint64_t digits = 0, scale = 1;
+    int length = 0, point = -1;
+
+    for (; *text && length < 15; text++) {
+        if (*text == '.' && point < 0) {
+            point = length;
+        } else if (*text >= '0' && *text <= '9') {
+            digits = 10 * digits + (uint64_t)(*text - '0');
+            scale *= point < 0 ? 1 : 10;
+            length++;
+        } else {
+            break;
+        }
+    }
+    if (*text || !length)
+        return false;
+    *number = (struct number){(double)digits / (double)scale, digits / scale, digits % scale == 0,
+                              point < 0 ? 0 : length - point};
+    return true;
+}
+
 bool number_parse(const char *text, bool decimal_comma, struct number *number)
 {
+    if (!decimal_comma && read_plain(text, number))
+        return true;
     *number = (struct number){.value = NAN};
     if (number_is_missing(text))
         return true;

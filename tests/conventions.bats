@@ -4,7 +4,8 @@ load common
 
 MEASURES=('winent' 'winent -s -x' 'winent -w 1000' 'winent -w 300001' 'fp16split --fields'
     'fp16split -t f32 -w 99999' 'fp16split -t f64 -w 400001 --fields' 'deflratio -l 1'
-    'deflratio -l 1 -w 70000' 'deflratio -l 1 -w 300000' 'becost -b zstd-1 -w 500000')
+    'deflratio -l 1 -w 70000' 'deflratio -l 1 -w 300000' 'becost -b zstd-1 -w 500000'
+    'winclass -w 300001' 'winclass --merge -w 9999' 'winclass -se --sample 1M' 'deflratio -e --sample 1M -l 1')
 
 # Runs a measure, less the figures that may vary.
 measure() {
@@ -113,10 +114,12 @@ measure() {
 @test "a full disk and a closed standard output are failures" {
     bytecost-sample noise >image
     tsv packed 1 >table
+    containers tar >archive
     full() { "$@" >/dev/full; }
     closed() { "$@" >&-; }
     for command in 'winent image' 'winent -w 16 image' 'fp16split image' 'fp16split --emit planes image' \
         'deflratio image' 'becost -b fast image' 'medpred image' 'medpred -s image' 'tilestream image' \
+        'winclass image' 'paircost image image' 'entplot -x packed -y packed table' 'partls archive' \
         'pickmin table' 'winent --help' 'bytecost-sample solid'; do
         # shellcheck disable=SC2086
         fails 1 "${command%% *}: standard output: No space left" full $command
@@ -210,7 +213,7 @@ measure() {
 }
 
 @test "wrong usage is status 2, with the cause" {
-    for tool in winent fp16split deflratio medpred tilestream becost pickmin bytecost; do
+    for tool in winent fp16split deflratio medpred tilestream becost pickmin bytecost partls winclass paircost entplot; do
         fails 2 "$tool: unknown option --bogus" $tool --bogus
         fails 2 "$tool: unknown option -Z" $tool -Z
         fails 2 'needs a value' $tool --jobs

@@ -37,3 +37,28 @@ load common
         deflratio "$file" | gives packed "$(oracle deflate "$file" 6)"
     done
 }
+
+@test "-e is exact on an input no larger than its sample" {
+    artifact 1M >data
+    expected="$(oracle deflate data 6) 0.00"
+    deflratio -e data | has_header 'name offset bytes unpacked packed ratio_pct error_pct'
+    deflratio -e --sample 1M data | gives packed,error_pct "$expected"
+    deflratio -e --sample 1M < <(cat data) | gives packed,error_pct "$expected"
+    deflratio -e </dev/null | gives packed,error_pct '2 0.00'
+    fails 2 'need --estimate' deflratio --seed 1
+    fails 2 'at most 64M' deflratio -e --sample 1G
+}
+
+@test "the interval of -e holds the truth, even where entropy hides rare repeats" {
+    bytecost-sample noise --width 64 --height 16 >block
+    { artifact 9M; for _ in {1..60}; do cat block; done; bytecost-sample noise --width 1500 --height 1500; } >data
+    exact=$(deflratio -l 1 data | pick packed)
+    for seed in {1..20}; do deflratio -N -l 1 -e --sample 3M --seed "$seed" data; done |
+        awk -v exact="$exact" '{ miss = 100 * ($5 - exact) / $3; held += miss * miss <= $7 * $7; seen[$5]; wide += $7 > 1 || $7 == 0 }
+            END { for (size in seen) sizes++; exit held < 17 || wide || sizes < 10 }'
+}
+
+@test "-e takes a long pipe in bounded memory" {
+    need_plain_build
+    head -c 400M /dev/zero | within 64 deflratio -j 1 -e | gives ratio_pct 0.10
+}

@@ -79,8 +79,9 @@ gradient.ppm 230700 noise.ppm 196864 plaid.ppm 110736 poster.ppm 89973 repeat.pp
     study artifact FILES=files >/dev/null
     same "$(sed 1d artifact.out/ratios.tsv | sort)" "$(cd files && deflratio -N -- * | sort)"
     same "$(sed 1d artifact.out/summary.tsv | sort)" "$(cd files && winent -sN -- * | sort)"
+    same "$(sed 1d artifact.out/classes.tsv | sort)" "$(cd files && winclass -sN -- * | sort)"
     same "$(grep -E '^(name|model)' artifact.out/typical.tsv | pick kind,window)" \
-        "$(bytecost files/model | tail -n 4 | cut -c -23 | tr -s ' ' | cut -c 2-)"
+        "$(bytecost files/model | grep -A 3 '^  lowest' | cut -c -22 | tr -s ' ' | cut -c 2-)"
     [ ! -e pwned ]
 }
 

@@ -60,9 +60,11 @@ run_examples() {
     examples_in "$ROOT/README.md" 0 | run_examples 4
 }
 
-@test "the README shows the report that the demo prints" {
+@test "the README shows the report and the plot that the tools give" {
     bytecost-sample artifact >model.bin
-    sed -n '/^\$ bytecost model.bin/,/^```/p' "$ROOT/README.md" | sed '1d;$d' | cmp - <(bytecost model.bin)
+    sed -n '/^\$ bytecost model.bin/,/^```/p' "$ROOT/README.md" | sed '1d;$d' |
+        cmp - <(LC_ALL=C.UTF-8 COLUMNS=80 bytecost model.bin)
+    winclass -w 16K model.bin | entplot -g class --svg | cmp - "$ROOT/man/classes.svg"
 }
 
 @test "the completions are those that --help gives" {

@@ -9,8 +9,8 @@ points_at() {
 
 one_of_each() {
     for kind in tiny_zip npz sample_model gguf onnx varint_onnx tflite elf tar; do containers $kind >$kind; done
-    containers npy "[('a', '<f4', (2,))]" '(3,)' 24 >npy
-    EACH=(tiny_zip npz sample_model gguf onnx varint_onnx tflite elf tar npy)
+    containers npy "[('a', '<f4', (2,))]" '(3,)' 24 >array
+    EACH=(tiny_zip npz sample_model gguf onnx varint_onnx tflite elf tar array)
 }
 
 @test "a zip's members have their sizes, ratios and methods" {

@@ -5,7 +5,10 @@ load common
 export no_proxy=127.0.0.1,localhost
 
 teardown() {
-    if [ -n "${SERVER-}" ]; then kill "$SERVER" && wait "$SERVER" || :; fi
+    if [ -n "${SERVER-}" ]; then
+        kill "$SERVER"
+        wait "$SERVER" || :
+    fi
 }
 
 wait_for() {
@@ -81,14 +84,14 @@ lists_as_local() {
 @test "every format lists and extracts remotely as it does locally" {
     start_nginx
     for kind in sample_zip npz sample_model gguf onnx tflite elf tar; do
-        containers $kind >$kind
-        lists_as_local $kind
-        partls --gaps "$URL/$kind" | cut -f 2- | cmp - <(partls --gaps $kind | cut -f 2-)
-        part=$(partls $kind | pick part | sed -n 1p)
-        partls -x "$part" "$URL/$kind" | cmp - <(partls -x "$part" $kind)
+        containers $kind >file
+        lists_as_local file
+        partls --gaps "$URL/file" | cut -f 2- | cmp - <(partls --gaps file | cut -f 2-)
+        part=$(partls file | pick part | sed -n 1p)
+        partls -x "$part" "$URL/file" | cmp - <(partls -x "$part" file)
     done
-    containers npy "'<f4'" '(3,)' 12 >npy
-    lists_as_local npy
+    containers npy "'<f4'" '(3,)' 12 >file
+    lists_as_local file
 }
 
 @test "long metadata takes few requests, and tensors are jumped over" {

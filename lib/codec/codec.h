@@ -65,6 +65,9 @@ extern const struct codec codec_zlib, codec_zstd, codec_brotli, codec_xz;
 /* zlib without its wrapper. */
 extern const struct direction raw_deflate, raw_inflate;
 
+/* Lets a raw_deflate coder that has just been opened refer to bytes before its input. */
+bool raw_deflate_prime(struct coder *coder, struct span history);
+
 /* Needs coder_close whether it succeeds or not. The figures in the coder outlast that. */
 bool coder_open(struct coder *coder, const struct direction *direction,
                 const struct backend *backend, uint64_t size);
@@ -72,6 +75,9 @@ void coder_close(struct coder *coder);
 
 /* Passes all of `input` through the coder and hands what comes out to `sink`. */
 bool coder_pump(struct coder *coder, struct span input, bool last, byte_sink *sink, void *context);
+
+/* A sink that adds the sizes to a uint64_t. */
+bool count_bytes(void *total, struct span bytes);
 
 /* An allocator for the libraries that keeps `memory` and `peak_memory`; the context is the coder.
  */

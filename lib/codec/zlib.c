@@ -46,6 +46,11 @@ static bool open_raw_encoder(struct coder *coder)
     return open_window(coder, -MAX_WBITS);
 }
 
+bool raw_deflate_prime(struct coder *coder, struct span history)
+{
+    return check(deflateSetDictionary(coder->state, history.bytes, (unsigned)history.size));
+}
+
 static bool open_decoder(struct coder *coder)
 {
     return create(coder) && check(inflateInit((z_stream *)coder->state));

@@ -2,8 +2,8 @@
 #ifndef PICK_CONTEST_H
 #define PICK_CONTEST_H
 
+#include "index.h"
 #include "pick/condition.h"
-#include "pick/index.h"
 #include "pick/ranking.h"
 
 struct rules {

@@ -8,6 +8,7 @@
 #     ratios.tsv    the deflate ratio of each file
 #     summary.tsv   its entropy percentiles and low windows
 #     typical.tsv   the byte lanes of its lowest, typical low, typical high and highest windows
+#     classes.tsv   its bytes by class, each with its lever
 #     parts.tsv     the deflate ratio of each tensor, member or section, or its own if it is compressed
 
 OUT = artifact.out
@@ -35,11 +36,12 @@ save = trap 'rm -f $@.part' EXIT; { $1; } >$@.part; mv $@.part $@
 name = "$$(cat $(OUT)/links/$*.name)"
 file_path = "$$(readlink $(OUT)/links/$*)"
 
-report: $(OUT)/ratios.tsv $(OUT)/summary.tsv $(OUT)/typical.tsv $(OUT)/parts.tsv
+report: $(OUT)/ratios.tsv $(OUT)/summary.tsv $(OUT)/typical.tsv $(OUT)/classes.tsv $(OUT)/parts.tsv
 	$(if $(value FILES),,echo 'A synthetic artifact; FILES=folder studies your own.'; echo)
 	cut -f 1,4- $(OUT)/ratios.tsv | $(align)
 	cut -f 1,4-11 $(OUT)/summary.tsv | $(align)
 	cut -f 1-3,7,9- $(OUT)/typical.tsv | $(align)
+	$(align) <$(OUT)/classes.tsv
 	pickmin -g name --largest --top 3 -k unpacked $(OUT)/parts.tsv | cut -f 1-4,8-10 | $(align)
 	echo 'The tables are in $(OUT).'
 
@@ -73,6 +75,9 @@ $(OUT)/links/%.ratios: $(OUT)/links/%
 $(OUT)/links/%.summary: $(OUT)/links/%
 	$(call save,winent -s -w $(WINDOW) --low $(LOW) -n $(name) $(file_path))
 
+$(OUT)/links/%.classes: $(OUT)/links/%
+	$(call save,winclass -s -w $(WINDOW) -n $(name) $(file_path))
+
 # Full windows only, unless the file is shorter than one.
 $(OUT)/links/%.windows: $(OUT)/links/%
 	$(call save,winent -w $(WINDOW) $(file_path) | awk -F '\t' 'NR == 2 { full = $$4 } NR < 3 || $$4 == full')
@@ -95,7 +100,7 @@ $(OUT)/links/%.parts: $(OUT)/links/%.listing
 	$(call save,awk -F '\t' 'NR == 1 || $$8 == "store"' $< | deflratio -n $(name) -r - $(file_path); \
 		$(compressed_parts) $<)
 
-TABLES = $(OUT)/ratios.tsv $(OUT)/summary.tsv $(OUT)/typical.tsv $(OUT)/parts.tsv
+TABLES = $(OUT)/ratios.tsv $(OUT)/summary.tsv $(OUT)/typical.tsv $(OUT)/classes.tsv $(OUT)/parts.tsv
 $(TABLES): $(OUT)/%.tsv: $(foreach id,$(IDS),$(OUT)/links/$(id).%) $(OUT)/files.mk
 	$(call save,while read -r _ _ id; do cat $(OUT)/links/$$id.$*; done <$(OUT)/files.mk | \
 		awk 'NR == 1 { header = $$0 } NR == 1 || $$0 != header')

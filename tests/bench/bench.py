@@ -12,6 +12,7 @@ from harness import GNU_TIME, installed, make, output, peak_mib, python_with, ra
 NUMPY = python_with("numpy")
 HERE = os.path.abspath(os.path.dirname(__file__))
 PEERS = shlex.quote(os.path.join(HERE, "numpy_peers.py"))
+MODELS = os.environ.get("MODELS") and os.path.abspath(os.environ["MODELS"])
 CORES = len(os.sched_getaffinity(0))
 
 
@@ -92,6 +93,35 @@ def becost():
         print(f" (slowest {slowest:.1f} s, CPU {cpu:.1f} s)")
 
 
+def winclass():
+    data = artifact()
+    race("Classes by window, 1 GiB file", [("winent", f"winent {data}"), ("winclass", f"winclass {data}", 4)])
+
+
+def entplot():
+    rows = make("rows.tsv", f"winent -w 1K {artifact()}")
+    entries = [("awk, summing one column", f"awk -F '\\t' '{{ sum += $5 }}' {rows}"), ("pickmin", f"pickmin -k entropy {rows}")]
+    race("A million rows", entries + [(f"entplot{form}", f"entplot{form} {rows}") for form in ("", " --svg")])
+    if shutil.which(GNU_TIME):
+        weigh("entplot, peak MiB", [(f"entplot {rows}",)])
+
+
+def estimate():
+    data = shlex.quote(MODELS) if MODELS else artifact()
+    entries = [("gzip -6", f"gzip -6 <{data}"), ("deflratio -e", f"deflratio -e {data}", 0.05)]
+    entries += [("deflratio -e, from a pipe", f"cat {data} | deflratio -e", 0.05), ("bytecost", f"bytecost {data}", 0.1)]
+    race(f"Estimating, {MODELS or 'the synthetic artifact'}", entries, rounds=3)
+    (exact,) = table(f"deflratio {data}")
+    trials = [table(f"deflratio -e --seed {seed} {data}")[0] for seed in range(100)]
+    misses = [100 * abs(int(row["packed"]) - int(exact["packed"])) / int(row["bytes"]) for row in trials]
+    errors = [float(row["error_pct"]) for row in trials]
+    print(f"  100 seeds against {exact['ratio_pct']}%: 95th percentile {sorted(misses)[94]:.2f} points, ", end="")
+    print(f"worst {max(misses):.2f}, {verdict(max(misses), 0.5, '')}")
+    print(f"  the interval, {sum(errors) / 100:.2f} on average, held {sum(map(float.__le__, misses, errors))} times")
+    if shutil.which(GNU_TIME):
+        weigh("peak MiB, from a pipe", [("deflratio -e", f"cat {data}")], 128)
+
+
 def partls():
     maker = f"python3 -B {shlex.quote(os.path.join(HERE, '..', 'containers.py'))}"
     run(f"{maker} hollow_zip huge.zip " + " ".join(f"m{i}:{1 << 28}:{1 << 27}" for i in range(80)))
@@ -144,7 +174,7 @@ def memory():
         weigh(command, [(f"{command} {picture(height)}",) for height in (600, 6000)])
 
 
-SECTIONS = {section.__name__: section for section in (winent, fp16split, medpred, becost, partls, memory)}
+SECTIONS = {section.__name__: section for section in (winent, fp16split, winclass, estimate, entplot, medpred, becost, partls, memory)}
 
 
 def main(build, *names):

@@ -70,7 +70,7 @@ def race(title, entries, rounds=11):
             continue
         median = statistics.median(times[label])
         note = verdict(median / base, limit[0]) if limit else ""
-        print(f"  {label:34} {median:8.3f} s {median / base:8.2f}x  {note}".rstrip())
+        print(f"  {label:34} {median:8.3f} s {median / base:8.3f}x  {note}".rstrip())
 
 
 def make(path, command):

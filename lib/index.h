@@ -1,6 +1,6 @@
 /* Numbers distinct byte strings in the order in which they first appear. Starts zeroed. */
-#ifndef PICK_INDEX_H
-#define PICK_INDEX_H
+#ifndef INDEX_H
+#define INDEX_H
 
 #include "buffer.h"
 
@@ -13,6 +13,7 @@ struct index {
 
 /* A new string gets the number that was `count`. */
 bool index_find(struct index *index, const void *key, size_t size, size_t *number);
+bool index_has(const struct index *index, const void *key, size_t size);
 struct span index_key(const struct index *index, size_t number);
 void index_free(struct index *index);
 

@@ -1,4 +1,4 @@
-#include "pick/index.h"
+#include "index.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -64,6 +64,11 @@ bool index_find(struct index *index, const void *key, size_t size, size_t *numbe
     }
     *number = *slot - 1;
     return true;
+}
+
+bool index_has(const struct index *index, const void *key, size_t size)
+{
+    return index->count && *probe(index, (struct span){key, size});
 }
 
 void index_free(struct index *index)

@@ -1,0 +1,13 @@
+# Generated from `entplot --help` by `make completions`.
+complete -c entplot -s x -l across -x -d 'the horizontal axis (offset); text gives bars'
+complete -c entplot -s y -l up -x -d 'the values, with commas between (entropy)'
+complete -c entplot -s g -l group -x -d 'what to colour by (name)'
+complete -c entplot -l hist -d 'draw the distribution of the values'
+complete -c entplot -l svg -d 'write a standalone SVG'
+complete -c entplot -l title -x -d 'put this above the chart'
+complete -c entplot -l width -x -d 'columns of text (the terminal\'s)'
+complete -c entplot -l height -x -d 'lines of the plotting area (12)'
+complete -c entplot -l color -x -a 'auto always never' -d 'colour the text (auto: on a terminal, unless NO_COLOR)'
+complete -c entplot -s j -l jobs -x -d 'use at most N threads (one a CPU)'
+complete -c entplot -s h -l help -d 'print this help'
+complete -c entplot -s V -l version -d 'print the version'

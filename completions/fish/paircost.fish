@@ -1,0 +1,13 @@
+# Generated from `paircost --help` by `make completions`.
+complete -c paircost -s b -l backend -x -a '(becost -N --list | cut -f1)' -d 'the compressor (zstd-9-ldm)'
+complete -c paircost -l pairs -x -d 'with -r, at most this many pairs (100)'
+complete -c paircost -s w -l window -x -d 'one row a window of this size'
+complete -c paircost -l skip -x -d 'start at this offset'
+complete -c paircost -l length -x -d 'stop after this many bytes'
+complete -c paircost -s r -l ranges -r -d 'measure the offset and bytes of each row'
+complete -c paircost -s n -l name -x -d 'value of the name column'
+complete -c paircost -s L -l label -x -d 'add a constant column; repeatable'
+complete -c paircost -s N -l no-header -d 'omit the header'
+complete -c paircost -s j -l jobs -x -d 'use at most N threads (one a CPU)'
+complete -c paircost -s h -l help -d 'print this help'
+complete -c paircost -s V -l version -d 'print the version'

@@ -1,0 +1,216 @@
+#include "codec/estimate.h"
+
+#include <math.h>
+#include <pthread.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "codec/codec.h"
+#include "codec/sample.h"
+#include "workers.h"
+
+struct estimate_options estimate_options = {.sample = 16 << 20};
+
+const struct flag estimate_flags[] = {
+    {"-e, --estimate", "deflate only a sample, and append error_pct",
+     .set = &estimate_options.wanted},
+    {"--sample SIZE", "size of that sample, 1M to 64M (16M)", .size = &estimate_options.sample,
+     .min = 1 << 20},
+    {"--seed N", "draw another sample (0)", .integer = &estimate_options.seed, .max = INT32_MAX},
+    {0},
+};
+
+void estimate_options_check(void)
+{
+    if (options_given("sample seed") && !estimate_options.wanted)
+        usage_error("--sample and --seed need --estimate");
+    if (estimate_options.sample > (uint64_t)MOST_UNITS * UNIT)
+        usage_error("--sample is at most %dM", MOST_UNITS * UNIT >> 20);
+}
+
+struct estimator {
+    struct backend backend;
+    struct estimate results[MOST_STREAMS];
+    struct coder coders[MOST_STREAMS]; /* when measuring exactly */
+
+    struct sample *sample;              /* NULL when measuring exactly */
+    struct unit *filling[MOST_STREAMS]; /* at the end, each stream's short last unit */
+    size_t next;
+    atomic_bool failed;
+};
+
+static bool add_exactly(struct estimator *estimator, size_t stream, struct span bytes, bool last)
+{
+    struct coder *coder = &estimator->coders[stream];
+
+    return (coder->direction || coder_open(coder, &raw_deflate, &estimator->backend, UNBOUNDED)) &&
+           coder_pump(coder, bytes, last, count_bytes, &estimator->results[stream].packed);
+}
+
+static bool add_to_unit(struct estimator *estimator, size_t stream, struct span bytes)
+{
+    struct unit *unit = estimator->filling[stream];
+
+    if (!unit && !(unit = estimator->filling[stream] = allocate(1, sizeof *unit)))
+        return false;
+    unit->stream = stream;
+    while (bytes.size) {
+        size_t size = MIN(bytes.size, UNIT - unit->size);
+
+        memcpy(unit->bytes + HISTORY + unit->size, bytes.bytes, size);
+        span_skip(&bytes, size);
+        if ((unit->size += size) < UNIT)
+            break;
+        if (!sample_offer(estimator->sample, unit))
+            return false;
+        memcpy(unit->bytes, unit->bytes + UNIT, HISTORY);
+        unit->history = HISTORY;
+        unit->size = 0;
+    }
+    return true;
+}
+
+static struct estimator *create(int level, bool sampling)
+{
+    struct estimator *estimator = allocate(1, sizeof *estimator);
+
+    if (!estimator || (sampling && !(estimator->sample = allocate(1, sizeof *estimator->sample)))) {
+        free(estimator);
+        return NULL;
+    }
+    estimator->backend.level = level;
+    if (sampling)
+        sample_start(estimator->sample, (size_t)(estimate_options.sample / UNIT),
+                     (uint64_t)estimate_options.seed);
+    return estimator;
+}
+
+struct estimator *estimator_open(int level)
+{
+    return create(level, estimate_options.wanted);
+}
+
+bool estimator_add(struct estimator *estimator, size_t stream, struct span bytes)
+{
+    estimator->results[stream].bytes += bytes.size;
+    return estimator->sample ? add_to_unit(estimator, stream, bytes)
+                             : add_exactly(estimator, stream, bytes, false);
+}
+
+static bool take_unit(void *context, void *task, void *scratch)
+{
+    struct estimator *estimator = context;
+    size_t next = estimator->next++, count = estimator->sample->count;
+
+    (void)scratch;
+    if (next >= count + MOST_STREAMS)
+        return false;
+    *(struct unit **)task =
+        next < count ? estimator->sample->units[next] : estimator->filling[next - count];
+    return true;
+}
+
+static void deflate_unit(void *context, void *task, void *scratch)
+{
+    struct estimator *estimator = context;
+    struct unit *unit = *(struct unit **)task;
+    struct coder coder;
+
+    (void)scratch;
+    if (!unit)
+        return;
+    if (!coder_open(&coder, &raw_deflate, &estimator->backend, UNBOUNDED) ||
+        !raw_deflate_prime(&coder,
+                           (struct span){unit->bytes + HISTORY - unit->history, unit->history}) ||
+        !coder_pump(&coder, (struct span){unit->bytes + HISTORY, unit->size}, true, count_bytes,
+                    &unit->packed))
+        estimator->failed = true;
+    coder_close(&coder);
+}
+
+static bool finish_sampled(struct estimator *estimator)
+{
+    struct work work = {take_unit, deflate_unit, .context = estimator,
+                        .task_size = sizeof(struct unit *), .backlog = SIZE_MAX};
+
+    if (!workers_run(&work, options.jobs) || estimator->failed)
+        return fail("out of memory");
+    for (size_t stream = 0; stream < MOST_STREAMS; stream++)
+        if (estimator->filling[stream]) {
+            estimator->results[stream].packed = estimator->filling[stream]->packed;
+            sample_estimate(estimator->sample, stream, &estimator->results[stream]);
+        }
+    return true;
+}
+
+static bool add_unit_exactly(struct estimator *estimator, const struct unit *unit)
+{
+    return !unit || add_exactly(estimator, unit->stream,
+                                (struct span){unit->bytes + HISTORY, unit->size}, false);
+}
+
+/* If the sample has dropped nothing, it still holds the streams whole and in order. */
+static bool finish_exactly(struct estimator *estimator)
+{
+    bool good = true;
+
+    for (size_t i = 0; good && estimator->sample && i < estimator->sample->count; i++)
+        good = add_unit_exactly(estimator, estimator->sample->units[i]);
+    for (size_t stream = 0; good && stream < MOST_STREAMS; stream++)
+        if (estimator->results[stream].bytes || !stream)
+            good = add_unit_exactly(estimator, estimator->filling[stream]) &&
+                   add_exactly(estimator, stream, (struct span){0}, true);
+    return good;
+}
+
+bool estimator_finish(struct estimator *estimator, struct estimate results[MOST_STREAMS])
+{
+    const struct sample *sample = estimator->sample;
+    bool good = sample && sample->count < sample->offered ? finish_sampled(estimator)
+                                                          : finish_exactly(estimator);
+
+    memcpy(results, estimator->results, sizeof estimator->results);
+    return good;
+}
+
+void estimator_close(struct estimator *estimator)
+{
+    if (!estimator)
+        return;
+    for (size_t stream = 0; stream < MOST_STREAMS; stream++) {
+        if (estimator->coders[stream].direction)
+            coder_close(&estimator->coders[stream]);
+        free(estimator->filling[stream]);
+    }
+    if (estimator->sample)
+        sample_free(estimator->sample);
+    free(estimator->sample);
+    free(estimator);
+}
+
+bool deflate_size(struct reader *reader, int level, struct estimate *result)
+{
+    /* A sample takes much memory and all the threads, so there is one at a time. */
+    static pthread_mutex_t turn = PTHREAD_MUTEX_INITIALIZER;
+    bool sampling = estimate_options.wanted && reader_left(reader) > estimate_options.sample;
+    struct estimate results[MOST_STREAMS];
+
+    if (sampling)
+        pthread_mutex_lock(&turn);
+    struct estimator *estimator = create(level, sampling);
+    bool good = estimator;
+    for (struct span block; good && reader_next(reader, &block);)
+        good = estimator_add(estimator, 0, block);
+    good = good && !reader->failed && estimator_finish(estimator, results);
+    estimator_close(estimator);
+    if (sampling)
+        pthread_mutex_unlock(&turn);
+    if (good)
+        *result = results[0];
+    return good;
+}
+
+double estimate_error_pct(const struct estimate *estimate)
+{
+    return estimate->bytes ? ceil(10000 * estimate->error / (double)estimate->bytes) / 100 : 0;
+}

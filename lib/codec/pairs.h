@@ -1,0 +1,25 @@
+/* Pairs of inputs, packed apart and together. */
+#ifndef CODEC_PAIRS_H
+#define CODEC_PAIRS_H
+
+#include "codec/codec.h"
+#include "input.h"
+
+enum { PAIR_LIMIT = 100000 };
+
+struct member {
+    struct extent extent;
+    uint64_t alone, doubled; /* packed by itself, and followed by itself */
+    bool failed;
+
+    struct input *input;
+    struct source *source; /* the input's, or the spool if that is a pipe */
+    uint64_t offset;
+};
+
+typedef void pair_report(const struct member *a, const struct member *b, uint64_t joint);
+
+/* Reports up to `most` pairs of the inputs, the most distant first. Complains of what fails. */
+void pairs_run(const struct backend *backend, size_t most, pair_report *report);
+
+#endif

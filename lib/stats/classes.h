@@ -1,0 +1,35 @@
+/* What a window holds, judged from the histograms of its four byte lanes. winclass(1) explains the
+ * rules. */
+#ifndef STATS_CLASSES_H
+#define STATS_CLASSES_H
+
+#include "stats/floats.h"
+
+enum content {
+    CONTENT_ZERO,
+    CONTENT_DESCRIPTOR,
+    CONTENT_TEXT,
+    CONTENT_F16,
+    CONTENT_BF16,
+    CONTENT_F32,
+    CONTENT_I8,
+    CONTENT_RANDOM,
+    CONTENT_OTHER,
+    CONTENTS
+};
+
+extern const struct content_class {
+    const char *name;
+    size_t width; /* of a value; 0 if the class is not one of numbers */
+} content_classes[CONTENTS];
+
+struct verdict {
+    enum content content;
+    size_t phase;
+};
+
+/* Counts the lanes that classify needs. */
+void classes_count(struct float_tally *tally, struct span bytes);
+struct verdict classify(const struct float_tally *tally);
+
+#endif

@@ -1,0 +1,106 @@
+#!/usr/bin/env bats
+load common
+
+export LC_ALL=C.UTF-8 COLUMNS=80
+
+# A level line at 7 bits over 1 GiB, with one window at 1.
+one_dip() {
+    awk -v rows="$1" 'BEGIN { print "offset\tentropy\tclass"
+        for (i = 0; i <= rows; i++) printf "%d\t%d\t%s\n", i * 2 ^ 30 / rows, i == rows / 2 ? 1 : 7, i == rows / 2 ? "odd" : "usual" }'
+}
+
+texts_of() {
+    python3 -c 'import sys, xml.etree.ElementTree as tree
+for text in tree.parse(sys.stdin.buffer).iter("{http://www.w3.org/2000/svg}text"): print(text.text)'
+}
+
+@test "points lie where the axes say" {
+    tsv 'n size' '0 0' '10 8' '20 4' | LC_ALL=C entplot -x n -y size --width 30 --height 3 >chart
+    same "$(<chart)" 'size
+8 B +            #
+4 B +                        #
+  0 +#
+    ++-----------+-----------+
+     0          10          20
+                 n
+     # size'
+}
+
+@test "a single odd window stays visible among a great many" {
+    one_dip 200000 >table
+    entplot table >chart
+    same "$(sed -n 3,13p chart | grep -o '[▀▄█]' | wc -l)" $((77 + 1))
+    grep -q '512 MiB' chart
+    grep -q 'entropy (bits)' chart
+    entplot -g class table | grep -q '^  │ *■$'
+    entplot --hist -g class table | grep -q '┤ *■ *●$'
+    entplot -g class --svg table | grep -E 'stroke="#d55e00".* d="M0 0M[0-9]+ [0-9]+v0.1"'
+}
+
+@test "it fits the width that it is given, in any form" {
+    one_dip 1000 >table
+    for width in 30 57 200; do
+        for form in '' --hist '-x class -y offset'; do
+            # shellcheck disable=SC2086
+            longest=$(head -n 900 table | COLUMNS=$width entplot $form -g class --title "$(seq 99 | xargs)" | wc -L)
+            same "$width $form $longest" "$width $form $width"
+        done
+    done
+}
+
+@test "colour is for terminals, unless NO_COLOR says otherwise, and ASCII for other locales" {
+    one_dip 10 >table
+    [[ $(on_terminal 'TERM=xterm NO_COLOR= entplot table') = *$'\033[38;5;'* ]]
+    [[ $(on_terminal 'NO_COLOR=1 entplot table')$(entplot table) != *$'\033'* ]]
+    same "$(LC_ALL=C entplot -g class --title é table | LC_ALL=C tr -d ' -~\n')" ''
+}
+
+@test "a text x gives a bar for each row" {
+    tsv 'part packed' '0 2048' 'conv 1024' 'gone NA' | LC_ALL=C entplot -x part -y packed --width 34 | sed -n 1,2p >chart
+    same "$(<chart)" '   0 |################ 2 KiB
+conv |######## 1 KiB'
+    fails 1 'more than the limit of 1000*pickmin --top' entplot -x class < <(one_dip 2000)
+}
+
+@test "the SVG is well formed, with axes and a legend, and text stays text" {
+    printf 'offset\tentropy\tname\n0\t1\t<script>&"\n2097152\t7\t\033[2J\377\n' >table
+    entplot --svg --title '</text><b>' table | texts_of >texts
+    for text in '</text><b>' '<script>&"' '?[2J?' '1.5 MiB' offset 'entropy (bits)'; do
+        grep -Fxq "$text" texts
+    done
+    [[ $(entplot table) != *$'\033'* ]]
+    for form in --hist '-x name'; do
+        # shellcheck disable=SC2086
+        entplot --svg $form table | texts_of | grep -Fxq '<script>&"'
+    done
+}
+
+@test "several columns and several files each get a series" {
+    artifact 200K >a
+    cp a b
+    [[ $(fp16split -w 16K a | entplot -y hi_entropy,lo_entropy | tail -n 1) = *'● hi_entropy   ■ lo_entropy' ]]
+    [[ $(winent a b | entplot | tail -n 1) = *'● a   ■ b' ]]
+    [[ $(winent -w 1K a | entplot -g window | tail -n 1) = *'(others)' ]]
+}
+
+@test "one row, equal values and negative ones can be drawn" {
+    for rows in '5 5' '0 0' $'1 -3\n2 -3' $'1e-9 1e12\n2e-9 -1e12'; do
+        for form in '' --hist --svg; do
+            tsv 'x y' "$rows" | entplot -x x -y y $form >chart
+            [[ -s chart && $(<chart) != *nan* && $(<chart) != *inf* ]]
+        done
+    done
+}
+
+@test "a table with nothing to draw, or a bad cell, is an error" {
+    fails 1 'nothing to draw' entplot < <(winent </dev/null)
+    fails 1 "line 2, column entropy: 'x'" entplot < <(tsv 'offset entropy' '0 x')
+    fails 1 'decimal comma' entplot < <(tsv 'offset entropy' '1,5 2')
+    fails 1 "has no column 'class'" entplot -g class < <(tsv 'offset entropy' '0 1')
+}
+
+@test "memory does not grow with the rows" {
+    need_plain_build
+    one_dip 1000000 | within 32 entplot --svg >chart
+    (($(wc -c <chart) < 100000))
+}

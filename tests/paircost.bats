@@ -1,0 +1,45 @@
+#!/usr/bin/env bats
+load common
+
+@test "deflate is blind to identical windows of 64K, and the default is not" {
+    oracle floats f16 32768 >window
+    paircost window window | has_header \
+        'name offset bytes name_b offset_b bytes_b backend separate joint saved_pct self_saved_pct verdict'
+    [[ $(paircost -b zlib-9 window window | pick saved_pct,verdict) =~ ^-?[01]\...\ blind$ ]]
+    [[ $(paircost window window | pick saved_pct,verdict) = 49.9?' shared' ]]
+}
+
+@test "the sizes are those of becost, and a pipe will do for one side" {
+    artifact 600001 --seed 1 >a
+    artifact 400000 --seed 2 >b
+    packed() { cat "$@" | becost -b zstd-9-ldm | pick packed; }
+    separate=$(($(packed a) + $(packed b))) joint=$(packed a b)
+    percents=$(awk "BEGIN { printf \"%.2f %.2f\", 100 - 100 * $joint / $separate, 100 - 50 * $(packed a a) / $(packed a) }")
+    paircost a - < <(cat b) | gives name,bytes,name_b,bytes_b,separate,joint,saved_pct,self_saved_pct,verdict \
+        "a 600001 - 400000 $separate $joint $percents distinct"
+}
+
+@test "every pair of rows is tried, the most distant first" {
+    artifact 4000 >data
+    tsv 'part offset bytes' 'a 0 1000' 'b 1000 1000' 'c 2000 1000' 'd 3000 1000' >table
+    paircost -r table data | gives part,part_b 'a d' 'a c' 'b d' 'a b' 'b c' 'c d'
+    paircost -r table -n data < <(cat data) | cut -f 1-4,6- | cmp - <(paircost -r table data | cut -f 1-4,6-)
+    same "$(head -n 2 table | paircost -N -r - data)" ''
+}
+
+@test "--pairs spreads over a table of any length" {
+    artifact 90010 >data
+    winent -w 10 data >table
+    paircost -r table --pairs 1 | gives offset,offset_b '0 90000'
+    paircost -r table --pairs 3 | pick offset,offset_b | xargs >offsets
+    [[ $(<offsets) =~ ^0\ 90000\ 0\ 4[45]...\ 4[45]...\ 90000$ ]]
+    same "$(paircost -N -j 5 -r table | wc -l)" 100
+}
+
+@test "wrong usage and missing files" {
+    : >empty
+    fails 2 'give two files' paircost empty
+    fails 2 'not a set' paircost -b fast empty empty
+    fails 1 'missing: No such file' paircost -N empty missing
+    same "$(<out)" ''
+}

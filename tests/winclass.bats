@@ -1,0 +1,98 @@
+#!/usr/bin/env bats
+load common
+
+# values FORMAT EXPRESSION: 16,384 bytes or more of that Python expression, in which g is Gaussian.
+values() {
+    python3 -c 'import random, struct, sys
+random.seed(1)
+for i in range(16384):
+    g, u = random.gauss(0, 1), random.random()
+    sys.stdout.buffer.write(struct.pack("<" + sys.argv[1], eval(sys.argv[2])))' "$@"
+}
+
+class_of() {
+    winclass -w 1M | pick class
+}
+
+@test "the columns are those of the manual" {
+    winclass </dev/null | has_header 'name window offset bytes entropy zero_pct class dtype phase'
+    winclass -s </dev/null | has_header 'name class bytes share_pct packed slack lever saving'
+    artifact 300K >data
+    winclass data | cut -f 1-6 | cmp - <(winent data)
+}
+
+@test "floats get their type and their phase, also widened ones" {
+    for spec in 'f16 2' 'bf16 2' 'f32 4' 'f32 4 f16' 'f32 4 bf16'; do
+        read -r dtype width source <<<"$spec"
+        # shellcheck disable=SC2086
+        oracle floats "$dtype" 9000 $source >values
+        for ((skip = 0; skip < width; skip++)); do
+            winclass --skip $skip --length 16K values | gives class,dtype,phase "$dtype $dtype $(((width - skip) % width))"
+        done
+    done
+}
+
+@test "pruned weights are still weights" {
+    same "$(values e 'g / 20 * (abs(g) > 1)' | class_of)" f16
+    same "$(values f 'g / 20 * (u > 0.8)' | class_of)" f32
+    same "$(values b 'round(g * 20) * (u > 0.7)' | class_of)" i8
+}
+
+@test "quantized weights are i8, even where all their bytes are printable" {
+    same "$(values b 'max(-127, min(127, round(g * 40)))' | class_of)" i8
+    same "$(values B 'round(g * 3) + 80' | class_of)" i8
+}
+
+@test "small integers in wide slots are descriptors" {
+    for spec in 'H:int(u * 99)' 'I:int(u * 60000)' 'Q:int(u * 50)' 'Q:i * 4096'; do
+        same "$spec $(values "${spec%:*}" "${spec#*:}" | class_of)" "$spec descriptor"
+    done
+}
+
+@test "zeros, text, noise and the rest" {
+    head -c 9999 /dev/zero | winclass | gives class,dtype,phase 'zero NA NA'
+    same "$(class_of <"$ROOT/Makefile") $(seq 9999 | class_of) $(echo hi | class_of)" 'text text text'
+    same "$(printf 'Привет, 世界\n%.0s' {1..500} | class_of)" text
+    same "$(bytecost-sample noise | base64 | class_of)" text
+    same "$(artifact 1M | xz -0 | class_of)" random
+    same "$(values d g | class_of) $(values h 'round(g * 3000)' | class_of)" 'other other'
+}
+
+@test "--merge joins like neighbours whose values stay in step" {
+    oracle floats f32 12000 >values
+    { head -c 30003 /dev/zero; cat values; printf xx; cat values; } >data
+    winclass -w 10001 --merge --length 120012 data | gives window,offset,bytes,class,phase \
+        '0 0 30003 zero NA' '3 30003 50005 f32 0' '8 80008 40004 f32 1'
+    winclass -w 10001 --merge --skip 30003 --length 40004 data | gives entropy "$(winent -w 1M --skip 30003 --length 40004 data | pick entropy)"
+}
+
+@test "-s measures each class, and its savings do not overlap" {
+    oracle floats bf16 32768 >weights
+    values I 'i % 200' >descriptors
+    bytecost-sample noise --width 128 --height 171 | tail -c 65536 >noise
+    cat weights descriptors noise weights >data
+    floats=$(cat weights weights | oracle deflate - 6) loose=$(oracle deflate descriptors 6) dense=$(oracle deflate noise 6)
+    for estimate in '' -e; do
+        winclass -s $estimate data | gives class,bytes,share_pct,packed,slack,lever,saving \
+            "descriptor 65536 25.00 $loose $((65536 - loose)) densify $((65536 - loose))" \
+            "bf16 131072 50.00 $floats $((131072 - floats)) int8 65536" \
+            "random 65536 25.00 $dense $((65536 - dense)) none 0"
+    done
+}
+
+@test "-s -e comes close to the exact sizes" {
+    artifact 12M >data
+    paste <(winclass -s data | pick packed) <(winclass -se --sample 2M data | pick packed,bytes,error_pct) |
+        awk '{ miss = 100 * ($1 - $2) / $3; bad += miss * miss > 4 * $4 * $4 || $4 == 0 || $4 > 2 } END { exit bad || NR != 2 }'
+    fails 2 'needs --summary' winclass -e
+}
+
+@test "the tensors of the corpus get their types at every phase" {
+    need_corpus
+    cd "$CORPUS/models"
+    for by in 0 1 2 3; do
+        "$ROOT/tests/bench/confusion.sh" $by ./*.{tflite,npz,safetensors,onnx,gguf} | pick right_pct |
+            awk '$1 < 95 { bad = 1 } END { exit bad || NR != 3 }'
+    done
+    same "$(winclass -w 16K --skip 16K --length 560K seedvr_pos_emb_bf16.pt | pick class | sort -u)" bf16
+}
