@@ -17,7 +17,7 @@ STRICT = -Wconversion -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Werror
 SANITIZE = -fsanitize=address,undefined -fno-sanitize-recover=all
 
 # The tools, and the libraries that each one links.
-FILTERS = winent fp16split deflratio medpred tilestream becost pickmin partls winclass paircost entplot
+FILTERS = winent fp16split deflratio medpred tilestream becost pickmin partls winclass paircost entplot sizefit
 TOOLS = $(FILTERS) bytecost bytecost-sample
 CODECS = zlib libzstd libbrotlienc libbrotlidec liblzma
 PACKAGES = $(CODECS) libpng libcurl jansson
@@ -42,9 +42,10 @@ PRODUCT_SOURCES = $(LIBRARY_SOURCES) $(SAMPLE_SOURCES) $(wildcard cmd/*.c)
 TEST_SOURCES = $(wildcard tests/unit/*.c tests/bench/*.c)
 CHECKED_SOURCES = $(PRODUCT_SOURCES) $(TEST_SOURCES) $(wildcard tests/*.c)
 C_FILES = $(CHECKED_SOURCES) $(wildcard lib/*.h lib/*/*.h tests/*/*.h)
-SHELL_FILES = .ci/run cmd/bytecost.sh $(wildcard tests/*.sh tests/bench/*.sh tests/*.bash tests/*.bats completions/bash/*)
+SHELL_FILES = .ci/run cmd/bytecost.sh $(wildcard man/examples/*.sh tests/*.sh tests/bench/*.sh tests/*.bash tests/*.bats completions/bash/*)
 PAGES = $(wildcard man/*.[157])
 EXAMPLES = $(wildcard man/examples/*.mk)
+EMITTERS = $(wildcard man/examples/emit-*)
 
 objects = $(1:%.c=$(BUILD)/obj/%.o)
 LIBRARY = $(BUILD)/libbytecost.a
@@ -141,6 +142,7 @@ define each_group
 	$(call $1,644,$(MANDIR)/man5,$(filter %.5,$(PAGES)))
 	$(call $1,644,$(MANDIR)/man7,$(filter %.7,$(PAGES)))
 	$(call $1,644,$(EXAMPLEDIR),$(EXAMPLES))
+	$(call $1,755,$(EXAMPLEDIR),$(EMITTERS))
 	$(call $1,644,$(BASH_COMPLETIONS),$(TOOLS:%=completions/bash/%))
 	$(call $1,644,$(ZSH_COMPLETIONS),$(TOOLS:%=completions/zsh/_%))
 	$(call $1,644,$(FISH_COMPLETIONS),$(TOOLS:%=completions/fish/%.fish))

@@ -2,6 +2,7 @@
 #include "options.h"
 #include "plot/draw.h"
 #include "process.h"
+#include "tables.h"
 
 enum { COLOR_AUTO, COLOR_ALWAYS, COLOR_NEVER };
 
@@ -69,16 +70,8 @@ int main(int argc, char **argv)
     chart.title = title;
     chart.group = group ? group : "name";
     chart.group_implied = !group;
-
-    /* A file that cannot be opened is left out, but half of a table would give a false picture. */
-    bool good = list_needed(&needed);
-    if (!good)
-        complain(NULL);
-    for (size_t i = 0; good && i < options.operands.count; i++)
-        if (!table_open(&table, options.operands.items[i], &needed) ||
-            !(good = chart_read(&chart, &table)))
-            complain(options.operands.items[i]);
-    if (good && chart.marks && !draw())
+    options_need_memory(list_needed(&needed));
+    if (tables_read(&table, &needed, chart_read, &chart) && !draw())
         complain(NULL);
     chart_free(&chart);
     table_close(&table);

@@ -8,6 +8,7 @@
 #include "pick/wins.h"
 #include "process.h"
 #include "row.h"
+#include "tables.h"
 
 static struct rules rules = {.key = "packed", .keep = 1};
 static struct strings where, baseline;
@@ -81,7 +82,7 @@ static void print_group(const struct contest *contest, struct group *group)
         ranking_keep_median(&group->ranking);
     for (size_t i = 0; i < group->ranking.count && !isnan(contenders[0].score.value); i++) {
         struct number figure = contest_figure(contest, &contenders[i]);
-        double change = number_add(figure, number_negate(control)).value;
+        double change = number_subtract(figure, control).value;
 
         row_begin(NULL, contenders[i].cells);
         row_number(control);
@@ -107,19 +108,12 @@ int main(int argc, char **argv)
     rows_declare(wins         ? "backend wins"
                  : top || all ? "baseline change_pct ties rank"
                               : "baseline change_pct ties");
-
-    /* A file that cannot be opened is left out, but half of a table would give false winners. */
-    bool good = list_needed();
-    if (!good)
-        complain(NULL);
-    for (size_t i = 0; good && i < options.operands.count; i++)
-        if (!table_open(&table, options.operands.items[i], &needed) ||
-            !(good = contest_enter(&contest, &table)))
-            complain(options.operands.items[i]);
-    if (good && contest.bound && rows_start(ROWS_PASSED, wins ? NULL : &table.columns)) {
+    options_need_memory(list_needed());
+    if (tables_read(&table, &needed, contest_enter, &contest) &&
+        rows_start(ROWS_PASSED, wins ? NULL : &table.columns)) {
         if (wins && !wins_print(&contest))
             complain(NULL);
-        for (size_t i = 0; !wins && i < contest.group_names.count; i++)
+        for (size_t i = 0; !wins && i < contest.groups.count; i++)
             print_group(&contest, contest_group(&contest, i));
     }
     contest_free(&contest);

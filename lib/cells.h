@@ -4,6 +4,8 @@
 
 #include "buffer.h"
 
+enum { COLUMN_LIMIT = 4096 };
+
 enum dialect {
     DIALECT_TABS,        /* backslash escapes; a quote is an ordinary character */
     DIALECT_QUOTED_TABS, /* this and the next two have CSV quoting */

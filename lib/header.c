@@ -1,5 +1,6 @@
 #include "header.h"
 
+#include <ctype.h>
 #include <string.h>
 
 #include "error.h"
@@ -33,6 +34,14 @@ const char *header_lacks(struct strings *cells, const struct strings *needed)
         if (strings_find(cells, needed->items[i]) < 0)
             return needed->items[i];
     return NULL;
+}
+
+bool header_has_no_numbers(const struct strings *cells)
+{
+    for (size_t i = 0; i < cells->count; i++)
+        if (isdigit((unsigned char)cells->items[i][0]))
+            return false;
+    return true;
 }
 
 /* A first column may itself be named "#". */
@@ -80,7 +89,10 @@ static size_t split(struct search *search, size_t index, enum dialect dialect)
 
 static bool names_columns(struct search *search, size_t index, enum dialect dialect)
 {
-    return split(search, index, dialect) && !header_lacks(&search->cells, search->needed);
+    size_t width = split(search, index, dialect);
+
+    return width && !header_lacks(&search->cells, search->needed) &&
+           (search->needed->count || (width > 1 && header_has_no_numbers(&search->cells)));
 }
 
 /* A title may happen to contain the names, and a line may split in more than one dialect. */
@@ -117,6 +129,10 @@ static void explain(struct search *search)
             }
     if (!split(search, best, best_dialect)) {
         error_set("is empty, where a table with a header was expected");
+        return;
+    }
+    if (!search->needed->count) {
+        error_set("has no header that names two columns");
         return;
     }
     error_set("has no column '%s'; the header seems to be:",

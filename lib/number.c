@@ -267,6 +267,11 @@ struct number number_add(struct number a, struct number b)
     return larger.value < 0 ? number_negate(sum) : sum;
 }
 
+struct number number_subtract(struct number a, struct number b)
+{
+    return number_add(a, number_negate(b));
+}
+
 int number_compare(struct number a, struct number b)
 {
     if (a.value != b.value || !a.whole || !b.whole)

@@ -23,6 +23,7 @@ bool number_parse_size(const char *text, uint64_t *size);
 
 struct number number_of_size(uint64_t size);
 struct number number_add(struct number a, struct number b);
+struct number number_subtract(struct number a, struct number b);
 struct number number_negate(struct number number);
 
 /* Negative, zero or positive, as strcmp. Neither may be missing. */

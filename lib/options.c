@@ -64,7 +64,7 @@ _Noreturn void usage_error(const char *format, ...)
     exit(STATUS_USAGE);
 }
 
-static void need_memory(bool allocated)
+void options_need_memory(bool allocated)
 {
     if (!allocated) {
         complain(NULL);
@@ -144,8 +144,8 @@ static bool store(const struct known_flag *entry, char *text)
     } else if (flag->text) {
         *flag->text = text;
     } else {
-        need_memory(flag->list ? strings_add(flag->list, text)
-                               : strings_split(flag->words, text, ','));
+        options_need_memory(flag->list ? strings_add(flag->list, text)
+                                       : strings_split(flag->words, text, ','));
     }
     return true;
 }
@@ -207,8 +207,8 @@ static void split_labels(void)
         *equals = '\0';
         if (strings_find(&options.label_keys, key) >= 0)
             usage_error("--label: '%s' is given twice", key);
-        need_memory(strings_add(&options.label_keys, key) &&
-                    strings_add(&options.label_values, equals + 1));
+        options_need_memory(strings_add(&options.label_keys, key) &&
+                            strings_add(&options.label_values, equals + 1));
     }
 }
 
@@ -236,7 +236,7 @@ void options_parse(const struct tool *tool, int argc, char **argv)
     declare(basic_flags);
     for (char **argument = argv + 1; argument < argv + argc && !help && !version; argument++) {
         if (flags_ended || (*argument)[0] != '-' || !(*argument)[1])
-            need_memory(strings_add(&options.operands, *argument));
+            options_need_memory(strings_add(&options.operands, *argument));
         else if (strcmp(*argument, "--") == 0)
             flags_ended = true;
         else if ((*argument)[1] == '-')
@@ -256,7 +256,7 @@ void options_parse(const struct tool *tool, int argc, char **argv)
     if (options.ranges)
         check_ranges();
     else if (!options.operands.count)
-        need_memory(strings_add(&options.operands, "-"));
+        options_need_memory(strings_add(&options.operands, "-"));
 }
 
 /* The first of the named flags that was given. */

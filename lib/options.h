@@ -62,6 +62,9 @@ void options_refuse_terminal(const char *cure);
 /* The place of `word` in "a|b|c", or -1. */
 int options_choice(const char *alternatives, const char *word);
 
+/* Ends the tool, with a message, if an allocation made while setting up has failed. */
+void options_need_memory(bool allocated);
+
 _Noreturn void usage_error(const char *format, ...) PRINTF_LIKE(1);
 
 #endif

@@ -6,8 +6,8 @@
 #include <string.h>
 #include <strings.h>
 
+#include "cells.h"
 #include "escape.h"
-#include "header.h"
 #include "options.h"
 #include "process.h"
 #include "progress.h"

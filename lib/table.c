@@ -1,6 +1,5 @@
 #include "table.h"
 
-#include <ctype.h>
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
@@ -136,14 +135,6 @@ void table_close(struct table *table)
     free(table->places);
 }
 
-static bool repeats_header(struct table *table)
-{
-    for (size_t i = 0; i < table->cells.count; i++)
-        if (isdigit((unsigned char)table->cells.items[i][0]))
-            return false;
-    return !header_lacks(&table->cells, table->needed);
-}
-
 /* Sets `found` unless the record is a header or a comment. */
 static bool take_record(struct table *table, bool *found)
 {
@@ -154,7 +145,7 @@ static bool take_record(struct table *table, bool *found)
     bool fits = table->cells.count == table->columns.count;
     if (comment && !fits)
         return true;
-    if (repeats_header(table))
+    if (header_has_no_numbers(&table->cells) && !header_lacks(&table->cells, table->needed))
         return take_header(table);
     if (!fits)
         return fail("line %" PRIu64 " has %zu cells, but the header has %zu", table->line,

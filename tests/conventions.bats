@@ -213,7 +213,7 @@ measure() {
 }
 
 @test "wrong usage is status 2, with the cause" {
-    for tool in winent fp16split deflratio medpred tilestream becost pickmin bytecost partls winclass paircost entplot; do
+    for tool in winent fp16split deflratio medpred tilestream becost pickmin bytecost partls winclass paircost entplot sizefit; do
         fails 2 "$tool: unknown option --bogus" $tool --bogus
         fails 2 "$tool: unknown option -Z" $tool -Z
         fails 2 'needs a value' $tool --jobs

@@ -7,7 +7,7 @@ libraries='zlib1g-dev libzstd-dev libbrotli-dev liblzma-dev libpng-dev libjansso
 
 # Debian has libcurl for several TLS libraries, which conflict; any will do.
 pkg-config --exists libcurl 2>/dev/null || libraries="$libraries libcurl4-openssl-dev"
-packages="gcc libc6-dev make pkg-config $libraries bats python3 zstd brotli xz-utils ent openssl"
+packages="gcc libc6-dev make pkg-config $libraries bats python3 zstd brotli xz-utils ent openssl zip"
 for goal; do
     case $goal in
     lint) packages="$packages clang-format clang-tidy shellcheck mandoc zsh fish" ;;

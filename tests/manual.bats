@@ -27,6 +27,7 @@ run_examples() {
     artifact 260K >model.bin
     containers sample_model >model.safetensors
     containers sample_zip >model.zip
+    tsv 'count size payload' '1 20 5' '2 30 10' >sweep.tsv
     oracle png 40 30 0 30 >shot.png
     while IFS= read -rd '' example; do
         bash -eo pipefail -c "$example" </dev/null >out 2>err || { echo "$example" && cat err && return 1; }

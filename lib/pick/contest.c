@@ -22,7 +22,6 @@ static bool bind_columns(struct contest *contest, const struct table *table)
 {
     struct rules *rules = contest->rules;
 
-    contest->bound = true;
     contest->key = table_column(table, rules->key);
     contest->second = rules->second ? table_column(table, rules->second) : -1;
     contest->backend = table_column(table, "backend");
@@ -31,27 +30,10 @@ static bool bind_columns(struct contest *contest, const struct table *table)
     for (int i = 0; i < (rules->grouped ? (int)rules->group.count : contest->backend); i++) {
         int column = rules->grouped ? table_column(table, rules->group.items[i]) : i;
 
-        if (!buffer_append(&contest->grouping, &column, sizeof column))
+        if (!groups_add_column(&contest->groups, column))
             return false;
     }
     return true;
-}
-
-static bool find_group(struct contest *contest, const struct table *table, size_t *number)
-{
-    const int *columns = contest->grouping.data;
-    size_t known = contest->group_names.count;
-
-    contest->name.size = 0;
-    for (size_t i = 0; i < contest->grouping.size / sizeof *columns; i++) {
-        const char *cell = table->row.items[columns[i]];
-
-        if (!buffer_append(&contest->name, cell, strlen(cell) + 1))
-            return false;
-    }
-    return index_find(&contest->group_names, contest->name.data, contest->name.size, number) &&
-           (*number < known ||
-            buffer_append(&contest->groups, &(struct group){0}, sizeof(struct group)));
 }
 
 /* Comparing two runs as if they were one would crown whichever had the smaller input. */
@@ -94,7 +76,7 @@ static bool enter_row(struct contest *contest, const struct table *table)
     bool eligible, control = false;
     size_t number;
 
-    if (!find_group(contest, table, &number) ||
+    if (!groups_find(&contest->groups, table, sizeof(struct group), &number) ||
         (contest->backend >= 0 && !check_backend(contest, table, number)) ||
         !read_figure(contest, table, &figure) ||
         (contest->second >= 0 && !table_number(table, contest->second, &second)) ||
@@ -113,9 +95,11 @@ static bool enter_row(struct contest *contest, const struct table *table)
                        rules->largest ? number_negate(figure) : figure, second);
 }
 
-bool contest_enter(struct contest *contest, struct table *table)
+bool contest_enter(void *context, struct table *table, bool first)
 {
-    if (!contest->bound && !bind_columns(contest, table))
+    struct contest *contest = context;
+
+    if (first && !bind_columns(contest, table))
         return false;
     while (table_next(table))
         if (!enter_row(contest, table))
@@ -130,12 +114,9 @@ struct number contest_figure(const struct contest *contest, const struct contend
 
 void contest_free(struct contest *contest)
 {
-    for (size_t i = 0; i < contest->groups.size / sizeof(struct group); i++)
+    for (size_t i = 0; i < contest->groups.count; i++)
         ranking_free(&contest_group(contest, i)->ranking);
-    index_free(&contest->group_names);
+    groups_free(&contest->groups);
     index_free(&contest->backends);
     index_free(&contest->entrants);
-    buffer_free(&contest->groups);
-    buffer_free(&contest->grouping);
-    buffer_free(&contest->name);
 }

@@ -2,7 +2,7 @@
 #ifndef PICK_CONTEST_H
 #define PICK_CONTEST_H
 
-#include "index.h"
+#include "groups.h"
 #include "pick/condition.h"
 #include "pick/ranking.h"
 
@@ -27,27 +27,25 @@ struct group {
 /* Starts zeroed but for the rules. */
 struct contest {
     struct rules *rules;
-    struct index group_names, backends;
-    struct buffer groups;
+    struct groups groups;
+    struct index backends;
 
-    bool bound, has_baseline;
+    bool has_baseline;
     int key, second, backend; /* columns */
-    struct buffer grouping;   /* columns */
     struct index entrants;    /* pairs of a default group and a backend */
-    struct buffer name;
 };
 
 /* Lists the columns that the rules name, but for the baseline's. */
 bool rules_columns(const struct rules *rules, struct strings *columns);
 
-/* Enters the rest of an open table's rows. Every table must have the same columns. */
-bool contest_enter(struct contest *contest, struct table *table);
+/* A table_use, whose context is the contest. */
+bool contest_enter(void *context, struct table *table, bool first);
 void contest_free(struct contest *contest);
 
-/* Groups are numbered in order of first appearance, up to group_names.count. */
+/* Groups are numbered in order of first appearance, up to groups.count. */
 static inline struct group *contest_group(const struct contest *contest, size_t number)
 {
-    return (struct group *)contest->groups.data + number;
+    return (struct group *)contest->groups.states.data + number;
 }
 
 /* A contender's key with the costs added, as the table has it. */

@@ -28,7 +28,7 @@ bool wins_print(struct contest *contest)
 
     for (size_t i = 0; good && i < count; i++)
         scores[i].backend = i;
-    for (size_t i = 0; good && i < contest->group_names.count; i++) {
+    for (size_t i = 0; good && i < contest->groups.count; i++) {
         struct ranking *ranking = &contest_group(contest, i)->ranking;
         const struct contender *winner = ranking_settle(ranking, 1);
 

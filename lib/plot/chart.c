@@ -114,8 +114,9 @@ static bool read_row(struct chart *chart, const struct table *table, const struc
     return true;
 }
 
-bool chart_read(struct chart *chart, struct table *table)
+bool chart_read(void *context, struct table *table, bool first)
 {
+    struct chart *chart = context;
     bool has_x = chart->kind != CHART_HISTOGRAM;
     struct columns columns = {
         .x = has_x ? table_column(table, chart->x) : -1,
@@ -127,7 +128,7 @@ bool chart_read(struct chart *chart, struct table *table)
         columns.group = -1;
     for (size_t i = 0; i < chart->y.count; i++)
         columns.y[i] = table_column(table, chart->y.items[i]);
-    if (!chart->marks && !(chart->marks = spool_create(SPOOL_MEMORY)))
+    if (first && !(chart->marks = spool_create(SPOOL_MEMORY)))
         return false;
     while (table_next(table))
         if (!read_row(chart, table, &columns))

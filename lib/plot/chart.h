@@ -42,8 +42,8 @@ struct chart {
     double x_least, x_most, y_least, y_most;
 };
 
-/* Adds the rest of an open table's rows. */
-bool chart_read(struct chart *chart, struct table *table);
+/* A table_use, whose context is the chart. */
+bool chart_read(void *context, struct table *table, bool first);
 
 /* Chooses the scales, for about so many ticks each way, and at most so many bins. */
 bool chart_finish(struct chart *chart, int ticks_across, int ticks_up, int bins);

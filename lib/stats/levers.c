@@ -34,7 +34,7 @@ static void print_class(const struct input *input, enum content content,
                         const struct estimate *sizes, uint64_t total)
 {
     struct number slack =
-        number_add(number_of_size(sizes->bytes), number_negate(number_of_size(sizes->packed)));
+        number_subtract(number_of_size(sizes->bytes), number_of_size(sizes->packed));
     size_t width = content_classes[content].width;
     bool loose = (content == CONTENT_ZERO || content == CONTENT_DESCRIPTOR) && slack.value > 0;
 

@@ -1,0 +1,12 @@
+# Generated from `sizefit --help` by `make completions`.
+complete -c sizefit -s x -l varied -x -d 'what was varied (the first column)'
+complete -c sizefit -s y -l size -x -d 'the size (the second column)'
+complete -c sizefit -l minus -x -d 'the payload, taken off for the slopes and the trend'
+complete -c sizefit -s g -l group -x -d 'fit each group of rows on its own'
+complete -c sizefit -l steps -d 'print the rows, with overhead, step and marginal cost'
+complete -c sizefit -s n -l name -x -d 'value of the name column'
+complete -c sizefit -s L -l label -x -d 'add a constant column; repeatable'
+complete -c sizefit -s N -l no-header -d 'omit the header'
+complete -c sizefit -s j -l jobs -x -d 'use at most N threads (one a CPU)'
+complete -c sizefit -s h -l help -d 'print this help'
+complete -c sizefit -s V -l version -d 'print the version'

@@ -1,0 +1,98 @@
+# What does a container charge for?
+#
+#     make -j4 -f container.mk EMITTER=zip
+#     make -j4 -f container.mk EMITTER='python3 mine.py'
+#
+# An emitter is a command that writes a container to standard output. It is run as
+#
+#     EMITTER ops COUNT                 a chain of COUNT ops
+#     EMITTER tensors COUNT ELEMENTS    COUNT tensors, each of ELEMENTS fp16 values
+#
+# tar (the default), zip, elf, onnx and qnn name the emitters that lie beside this file. There are
+# three sweeps, and a second run emits only what has changed. Their tables and plots stay in $(OUT):
+#
+#     ops.tsv, ops.svg         more and more ops
+#     split.tsv, split.svg     one payload, split over more and more tensors
+#     growth.tsv, growth.svg   a fixed number of tensors that grow
+#     fits.tsv                 the floor, page, slope and trend of each
+
+OUT = container.out
+OPS = 1 2 4 8 16 32 64
+SPLIT_COUNTS = 1 2 4 8 16 32
+SPLIT_ELEMENTS = 32768
+GROWTH_COUNT = 8
+GROWTH_ELEMENTS = 4096 16384 65536
+
+SHELL = bash
+.SHELLFLAGS = -euo pipefail -c
+MAKEFLAGS += --silent --no-builtin-rules
+.SECONDARY:
+.PHONY: report FORCE
+
+# The tools are on the PATH, or else near this file: in the source tree or the installed one.
+here := $(dir $(lastword $(MAKEFILE_LIST)))
+export PATH := $(PATH):$(here)../../build/bin:$(here)../../../bin
+ifneq ($(words $(OUT)),1)
+$(error OUT must be one path without spaces)
+endif
+
+command_tar = $(here)emit-archive.sh tar
+command_zip = $(here)emit-archive.sh zip
+command_elf = $(here)emit-elf.sh
+command_onnx = $(here)emit-onnx.py
+command_qnn = $(here)emit-qnn.py
+EMITTER = tar
+unexport EMITTER
+export COMMAND := $(or $(command_$(filter tar zip elf onnx qnn,$(subst $() ,_,$(value EMITTER)))),$(value EMITTER))
+
+# A table gets its name only when it is complete.
+save = trap 'rm -f $@.part' EXIT; { $1; } >$@.part; mv $@.part $@
+
+SWEEPS = ops split growth
+x_ops = count
+x_split = count
+x_growth = elements
+title_ops = More ops
+title_split = One payload over more tensors
+title_growth = $(GROWTH_COUNT) tensors that grow
+fit = sizefit -x $(x_$1) -y size --minus payload $2 $(OUT)/$1.tsv
+plot = entplot -x $(x_$1) -y overhead $2 <($(call fit,$1,--steps))
+
+report: $(OUT)/fits.tsv $(SWEEPS:%=$(OUT)/%.svg)
+	$(foreach sweep,$(SWEEPS),echo '$(title_$(sweep)):'; $(call fit,$(sweep),--steps) | $(align); \
+		$(call plot,$(sweep),--height 6); echo;)
+	$(align) <$<
+	echo 'The tables and plots are in $(OUT).'
+
+align = awk -F '\t' '{ row[NR] = $$0; for (i = 1; i <= NF; i++) if (length($$i) > width[i]) width[i] = length($$i) } \
+	END { for (r = 1; r <= NR; r++) { n = split(row[r], cell); \
+	for (i = 1; i <= n; i++) printf "  %" width[i] "s", cell[i]; print "" }; print "" }'
+
+# These two change only when their content does: the command with any files that it names, and the
+# points of the sweeps.
+update = mkdir -p $(OUT)/rows; trap 'rm -f $@.part' EXIT; { $1; } >$@.part; cmp -s $@.part $@ || mv $@.part $@
+$(OUT)/emitter: FORCE
+	$(call update,echo "$$COMMAND"; for word in $$COMMAND; do [ ! -f "$$word" ] || cksum <"$$word"; done)
+$(OUT)/points: FORCE
+	$(call update,echo $(foreach sweep,$(SWEEPS),$(rows_$(sweep)) /))
+
+# A row is named COUNT or COUNT-ELEMENTS.
+rows_ops = $(OPS)
+rows_split := $(foreach count,$(SPLIT_COUNTS),$(count)-$(shell expr $(SPLIT_ELEMENTS) / $(count)))
+rows_growth = $(GROWTH_ELEMENTS:%=$(GROWTH_COUNT)-%)
+
+$(OUT)/rows/%.row: $(OUT)/emitter
+	$(call save,set -- $(subst -, ,$*); \
+		size=$$(eval "$$COMMAND" $(if $(findstring -,$*),tensors,ops) "$$@" | wc -c); \
+		((size)) || { echo "container.mk: $$COMMAND wrote nothing" >&2; exit 1; }; \
+		printf '%s\t%s\t%s\t%s\n' $$1 $${2-NA} $$((2 * $$1 * $${2-0})) $$size)
+
+.SECONDEXPANSION:
+$(SWEEPS:%=$(OUT)/%.tsv): $(OUT)/%.tsv: $(OUT)/points $$(foreach row,$$(rows_$$*),$(OUT)/rows/$$(row).row)
+	$(call save,printf 'count\telements\tpayload\tsize\n'; cat $(filter %.row,$^))
+
+$(OUT)/%.svg: $(OUT)/%.tsv
+	$(call save,$(call plot,$*,--svg --title '$(title_$*)'))
+
+$(OUT)/fits.tsv: $(SWEEPS:%=$(OUT)/%.tsv)
+	$(call save,$(call fit,ops,-L sweep=ops); $(call fit,split,-N -L sweep=split); $(call fit,growth,-N -L sweep=growth))
