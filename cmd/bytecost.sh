@@ -1,5 +1,6 @@
 #!/bin/sh
 # bytecost: what a file is made of, for people. Every figure comes from a pipeline of the filters.
+# shellcheck disable=SC2016 # the dollars in single quotes are for awk
 set -u
 case $0 in */*) PATH=${0%/*}:$PATH ;; esac
 

@@ -92,7 +92,8 @@ static bool names_columns(struct search *search, size_t index, enum dialect dial
     size_t width = split(search, index, dialect);
 
     return width && !header_lacks(&search->cells, search->needed) &&
-           (search->needed->count || (width > 1 && header_has_no_numbers(&search->cells)));
+           (search->needed->count || (width > 1 && header_has_no_numbers(&search->cells) &&
+                                      search->cells.items[0][0] != '"'));
 }
 
 /* A title may happen to contain the names, and a line may split in more than one dialect. */

@@ -65,7 +65,7 @@ highest 3 3 KiB 8.00 0.4"
 
 @test "real fp16 weights show the study's figures" {
     need_corpus
-    bytecost "$CORPUS/models/taef2_decoder_fp16.pth" | squeeze | grep -Eq '^whole file 7\.43 .* 5\.8[0-9] 8\.00$'
+    bytecost "$CORPUS/models/taef2_decoder_fp16.pth" | squeeze | grep -Eq '^whole file as f16 7\.43 .* 5\.8[0-9] 8\.00$'
 }
 
 @test "a container's largest parts have their ratios" {
@@ -106,8 +106,8 @@ or split f32 lanes $gain "*'% lossless'* ]]
     : >empty
     echo hello >tiny
     head -c 1M /dev/zero >zeros
-    bytecost-sample noise >noise
-    for pair in empty:empty 'tiny:too small' 'zeros:densify zero' 'noise:already compressed'; do
+    bytecost-sample noise >packed
+    for pair in empty:empty 'tiny:too small' 'zeros:densify zero' 'packed:already compressed'; do
         bytecost "${pair%:*}" >report
         [[ $(tail -n 1 report) = *"${pair#*:}"* && $(<report) != *NA* && $(<report) != *nan* ]]
     done

@@ -8,7 +8,7 @@ points_at() {
 }
 
 one_of_each() {
-    for kind in tiny_zip npz sample_model gguf onnx varint_onnx tflite elf tar; do containers $kind >$kind; done
+    for kind in tiny_zip npz sample_model gguf onnx varint_onnx tflite elf tar; do containers $kind >built && mv built $kind; done
     containers npy "[('a', '<f4', (2,))]" '(3,)' 24 >array
     EACH=(tiny_zip npz sample_model gguf onnx varint_onnx tflite elf tar array)
 }

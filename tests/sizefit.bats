@@ -75,6 +75,7 @@ sweep() {
     for separator in '\t' ',' ';' '  '; do
         { printf 'A sweep of ops\n\n'; sweep 1:10 2:20; sweep 3:30; } | sed "s/\t/$separator/" | sizefit | gives points,slope '3 10.00'
     done
+    sweep 1:10 2:20 | sed 's/[^\t]*/"&"/g' | sizefit | gives slope 10.00
     fails 1 'no header that names two columns' sizefit < <(tsv '1 10' '2 20')
     fails 1 "line 2, column size: 'big'" sizefit < <(sweep 1:big)
 }

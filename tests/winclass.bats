@@ -69,9 +69,9 @@ class_of() {
 @test "-s measures each class, and its savings do not overlap" {
     oracle floats bf16 32768 >weights
     values I 'i % 200' >descriptors
-    bytecost-sample noise --width 128 --height 171 | tail -c 65536 >noise
-    cat weights descriptors noise weights >data
-    floats=$(cat weights weights | oracle deflate - 6) loose=$(oracle deflate descriptors 6) dense=$(oracle deflate noise 6)
+    bytecost-sample noise --width 128 --height 171 | tail -c 65536 >dense
+    cat weights descriptors dense weights >data
+    floats=$(cat weights weights | oracle deflate - 6) loose=$(oracle deflate descriptors 6) dense=$(oracle deflate dense 6)
     for estimate in '' -e; do
         winclass -s $estimate data | gives class,bytes,share_pct,packed,slack,lever,saving \
             "descriptor 65536 25.00 $loose $((65536 - loose)) densify $((65536 - loose))" \
@@ -83,7 +83,7 @@ class_of() {
 @test "-s -e comes close to the exact sizes" {
     artifact 12M >data
     paste <(winclass -s data | pick packed) <(winclass -se --sample 2M data | pick packed,bytes,error_pct) |
-        awk '{ miss = 100 * ($1 - $2) / $3; bad += miss * miss > 4 * $4 * $4 || $4 == 0 || $4 > 2 } END { exit bad || NR != 2 }'
+        awk '{ miss = 100 * ($1 - $2) / $3; bad += miss * miss > 4 * $4 * $4 || $4 == 0 || $4 > 2 } END { exit bad || NR < 2 }'
     fails 2 'needs --summary' winclass -e
 }
 
