@@ -8,12 +8,22 @@
 static struct strings names;
 static bool sum, list;
 static uint64_t memory;
+static struct tiling geometry = {.shape.maxval = 255, .tile = 16};
+
+static bool parse_geometry(const char *text)
+{
+    return tiling_parse(text, &geometry.shape, &geometry.tile) &&
+           ((shape_check(&geometry.shape) && geometry.tile && geometry.tile <= TILE_LIMIT) ||
+            fail("is not within the limits of a tile stream"));
+}
 
 static const struct flag flags[] = {
     {"-b, --backends BACKENDS", "backends and sets, with commas between (study)", .words = &names},
     {"--sum", "add all inputs up, into one row a backend", .set = &sum},
     {"--max-memory SIZE", "for backends that run at once (half the machine's)", .size = &memory,
      .min = 1},
+    {"--geometry WxHxC[xTILE]", "of a bare tile stream, for rice, order0 and order1",
+     .parse = parse_geometry},
     {"--list", "print the backends, their sets and library versions", .set = &list},
     {0},
 };
@@ -102,6 +112,8 @@ int main(int argc, char **argv)
         backends_add_all(&backends);
     else if (!names.count)
         backends_add(&backends, "study");
+    for (size_t i = 0; i < backends.count; i++)
+        backends.items[i].geometry = geometry;
     if (list) {
         print_list();
         return process_finish();

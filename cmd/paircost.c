@@ -27,7 +27,7 @@ static const struct tool tool = {
     .common = FLAGS_EXTENTS | FLAGS_ROWS | FLAGS_JOBS,
 };
 
-static struct backends backends;
+static struct backend backend;
 static bool named_parts;
 
 static double saved_pct(uint64_t separate, uint64_t joint)
@@ -44,7 +44,7 @@ static void print_pair(const struct member *a, const struct member *b, uint64_t 
     row_text(b->input->source->path);
     row_count(b->extent.offset);
     row_count(b->extent.bytes);
-    row_text(backends.items[0].name);
+    row_text(backend.name);
     row_count(a->alone + b->alone);
     row_count(joint);
     row_fraction(saved);
@@ -58,10 +58,8 @@ static void print_pair(const struct member *a, const struct member *b, uint64_t 
 int main(int argc, char **argv)
 {
     options_parse(&tool, argc, argv);
-    if (!backends_add(&backends, name))
+    if (!backend_named(name, &backend))
         usage_error("%s", error_cause());
-    if (backends.count > 1)
-        usage_error("--backend takes one backend, not a set");
     if (options.window || (!options.ranges && options.operands.count != 2))
         usage_error("give two files, or -r and a table; for windows, winent makes one");
     extent_declare(false);
@@ -72,6 +70,6 @@ int main(int argc, char **argv)
     if (named_parts)
         rows_declare("part_b");
     if (rows_start(ROWS_NAMED, inputs_columns()))
-        pairs_run(&backends.items[0], (size_t)pairs, print_pair);
+        pairs_run(&backend, (size_t)pairs, print_pair);
     return process_finish();
 }

@@ -2,6 +2,9 @@
 
 #include <pthread.h>
 #include <stdalign.h>
+#include <stdatomic.h>
+#include <stdint.h>
+#include <stdio.h>
 #include <stdlib.h>
 
 #include "error.h"
@@ -151,4 +154,41 @@ bool workers_run(const struct work *work, int threads)
     }
     free(pool.threads);
     return pool.exhausted || fail("out of memory");
+}
+
+struct loop {
+    bool (*run)(void *context, size_t number);
+    void *context;
+    size_t next, count;
+    atomic_bool failed;
+    char cause[ERROR_SIZE];
+};
+
+static bool take_number(void *context, void *task, void *scratch)
+{
+    struct loop *loop = context;
+
+    (void)scratch;
+    *(size_t *)task = loop->next;
+    return !loop->failed && loop->next++ < loop->count;
+}
+
+static void run_number(void *context, void *task, void *scratch)
+{
+    struct loop *loop = context;
+
+    (void)scratch;
+    if (!loop->run(loop->context, *(size_t *)task) && !atomic_exchange(&loop->failed, true))
+        snprintf(loop->cause, sizeof loop->cause, "%s", error_cause());
+}
+
+bool workers_each(size_t count, int threads, bool (*run)(void *context, size_t number),
+                  void *context)
+{
+    struct loop loop = {run, context, .count = count};
+    struct work work = {take_number, run_number, .context = &loop, .task_size = sizeof(size_t),
+                        .backlog = SIZE_MAX};
+
+    return workers_run(&work, (int)MIN((size_t)threads, MAX(count, 1))) &&
+           (!loop.failed || fail("%s", loop.cause));
 }

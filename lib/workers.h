@@ -23,4 +23,8 @@ struct work {
  * there is no memory for even one task. */
 bool workers_run(const struct work *work, int threads);
 
+/* Calls `run` for each number below `count`, on up to that many threads, and stops at a failure. */
+bool workers_each(size_t count, int threads, bool (*run)(void *context, size_t number),
+                  void *context);
+
 #endif

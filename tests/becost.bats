@@ -39,7 +39,7 @@ agrees_with_commands() {
 @test "--list names backends that all work, and the libraries' versions" {
     need zstd
     becost --list >list
-    same "$(wc -l <list)" $((1 + 10 + 2 * 22 + 12 + 2 * 10))
+    same "$(wc -l <list)" $((1 + 10 + 2 * 22 + 12 + 2 * 10 + 3))
     [[ $(zstd --version) = *"$(becost --list -b zstd-3 | pick version)"* ]]
     becost --list -b zlib-9 | gives sets study,balanced,maximum
     same "$(artifact 3000 | becost -b "$(pick backend <list | paste -sd ,)" | pick roundtrip | sort -u)" ok
@@ -136,4 +136,42 @@ agrees_with_commands() {
     same "$(ls -A spool)" ''
     TMPDIR=/missing fails 1 'temporary file in /missing*TMPDIR' becost -b zstd-1 < <(head -c 40M /dev/zero)
     artifact 100 | TMPDIR=/missing becost -b zstd-1 | gives roundtrip ok
+}
+
+@test "our own coders take any bytes, across their blocks too" {
+    bytecost-sample poster | tilestream -m literal,med,geom --select tile -t 7 >stream
+    oracle image 9x9x2 65535 | tilestream --planar -t 4 >deep
+    head -c 5000 stream >cut-short
+    cat stream stream >twice
+    head -c 4M /dev/zero >block
+    artifact 9M >long
+    bytecost-sample noise >dense
+    printf '\200' >one
+    : >none
+    same "$(becost -b rice,order0,order1 stream deep cut-short twice block long dense one none | pick roundtrip | sort | uniq -c | xargs)" '27 ok'
+    same "$(becost -b rice,order1 --geometry 30x20x3x4 stream dense none | pick roundtrip | sort -u)" ok
+    fails 2 'not within the limits' becost --geometry 30x20x9
+}
+
+@test "order0 comes within 1% of the entropy plus its table" {
+    artifact 500K >mixed
+    oracle skewed 3000000 0.001 >sparse
+    for file in mixed sparse; do
+        # The table is 256 counts of at most three bytes each.
+        least=$(oracle entropy_bytes $file) packed=$(becost -b order0 $file | pick packed)
+        ((packed > least && packed <= least * 101 / 100 + 768))
+    done
+}
+
+@test "rice codes runs of zeros in next to nothing, and small differences in few bits" {
+    (($(head -c 1M /dev/zero | becost -b rice | pick packed) < 20))
+    (($(printf '\1\377%.0s' {1..4000} | becost -b rice | pick packed) < 8000 * 3 / 8 + 20))
+}
+
+@test "order1 uses the geometry, from the header or from --geometry" {
+    bytecost-sample plaid >picture
+    headed=$(tilestream picture | becost -b order1 | pick packed)
+    told=$(tilestream --bare picture | becost -b order1 --geometry 192x192x3x16 | pick packed)
+    untold=$(tilestream --bare picture | becost -b order1 | pick packed)
+    ((told < headed && headed < told + 60 && headed != untold && headed < $(tilestream picture | becost -b order0 | pick packed)))
 }

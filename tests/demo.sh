@@ -21,4 +21,4 @@ if [ -z "$image" ]; then
     image=$out/synthetic.ppm
     bytecost-sample screenshot >"$image"
 fi
-MAKEFLAGS='' make --no-print-directory -f man/examples/backends.mk OUT="$out" IMAGES="$image"
+MAKEFLAGS='' make --no-print-directory -f man/examples/backends.mk stage1 OUT="$out" IMAGES="$image"

@@ -16,14 +16,14 @@ small_images() {
     done
 }
 
-@test "backends.mk studies ten synthetic images in three arms" {
-    study backends BACKENDS=fast >report
+@test "backends.mk studies ten synthetic images in four arms" {
+    study backends stage1 BACKENDS=fast >report
     grep -q Synthetic report
-    grep -q 'All 120 round trips were exact' report
-    same "$(wc -l <backends.out/winners.tsv)" 31
-    same "$(pick wins <backends.out/wins.tsv | paste -sd + | xargs -I % bash -c 'echo $((%))')" 30
+    grep -q 'All 160 round trips were exact' report
+    same "$(wc -l <backends.out/winners.tsv)" 41
+    same "$(pick wins <backends.out/wins.tsv | paste -sd + | xargs -I % bash -c 'echo $((%))')" 40
     pickmin --where name=solid.ppm --where arm=literal backends.out/costs.tsv | gives baseline 512
-    same "$(pick name,bytes <backends.out/best.tsv | xargs)" "blob.ppm 107660 blocks.ppm 73824 document.ppm 168234 \
+    same "$(grep -e ^name -e literal backends.out/winners.tsv | pick name,bytes | xargs)" "blob.ppm 107660 blocks.ppm 73824 document.ppm 168234 \
 gradient.ppm 230700 noise.ppm 196864 plaid.ppm 110736 poster.ppm 89973 repeat.ppm 196864 screenshot.ppm 769000 solid.ppm 196864"
 }
 
@@ -31,14 +31,14 @@ gradient.ppm 230700 noise.ppm 196864 plaid.ppm 110736 poster.ppm 89973 repeat.pp
     mkdir images
     oracle image 20x20x2 65535 >images/deep.PAM
     echo notes >images/README.txt
-    study backends IMAGES=images | grep 'All 30 round trips'
+    study backends stage1 IMAGES=images | grep 'All 40 round trips'
     oracle tiles 20x20x2 65535 16 literal | oracle delta - 4 >stream
     pickmin --where arm=delta backends.out/costs.tsv | gives baseline $(($(oracle deflate stream 9) + 6))
 }
 
 @test "backends.mk takes any file name" {
     small_images "my \$HOME's" "${AWKWARD[@]}"
-    study backends IMAGES="my \$HOME's" BACKENDS=zstd-1 >/dev/null
+    study backends stage1 IMAGES="my \$HOME's" BACKENDS=zstd-1 >/dev/null
     same "$(pick name <backends.out/best.tsv | sort)" "$(printf '%s.ppm\n' "${AWKWARD[@]}" | sort)"
     [ ! -e pwned ]
 }
@@ -46,29 +46,29 @@ gradient.ppm 230700 noise.ppm 196864 plaid.ppm 110736 poster.ppm 89973 repeat.pp
 @test "backends.mk redoes only what has changed" {
     small_images images a b c
     stamps() { stat -c '%n %y' backends.out/links/*.med | sort; }
-    study backends IMAGES=images BACKENDS=zstd-1 >first
+    study backends stage1 IMAGES=images BACKENDS=zstd-1 >first
     stamps >before
-    study backends IMAGES=images BACKENDS=zstd-1 | cmp - first
+    study backends stage1 IMAGES=images BACKENDS=zstd-1 | cmp - first
     stamps | cmp - before
     rm images/a.ppm
     bytecost-sample blocks >images/c.ppm
     touch -d 2001-01-01 images/c.ppm
-    study backends IMAGES=images BACKENDS=zstd-1 >/dev/null
-    gives name,bytes 'b.ppm 3606' 'c.ppm 73824' <backends.out/best.tsv
+    study backends stage1 IMAGES=images BACKENDS=zstd-1 >/dev/null
+    grep -e ^name -e literal backends.out/winners.tsv | gives name,bytes 'b.ppm 3606' 'c.ppm 73824'
     same "$(stamps | comm -13 before - | wc -l)" 1
-    study backends IMAGES=images BACKENDS=xz-0 ARMS=med >/dev/null
+    study backends stage1 IMAGES=images BACKENDS=xz-0 ARMS=med >/dev/null
     same "$(pick arm,backend <backends.out/costs.tsv | sort -u | xargs)" 'med xz-0 med zlib-9'
 }
 
 @test "backends.mk leaves no table behind a failure" {
     small_images images good
     head -c 2000 images/good.ppm >images/bad.ppm
-    fails 2 'bad.ppm: the image is truncated' study backends -k IMAGES=images BACKENDS=zstd-1
+    fails 2 'bad.ppm: the image is truncated' study backends stage1 -k IMAGES=images BACKENDS=zstd-1
     same "$(find backends.out -name '*.part' -o -name '*.tsv')" ''
     same "$(cat backends.out/links/*.{literal,med,delta} | cut -f 1 | sort -u | xargs)" 'good.ppm name'
     rm images/*
-    fails 2 'has no PNG or Netpbm images' study backends IMAGES=images
-    fails 2 'No such file' study backends IMAGES=missing
+    fails 2 'has no PNG or Netpbm images' study backends stage1 IMAGES=images
+    fails 2 'No such file' study backends stage1 IMAGES=missing
 }
 
 @test "artifact.mk makes the report's tables for a folder" {
@@ -110,4 +110,28 @@ gradient.ppm 230700 noise.ppm 196864 plaid.ppm 110736 poster.ppm 89973 repeat.pp
     pickmin --where part=w artifact.out/parts.tsv | gives packed "$(partls -x w 'files/b c' | oracle deflate - 6)"
     head -c 5000 files/a.zip >files/cut.zip
     fails 2 'cut.zip: is damaged zip' study artifact FILES=files
+}
+
+@test "backends.mk gives stage 2, with the best of each image marked" {
+    small_images images "${AWKWARD[@]}"
+    set -- IMAGES=images BACKENDS=brotli-5 CHOOSERS='zlib-1 brotli-5'
+    study backends "$@" >report
+    packed=$(tilestream -s --bare -m literal,med,ref,geom --select tile -b brotli-5 'images/a b.ppm' | pick packed)
+    pickmin --where 'name=a b.ppm' backends.out/selected.tsv | gives backend,packed "brotli-5 $packed"
+    grep -Eq "^a b.ppm +[0-9]+ +\*$packed$" report
+    grep -Eq '^brotli-5 +24 ' report
+    for heading in 'Planar residuals' 'our own coders' 'Pareto set' 'gate was not run'; do grep -q "$heading" report; done
+    gives backend,wins,with_dictionary 'brotli-5 16 0' 'zlib-9 0 16' <backends.out/wins.tsv
+    [ ! -e pwned ]
+}
+
+@test "the gate passes a candidate only if it never loses on the held-out images" {
+    small_images images a
+    mkdir "held out's"
+    bytecost-sample blocks >"held out's/blocks.ppm"
+    study backends gate IMAGES=images HELDOUT="held out's" | grep 'The gate passes: zstd-19 loses to zlib-9 on 0 of 2'
+    bytecost-sample gradient >"held out's/gradient.ppm"
+    fails 2 Error study backends gate IMAGES=images HELDOUT="held out's"
+    grep -q 'zstd-19 loses on gradient.ppm, literal: 230715 bytes' out
+    fails 2 'needs HELDOUT' study backends gate IMAGES=images
 }

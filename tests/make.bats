@@ -34,7 +34,7 @@ fake() {
     grep -q 'This one is synthetic' report
     grep -q 'typical low' report
     grep -q "^it's \$my image  *med" report
-    grep -q 'All 30 round trips' report
+    grep -q 'All 40 round trips' report
     fails 2 'missing: No such file' project_make demo FILE=missing
 }
 

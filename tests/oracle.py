@@ -197,6 +197,75 @@ def tiles(shape, maxval, side, *modes):
                 out.write(picture.pack(bodies[mode][start * picture.channels : end * picture.channels]))
 
 
+def turn(rows, transform):
+    """The transforms as bytecost-formats(5) numbers them."""
+    rows = [row[::-1] if transform & 1 else row for row in rows][:: -1 if transform & 2 else 1]
+    return [list(row) for row in zip(*rows)] if transform & 4 else rows
+
+
+def symmetries(side):
+    """A PPM of a random tile and its seven transforms, side by side."""
+    draw, side = random.Random(4), int(side)
+    tile = [[draw.randbytes(3) for _ in range(side)] for _ in range(side)]
+    out.write(b"P6\n%d %d\n255\n" % (8 * side, side))
+    for y in range(side):
+        out.write(b"".join(b"".join(turn(tile, transform)[y]) for transform in range(8)))
+
+
+def references(shape, maxval, side):
+    """A bare stream in which each tile takes a random mode, and any reference that fits."""
+    picture, side, draw, done = Image(shape, maxval), int(side), random.Random(5), []
+    pixels = [cut(cut(values, picture.channels), picture.width) for values in (picture.samples, picture.residuals("med"))]
+    for top in range(0, picture.height, side):
+        for left in range(0, picture.width, side):
+            tile = [[row[left : left + side] for row in rows[top : top + side]] for rows in pixels]
+            mode, transform = draw.randrange(6), draw.randrange(8)
+            base, transform = mode % 2, transform * (mode >= 4)
+            turned = {i: turn(other[base], transform) for i, other in enumerate(done)}
+            fitting = [i for i, rows in turned.items() if list(map(len, rows)) == list(map(len, tile[base]))]
+            body = sum(sum(tile[base], []), [])
+            if mode >= 2 and fitting:
+                index = draw.choice(fitting)
+                out.write(struct.pack("<BI", mode, index) + bytes([transform] * (mode >= 4)))
+                body = [(a - b) % (picture.maxval + 1) for a, b in zip(body, sum(sum(turned[index], []), []))]
+            else:
+                out.write(bytes([base]))
+            out.write(picture.pack(body))
+            done.append(tile)
+
+
+def shapes(count):
+    """Writes small images in which blocks recur, and prints each one's name with random options."""
+    draw = random.Random(6)
+    for i in range(int(count)):
+        width, height, channels = draw.randint(1, 24), draw.randint(1, 24), draw.randint(1, 4)
+        picture, period = Image(f"{width}x{height}x{channels}", str(draw.choice([1, 9, 255, 256, 65535]))), draw.randint(1, 8)
+        samples = [
+            picture.samples[(min(y % (2 * period), ~y % (2 * period)) % height * width + x % period) * channels + c]
+            if draw.random() < 0.995 else picture.maxval
+            for y in range(height) for x in range(width) for c in range(channels)
+        ]
+        with open(f"shape{i}", "wb") as file:
+            file.write(b"P7\nWIDTH %d\nHEIGHT %d\nDEPTH %d\nMAXVAL %d\nENDHDR\n" % (width, height, channels, picture.maxval))
+            file.write(picture.pack(samples))
+        modes = ",".join(draw.sample(["literal", "med", "ref", "geom"], draw.randint(1, 4)))
+        print(f"shape{i} -m {modes} -t {draw.choice([period, draw.randint(1, 9)])} --reach {draw.choice([1, 3, 128])}", end=" ")
+        print(f"--select {draw.choice(['tile', 'stream'])} -b {draw.choice(['zlib-1', 'zstd-1', 'rice'])}", "--planar" * (i % 3 == 0))
+
+
+def skewed(size, share):
+    """Zeros, with that share of random bytes among them."""
+    draw, data = random.Random(7), bytearray(int(size))
+    for _ in range(int(int(size) * float(share))):
+        data[draw.randrange(len(data))] = draw.randrange(256)
+    out.write(data)
+
+
+def entropy_bytes(path):
+    data = read(path)
+    print(math.ceil(entropy(data) * len(data) / 8))
+
+
 def png(width, height, interlaced, rows):
     """An 8-bit grey PNG of zeros, with data for only so many rows."""
 

@@ -6,7 +6,8 @@
 
 #include "error.h"
 
-static const struct codec *const codecs[] = {&codec_zlib, &codec_zstd, &codec_brotli, &codec_xz};
+static const struct codec *const codecs[] = {&codec_zlib, &codec_zstd,   &codec_brotli, &codec_xz,
+                                             &codec_rice, &codec_order0, &codec_order1};
 
 static const struct set {
     const char *name, *members[11];
@@ -40,11 +41,12 @@ void backends_add_all(struct backends *backends)
 {
     for (size_t i = 0; i < LENGTH(codecs); i++)
         for (int variant = 0; variant <= (codecs[i]->variant != NULL); variant++)
-            for (int level = codecs[i]->min_level; level <= codecs[i]->max_level; level++) {
+            for (int level = codecs[i]->min_level; level <= MAX(codecs[i]->max_level, 0); level++) {
                 struct backend backend = {.codec = codecs[i], .level = level, .variant = variant};
 
-                snprintf(backend.name, sizeof backend.name, "%s-%d%s", codecs[i]->name, level,
-                         variant ? codecs[i]->variant : "");
+                snprintf(backend.name, sizeof backend.name,
+                         codecs[i]->max_level == NO_LEVELS ? "%s" : "%s-%d%s", codecs[i]->name,
+                         level, variant ? codecs[i]->variant : "");
                 add(backends, &backend);
             }
 }
@@ -55,8 +57,8 @@ static bool explain(const char *name)
     for (size_t i = 0; i < LENGTH(codecs); i++) {
         const struct codec *codec = codecs[i];
 
-        error_set("%s %s-%d to %s-%d", error_cause(), codec->name, codec->min_level, codec->name,
-                  codec->max_level);
+        error_set(codec->max_level == NO_LEVELS ? "%s %s" : "%s %s-%d to %s-%d", error_cause(),
+                  codec->name, codec->min_level, codec->name, codec->max_level);
         error_set(codec->variant ? "%s[%s]," : "%s,", error_cause(), codec->variant);
     }
     error_set("%s and the sets", error_cause());
@@ -81,6 +83,16 @@ bool backends_add(struct backends *backends, const char *name)
         return explain(name);
     add(backends, backend);
     return true;
+}
+
+bool backend_named(const char *name, struct backend *backend)
+{
+    struct backends named = {.count = 0};
+
+    if (!backends_add(&named, name))
+        return false;
+    *backend = named.items[0];
+    return named.count == 1 || fail("--backend takes one backend, not a set");
 }
 
 void backend_sets(const struct backend *backend, char *text, size_t size)

@@ -15,6 +15,9 @@ struct backends {
 bool backends_add(struct backends *backends, const char *name);
 void backends_add_all(struct backends *backends);
 
+/* One backend; a set is refused. */
+bool backend_named(const char *name, struct backend *backend);
+
 /* Writes the names of the sets that hold the backend, with commas between. */
 void backend_sets(const struct backend *backend, char *text, size_t size);
 

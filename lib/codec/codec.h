@@ -2,17 +2,21 @@
 #ifndef CODEC_CODEC_H
 #define CODEC_CODEC_H
 
-#include "buffer.h"
+#include "image/tiling.h"
 
 /* An encoder is given its input in blocks of this size. It is what the brotli command reads at a
  * time, and brotli's qualities 0 and 1 compress each block on its own. */
 enum { CODEC_BLOCK = 512 << 10 };
+
+enum { NO_LEVELS = -1 };
 
 struct backend {
     const struct codec *codec;
     int level;
     bool variant;
     char name[24];
+    struct tiling geometry; /* of a bare tile stream, for our own coders; or with no width */
+    bool probe; /* only the size matters, so the window need be no larger than the input */
 };
 
 struct room {
@@ -51,16 +55,18 @@ struct appetite {
 
 struct codec {
     const char *name;
-    int min_level, max_level;
-    const char *variant; /* the suffix of its other setting, or NULL */
+    int min_level, max_level; /* the latter may be NO_LEVELS */
+    const char *variant;      /* the suffix of its other setting, or NULL */
     uint64_t dict_bytes;
     const char *library;
     void (*version)(char *text, size_t size);
     struct appetite (*appetite)(const struct backend *backend, uint64_t size);
     struct direction encoder, decoder;
+    const struct block_coder *blocks; /* for our own coders */
 };
 
-extern const struct codec codec_zlib, codec_zstd, codec_brotli, codec_xz;
+extern const struct codec codec_zlib, codec_zstd, codec_brotli, codec_xz, codec_rice, codec_order0,
+    codec_order1;
 
 /* zlib without its wrapper. */
 extern const struct direction raw_deflate, raw_inflate;

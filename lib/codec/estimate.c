@@ -35,8 +35,6 @@ struct estimator {
 
     struct sample *sample;              /* NULL when measuring exactly */
     struct unit *filling[MOST_STREAMS]; /* at the end, each stream's short last unit */
-    size_t next;
-    atomic_bool failed;
 };
 
 static bool add_exactly(struct estimator *estimator, size_t stream, struct span bytes, bool last)
@@ -97,44 +95,31 @@ bool estimator_add(struct estimator *estimator, size_t stream, struct span bytes
                              : add_exactly(estimator, stream, bytes, false);
 }
 
-static bool take_unit(void *context, void *task, void *scratch)
+/* The units of the sample are numbered first, and then the streams' last ones. */
+static bool deflate_unit(void *context, size_t number)
 {
     struct estimator *estimator = context;
-    size_t next = estimator->next++, count = estimator->sample->count;
-
-    (void)scratch;
-    if (next >= count + MOST_STREAMS)
-        return false;
-    *(struct unit **)task =
-        next < count ? estimator->sample->units[next] : estimator->filling[next - count];
-    return true;
-}
-
-static void deflate_unit(void *context, void *task, void *scratch)
-{
-    struct estimator *estimator = context;
-    struct unit *unit = *(struct unit **)task;
+    size_t count = estimator->sample->count;
+    struct unit *unit =
+        number < count ? estimator->sample->units[number] : estimator->filling[number - count];
     struct coder coder;
 
-    (void)scratch;
     if (!unit)
-        return;
-    if (!coder_open(&coder, &raw_deflate, &estimator->backend, UNBOUNDED) ||
-        !raw_deflate_prime(&coder,
-                           (struct span){unit->bytes + HISTORY - unit->history, unit->history}) ||
-        !coder_pump(&coder, (struct span){unit->bytes + HISTORY, unit->size}, true, count_bytes,
-                    &unit->packed))
-        estimator->failed = true;
+        return true;
+    bool good = coder_open(&coder, &raw_deflate, &estimator->backend, UNBOUNDED) &&
+                raw_deflate_prime(
+                    &coder, (struct span){unit->bytes + HISTORY - unit->history, unit->history}) &&
+                coder_pump(&coder, (struct span){unit->bytes + HISTORY, unit->size}, true,
+                           count_bytes, &unit->packed);
     coder_close(&coder);
+    return good;
 }
 
 static bool finish_sampled(struct estimator *estimator)
 {
-    struct work work = {take_unit, deflate_unit, .context = estimator,
-                        .task_size = sizeof(struct unit *), .backlog = SIZE_MAX};
-
-    if (!workers_run(&work, options.jobs) || estimator->failed)
-        return fail("out of memory");
+    if (!workers_each(estimator->sample->count + MOST_STREAMS, options.jobs, deflate_unit,
+                      estimator))
+        return false;
     for (size_t stream = 0; stream < MOST_STREAMS; stream++)
         if (estimator->filling[stream]) {
             estimator->results[stream].packed = estimator->filling[stream]->packed;

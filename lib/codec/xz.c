@@ -44,8 +44,15 @@ static uint32_t preset(const struct backend *backend)
 static bool open_encoder(struct coder *coder)
 {
     lzma_stream *stream = create(coder);
+    lzma_options_lzma settings;
+    lzma_filter filters[] = {{LZMA_FILTER_LZMA2, &settings}, {LZMA_VLI_UNKNOWN, NULL}};
 
-    return stream && check(lzma_easy_encoder(stream, preset(&coder->backend), LZMA_CHECK_CRC64));
+    if (lzma_lzma_preset(&settings, preset(&coder->backend)))
+        return fail("liblzma lacks that level");
+    if (coder->backend.probe)
+        settings.dict_size =
+            (uint32_t)MIN(settings.dict_size, MAX(coder->size, LZMA_DICT_SIZE_MIN));
+    return stream && check(lzma_stream_encoder(stream, filters, LZMA_CHECK_CRC64));
 }
 
 static bool open_decoder(struct coder *coder)

@@ -1,28 +1,14 @@
 #include "image/images.h"
 
-#include <ctype.h>
-#include <stdlib.h>
-
 #include "image/formats.h"
+#include "image/tiling.h"
 
 struct image_options image_options;
 static int maxval = 255;
 
 static bool parse_raw(const char *text)
 {
-    struct shape *shape = &image_options.raw;
-    uint32_t *fields[] = {&shape->width, &shape->height, &shape->channels};
-
-    for (size_t i = 0; i < LENGTH(fields); i++) {
-        char *end;
-        unsigned long long value = strtoull(text, &end, 10);
-
-        if (!isdigit((unsigned char)*text) || tolower((unsigned char)*end) != (i < 2 ? 'x' : '\0'))
-            return fail("is not width, height and channels, as in 640x480x3");
-        *fields[i] = (uint32_t)MIN(value, UINT32_MAX);
-        text = end + 1;
-    }
-    return true;
+    return tiling_parse(text, &image_options.raw, NULL);
 }
 
 const struct flag image_flags[] = {

@@ -1,27 +1,42 @@
-/* The tile stream, a strip of tiles at a time. bytecost-formats(5) specifies it. */
+/* Making a tile stream and undoing one, a strip of tiles at a time. */
 #ifndef IMAGE_TILES_H
 #define IMAGE_TILES_H
 
-#include "image/image.h"
+#include "codec/codec.h"
+#include "image/tiling.h"
 
-#define TILE_MODE_NAMES "literal|med"
+#define TILE_FAMILY_NAMES "literal|med|ref|geom"
 
-/* These are the mode bytes. */
-enum tile_mode { TILE_LITERAL, TILE_MED, TILE_MODES };
+/* The modes as users name them: ref and geom each have two mode bytes. */
+enum tile_family { FAMILY_LITERAL, FAMILY_MED, FAMILY_REF, FAMILY_GEOM, FAMILIES };
 
-enum { TILE_LIMIT = 4096 };
-
-struct tiling {
-    struct shape shape;
-    uint32_t tile;
+struct tile_options {
+    uint32_t tile, reach;
+    bool allowed[FAMILIES]; /* at least one of the first two */
+    bool bare, planar;
+    int channel; /* the only one, or -1 */
+    size_t shortlist;
+    bool in_stream; /* cost a tile after the bytes before it, and check by strip */
+    struct backend backend;
 };
 
-bool tiles_have_header(struct reader *reader);
-bool tiles_read_header(struct reader *reader, struct tiling *tiling);
-bool tiles_write_header(const struct tiling *tiling);
+/* Where a stream goes, and what it was made of. */
+struct tile_output {
+    struct source *spool; /* NULL: standard output */
+    uint64_t tiles[FAMILIES];
+};
 
-/* Both write to standard output. The decoder stops after the last tile. */
-bool tiles_encode(struct image *image, uint32_t tile, enum tile_mode mode);
+bool tile_output_write(struct tile_output *output, struct span bytes);
+
+/* Writes all of another output's spool, and takes over its counts. */
+bool tile_output_append(struct tile_output *output, const struct tile_output *other);
+
+/* The tiling that these options give an image of that shape. */
+struct tiling tiles_tiling(const struct tile_options *options, const struct shape *shape);
+bool tiles_encode(struct image *image, const struct tile_options *options,
+                  struct tile_output *output);
+
+/* Writes the image to standard output, and stops after the last tile. */
 bool tiles_decode(struct reader *reader, const struct tiling *tiling, enum image_layout layout);
 
 #endif

@@ -74,6 +74,25 @@ def medpred():
     )
 
 
+def tilestream():
+    def command(megapixels, backend):
+        image = make(f"tall{megapixels}.ppm", f"bytecost-sample plaid --width 1000 --height {1000 * megapixels}")
+        return f"tilestream -m literal,med,ref,geom --select tile -b {backend} {image}"
+
+    entries = [(f"{size} megapixels, {backend}", command(size, backend)) for backend in ("zstd-19", "zstd-1") for size in (1, 10)]
+    race("Selecting tile by tile", entries, rounds=3)
+    times = []
+    for backend in "zstd-19", "zstd-1":
+        before = sum(os.times()[2:4])
+        run(f"{command(1, backend)} >/dev/null")
+        times.append(sum(os.times()[2:4]) - before)
+    # All but the backend's work is in the second run too, so this is a lower bound.
+    share = 100 * (1 - times[1] / times[0])
+    print(f"  CPU {times[0]:.2f} s against {times[1]:.2f} s: at least {share:.0f}% is inside zstd-19; the rest, {verdict(100 - share, 25, '%')}")
+    if shutil.which(GNU_TIME):
+        weigh("peak MiB at 1 and 10 megapixels", [(command(size, "zstd-1"),) for size in (1, 10)])
+
+
 def becost():
     data = artifact()
     stream = make("stream.bin", "bytecost-sample screenshot --width 2560 --height 1440 | tilestream")
@@ -174,7 +193,7 @@ def memory():
         weigh(command, [(f"{command} {picture(height)}",) for height in (600, 6000)])
 
 
-SECTIONS = {section.__name__: section for section in (winent, fp16split, winclass, estimate, entplot, medpred, becost, partls, memory)}
+SECTIONS = {section.__name__: section for section in (winent, fp16split, winclass, estimate, entplot, medpred, tilestream, becost, partls, memory)}
 
 
 def main(build, *names):

@@ -1,0 +1,175 @@
+#include "codec/blocks.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "error.h"
+
+enum { BLOCK = 1 << BLOCK_BITS, LONGEST_VARINT = 10, LONGEST_FRAME = 8 * LONGEST_VARINT };
+
+struct state {
+    struct slots slots;
+    struct buffer taken, made, packed;
+    size_t given; /* of `made` */
+    bool started, ended;
+};
+
+bool varint_append(struct buffer *buffer, uint64_t value)
+{
+    uint8_t bytes[LONGEST_VARINT];
+    size_t size = 0;
+
+    for (; value >= 0x80; value >>= 7)
+        bytes[size++] = (uint8_t)(value | 0x80);
+    bytes[size++] = (uint8_t)value;
+    return buffer_append(buffer, bytes, size);
+}
+
+bool varint_take(struct span *bytes, uint64_t *value)
+{
+    *value = 0;
+    for (int shift = 0; bytes->size && shift < 64; shift += 7) {
+        uint8_t byte = *bytes->bytes;
+
+        span_skip(bytes, 1);
+        *value |= (uint64_t)(byte & 0x7f) << shift;
+        if (byte < 0x80)
+            return true;
+    }
+    return false;
+}
+
+bool blocks_open(struct coder *coder)
+{
+    return (coder->state = allocate(1, sizeof(struct state)));
+}
+
+void blocks_close(struct coder *coder)
+{
+    struct state *state = coder->state;
+
+    buffer_free(&state->taken);
+    buffer_free(&state->made);
+    buffer_free(&state->packed);
+    free(state);
+}
+
+static bool take(struct state *state, struct span *input, size_t wanted)
+{
+    size_t size = MIN(input->size, wanted);
+    bool good = buffer_append(&state->taken, input->bytes, size);
+
+    span_skip(input, size);
+    return good;
+}
+
+/* Returns whether all that was made has been given. */
+static bool give(struct state *state, struct room *output)
+{
+    size_t size = MIN(state->made.size - state->given, output->size);
+
+    if (size)
+        memcpy(output->bytes, (uint8_t *)state->made.data + state->given, size);
+    *output = (struct room){output->bytes + size, output->size - size};
+    if ((state->given += size) < state->made.size)
+        return false;
+    state->given = state->made.size = 0;
+    return true;
+}
+
+static bool write_geometry(struct state *state, const struct tiling *geometry)
+{
+    uint8_t header[TILING_HEADER_SIZE];
+
+    state->started = true;
+    slots_start(&state->slots, geometry);
+    if (!geometry->shape.width)
+        return buffer_append(&state->made, "", 1);
+    tiling_write_header(geometry, header);
+    return buffer_append(&state->made, header, sizeof header);
+}
+
+enum step blocks_encode(struct coder *coder, struct span *input, bool last, struct room *output)
+{
+    struct state *state = coder->state;
+
+    while (give(state, output) && !state->ended) {
+        if (!take(state, input, BLOCK - state->taken.size))
+            return STEP_FAILED;
+        state->ended = last && !input->size;
+        if (!input->size && !last)
+            return STEP_MORE;
+        state->packed.size = 0;
+        if ((!state->started && !write_geometry(state, &coder->backend.geometry)) ||
+            !coder->backend.codec->blocks->pack(&state->slots,
+                                                (struct span){state->taken.data, state->taken.size},
+                                                &state->packed) ||
+            !varint_append(&state->made, 2 * state->taken.size + state->ended) ||
+            !varint_append(&state->made, state->packed.size) ||
+            !buffer_append(&state->made, state->packed.data, state->packed.size))
+            return STEP_FAILED;
+        state->taken.size = 0;
+    }
+    return state->ended && !state->made.size ? STEP_DONE : STEP_MORE;
+}
+
+/* Unpacks what has been taken if that is a whole block; else says how many more bytes to take. */
+static bool unpack_block(struct coder *coder, size_t *wanted)
+{
+    struct state *state = coder->state;
+    const struct block_coder *blocks = coder->backend.codec->blocks;
+    struct span bytes = {state->taken.data, state->taken.size};
+    size_t lead = state->started ? 0 : bytes.size && *bytes.bytes ? TILING_HEADER_SIZE : 1;
+    struct tiling geometry = {0};
+    uint64_t plain, packed;
+
+    *wanted = 1;
+    if (bytes.size <= lead)
+        return true;
+    span_skip(&bytes, lead);
+    if (!varint_take(&bytes, &plain) || !varint_take(&bytes, &packed))
+        return state->taken.size < LONGEST_FRAME || fail("a block's sizes are damaged");
+    if (plain / 2 > BLOCK || packed > 4 * BLOCK)
+        return fail("a block is too large");
+    if ((*wanted = (size_t)packed - bytes.size))
+        return true;
+    if (lead > 1 && !tiling_read_header((struct span){state->taken.data, lead}, &geometry))
+        return false;
+    if (lead)
+        slots_start(&state->slots, &geometry);
+    state->started = true;
+    state->ended = plain % 2;
+    state->taken.size = 0;
+    uint8_t *to = buffer_extend(&state->made, (size_t)(plain / 2));
+    coder->peak_memory =
+        sizeof *state + state->taken.capacity + state->made.capacity + blocks->decoder_memory;
+    return to && blocks->unpack(&state->slots, bytes, to, (size_t)(plain / 2));
+}
+
+enum step blocks_decode(struct coder *coder, struct span *input, bool last, struct room *output)
+{
+    struct state *state = coder->state;
+    size_t wanted;
+
+    (void)last;
+    while (give(state, output) && !state->ended) {
+        if (!unpack_block(coder, &wanted))
+            return STEP_FAILED;
+        if (wanted && !input->size)
+            return STEP_MORE;
+        if (!take(state, input, wanted))
+            return STEP_FAILED;
+    }
+    return state->ended && !state->made.size ? STEP_DONE : STEP_MORE;
+}
+
+void blocks_version(char *text, size_t size)
+{
+    snprintf(text, size, "%s", VERSION);
+}
+
+struct appetite blocks_appetite(const struct backend *backend, uint64_t size)
+{
+    (void)backend;
+    return (struct appetite){15, (1 << 20) + 8 * MIN(size, BLOCK)};
+}

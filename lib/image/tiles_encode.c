@@ -1,0 +1,161 @@
+/* An image's rows, gathered into strips for each run of tiles: one run, or one for each plane. */
+#include <stdlib.h>
+
+#include "error.h"
+#include "image/residuals.h"
+#include "image/samples.h"
+#include "image/select.h"
+#include "process.h"
+#include "spool.h"
+
+enum { SPOOL_MEMORY = 4 << 20 };
+
+struct run {
+    struct strip strip;
+    size_t channel;
+    struct selector *selector; /* NULL if there is a single mode */
+    struct tile_output *output, waiting;
+    struct buffer record;
+};
+
+bool tile_output_write(struct tile_output *output, struct span bytes)
+{
+    return output->spool ? spool_append(output->spool, bytes.bytes, bytes.size)
+                         : output_write(bytes.bytes, bytes.size);
+}
+
+static bool write_to(void *output, struct span bytes)
+{
+    return tile_output_write(output, bytes);
+}
+
+bool tile_output_append(struct tile_output *output, const struct tile_output *other)
+{
+    struct reader reader = {.source = other->spool, .end = other->spool->size, .quiet = true};
+
+    for (size_t family = 0; family < FAMILIES; family++)
+        output->tiles[family] += other->tiles[family];
+    return reader_drain(&reader, write_to, output);
+}
+
+struct tiling tiles_tiling(const struct tile_options *options, const struct shape *shape)
+{
+    bool references = options->allowed[FAMILY_REF] || options->allowed[FAMILY_GEOM];
+    struct tiling tiling = {*shape, options->tile, references ? options->reach : 0,
+                            options->planar};
+
+    tiling.shape.channels = options->channel < 0 ? shape->channels : 1;
+    return tiling;
+}
+
+/* Takes the run's channel, or all of them. */
+static bool add_row(struct run *run, unsigned base, const struct shape *shape, const uint16_t *row)
+{
+    size_t count = shape_row_samples(&run->strip.shape);
+    uint16_t *to = buffer_extend(&run->strip.rows[base], count * sizeof *to);
+
+    if (to && run->strip.shape.channels == shape->channels)
+        memcpy(to, row, count * sizeof *to);
+    for (size_t x = 0; to && run->strip.shape.channels != shape->channels && x < count; x++)
+        to[x] = row[x * shape->channels + run->channel];
+    return to;
+}
+
+static bool write_plain_strip(struct run *run, const struct tiling *tiling, enum tile_mode mode)
+{
+    const struct strip *strip = &run->strip;
+    size_t full = (size_t)tiling->tile * strip->shape.channels,
+           count = shape_row_samples(&strip->shape);
+
+    for (size_t left = 0; left < count; left += full) {
+        size_t length = MIN(full, count - left);
+
+        run->record.size = 0;
+        uint8_t *to = buffer_extend(&run->record,
+                                    1 + strip->height * length * shape_sample_bytes(&strip->shape));
+        if (!to)
+            return false;
+        *to++ = (uint8_t)mode;
+        for (size_t y = 0; y < strip->height; y++)
+            to += samples_store(to, strip_row(strip, mode, y) + left, length, &strip->shape);
+        run->output->tiles[mode]++;
+        if (!tile_output_write(run->output, (struct span){run->record.data, run->record.size}))
+            return false;
+    }
+    return true;
+}
+
+static bool encode_row(struct run *run, const struct scan *scan, const struct tiling *tiling,
+                       enum tile_mode plain)
+{
+    const struct image *image = scan->image;
+    struct strip *strip = &run->strip;
+
+    if (((run->selector || plain == TILE_LITERAL) &&
+         !add_row(run, ON_SAMPLES, &image->shape, scan->row)) ||
+        ((run->selector || plain == TILE_MED) &&
+         !add_row(run, ON_RESIDUALS, &image->shape, scan->result)))
+        return false;
+    if (++strip->height < tiling->tile && image->rows_read < image->shape.height)
+        return true;
+    bool good =
+        run->selector ? selector_add(run->selector, strip) : write_plain_strip(run, tiling, plain);
+    strip->first_tile += tiling_across(tiling);
+    strip->height = strip->rows[ON_SAMPLES].size = strip->rows[ON_RESIDUALS].size = 0;
+    return good;
+}
+
+static bool open_run(struct run *run, size_t number, const struct tiling *tiling,
+                     const struct tile_options *options, struct tile_output *output)
+{
+    bool choosing =
+        tiling->reach || (options->allowed[FAMILY_LITERAL] && options->allowed[FAMILY_MED]);
+
+    run->strip.shape = tiling_plane(tiling);
+    run->channel = options->channel < 0 ? number : (size_t)options->channel;
+    run->output = number ? &run->waiting : output;
+    return (!number || (run->waiting.spool = spool_create(SPOOL_MEMORY))) &&
+           (!choosing || (run->selector = selector_open(tiling, options, run->output)));
+}
+
+static void close_run(struct run *run)
+{
+    selector_close(run->selector);
+    source_close(run->waiting.spool);
+    buffer_free(&run->strip.rows[ON_SAMPLES]);
+    buffer_free(&run->strip.rows[ON_RESIDUALS]);
+    buffer_free(&run->record);
+}
+
+bool tiles_encode(struct image *image, const struct tile_options *options,
+                  struct tile_output *output)
+{
+    struct tiling tiling = tiles_tiling(options, &image->shape);
+    enum tile_mode plain = options->allowed[FAMILY_MED] ? TILE_MED : TILE_LITERAL;
+    size_t count = tiling.planar ? tiling.shape.channels : 1;
+    struct run runs[MOST_CHANNELS] = {0};
+    uint8_t header[TILING_HEADER_SIZE];
+    struct scan scan;
+
+    if (options->channel >= (int)image->shape.channels)
+        return fail("has no channel %d; its %u count from 0", options->channel,
+                    image->shape.channels);
+    tiling_write_header(&tiling, header);
+    bool good = scan_open(&scan, image) &&
+                (options->bare || tile_output_write(output, (struct span){header, sizeof header}));
+    for (size_t i = 0; good && i < count; i++)
+        good = open_run(&runs[i], i, &tiling, options, output);
+    while (good && image->rows_read < image->shape.height && (good = scan_next_row(&scan))) {
+        if (plain == TILE_MED || runs[0].selector)
+            predict_row(PREDICT_MED, &image->shape, scan.above, scan.row, scan.result);
+        for (size_t i = 0; good && i < count; i++)
+            good = encode_row(&runs[i], &scan, &tiling, plain);
+    }
+    for (size_t i = 0; i < count; i++) {
+        good = good && (!runs[i].selector || selector_finish(runs[i].selector)) &&
+               (!i || tile_output_append(output, &runs[i].waiting));
+        close_run(&runs[i]);
+    }
+    scan_close(&scan);
+    return good;
+}

@@ -1,0 +1,117 @@
+#include "image/tiling.h"
+
+#include <ctype.h>
+#include <stdlib.h>
+
+#include "error.h"
+
+static const uint8_t magic[] = {TILING_FIRST_BYTE, 'B', 'C', 'T'};
+
+enum { FORMAT_VERSION = 1 };
+
+/* Where the header's fields lie. */
+enum {
+    AT_VERSION = 4,
+    AT_CHANNELS = 5,
+    AT_MAXVAL = 6,
+    AT_WIDTH = 8,
+    AT_HEIGHT = 12,
+    AT_TILE = 16,
+    AT_REACH = 18,
+    AT_PLANAR = 20
+};
+
+void put_little(uint8_t *bytes, size_t size, uint32_t value)
+{
+    for (size_t i = 0; i < size; i++)
+        bytes[i] = (uint8_t)(value >> 8 * i);
+}
+
+uint32_t get_little(const uint8_t *bytes, size_t size)
+{
+    uint32_t value = 0;
+
+    while (size--)
+        value = value << 8 | bytes[size];
+    return value;
+}
+
+void tiling_write_header(const struct tiling *tiling, uint8_t header[TILING_HEADER_SIZE])
+{
+    memcpy(header, magic, sizeof magic);
+    header[AT_VERSION] = FORMAT_VERSION;
+    header[AT_CHANNELS] = (uint8_t)tiling->shape.channels;
+    put_little(header + AT_MAXVAL, 2, tiling->shape.maxval);
+    put_little(header + AT_WIDTH, 4, tiling->shape.width);
+    put_little(header + AT_HEIGHT, 4, tiling->shape.height);
+    put_little(header + AT_TILE, 2, tiling->tile);
+    put_little(header + AT_REACH, 2, tiling->reach);
+    header[AT_PLANAR] = tiling->planar;
+}
+
+bool tiling_read_header(struct span header, struct tiling *tiling)
+{
+    const uint8_t *bytes = header.bytes;
+
+    if (!span_starts_with(header, magic, sizeof magic))
+        return fail("is not a tile stream; a bare one needs --raw WxHxC");
+    if (header.size > AT_VERSION && bytes[AT_VERSION] != FORMAT_VERSION)
+        return fail("is a tile stream of version %d, and this release reads version %d",
+                    bytes[AT_VERSION], FORMAT_VERSION);
+    if (header.size < TILING_HEADER_SIZE)
+        return fail("the tile stream is truncated");
+    *tiling = (struct tiling){
+        .shape = {get_little(bytes + AT_WIDTH, 4), get_little(bytes + AT_HEIGHT, 4),
+                  bytes[AT_CHANNELS], get_little(bytes + AT_MAXVAL, 2)},
+        .tile = get_little(bytes + AT_TILE, 2),
+        .reach = get_little(bytes + AT_REACH, 2),
+        .planar = bytes[AT_PLANAR],
+    };
+    if (!tiling->tile || tiling->tile > TILE_LIMIT)
+        return fail("is damaged: the tile size is %u, not 1 to %d", tiling->tile, TILE_LIMIT);
+    return bytes[AT_PLANAR] > 1 ? fail("is damaged: its layout is unknown")
+                                : shape_check(&tiling->shape);
+}
+
+bool tiling_parse(const char *text, struct shape *shape, uint32_t *tile)
+{
+    uint32_t *fields[] = {&shape->width, &shape->height, &shape->channels, tile};
+
+    for (size_t i = 0; i < LENGTH(fields) && fields[i] && isdigit((unsigned char)*text); i++) {
+        char *end;
+        unsigned long long value = strtoull(text, &end, 10);
+
+        *fields[i] = (uint32_t)MIN(value, UINT32_MAX);
+        if (!*end && i >= 2)
+            return true;
+        if (tolower((unsigned char)*end) != 'x')
+            break;
+        text = end + 1;
+    }
+    return fail("is not width, height and channels, as in 640x480x3");
+}
+
+struct shape tiling_plane(const struct tiling *tiling)
+{
+    struct shape plane = tiling->shape;
+
+    plane.channels = tiling->planar ? 1 : plane.channels;
+    return plane;
+}
+
+size_t tiling_across(const struct tiling *tiling)
+{
+    return (tiling->shape.width + tiling->tile - 1) / tiling->tile;
+}
+
+uint32_t tiling_width(const struct tiling *tiling, uint64_t index)
+{
+    return (uint32_t)MIN(tiling->tile,
+                         tiling->shape.width - index % tiling_across(tiling) * tiling->tile);
+}
+
+uint32_t tiling_height(const struct tiling *tiling, uint64_t index)
+{
+    return (uint32_t)MIN(tiling->tile,
+                         tiling->shape.height - index / tiling_across(tiling) * tiling->tile);
+}
