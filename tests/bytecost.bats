@@ -65,7 +65,7 @@ highest 3 3 KiB 8.00 0.4"
 
 @test "real fp16 weights show the study's figures" {
     need_corpus
-    bytecost "$CORPUS/models/taef2_decoder_fp16.pth" | squeeze | grep -Eq '^whole file as f16 7\.43 .* 5\.8[0-9] 8\.00$'
+    bytecost "$CORPUS/models/taef2_decoder_fp16.pth" | squeeze | grep -E '^whole file as f16 7\.43 .* 5\.8[0-9] 8\.00$'
 }
 
 @test "a container's largest parts have their ratios" {
@@ -74,8 +74,8 @@ highest 3 3 KiB 8.00 0.4"
     [[ $(<report) = "600,000 -> 30"?,???" 50."?"% unet.bin (stored as deflate)
 1,000 -> $(partls -x 'notes\t.txt' model.zip | oracle deflate - 6) "*'% notes\t.txt
 0 -> 2 NA empty' ]]
-    containers gguf | bytecost | grep -q 'q  q4_k 256x2$'
-    head -c 5000 model.zip | bytecost | grep -q 'no parts: the file is damaged zip.*truncated'
+    containers gguf | bytecost | grep 'q  q4_k 256x2$'
+    head -c 5000 model.zip | bytecost | grep 'no parts: the file is damaged zip.*truncated'
 }
 
 @test "the report ends with the levers, in bytes and percent" {
@@ -91,8 +91,8 @@ or split f32 lanes $gain "*'% lossless'* ]]
 
 @test "copies are told from distinct windows" {
     artifact 64K >window
-    cat window window window window | bytecost | grep -q 'duplicates: 6 of 6 distant pairs of low windows share content'
-    artifact 2M | bytecost | grep -q 'duplicates: none of 20 '
+    cat window window window window | bytecost | grep 'duplicates: 6 of 6 distant pairs of low windows share content'
+    artifact 2M | bytecost | grep 'duplicates: none of 20 '
 }
 
 @test "a large file gets estimates, and says so" {

@@ -32,8 +32,8 @@ for text in tree.parse(sys.stdin.buffer).iter("{http://www.w3.org/2000/svg}text"
     same "$(sed -n 3,13p chart | grep -o '[▀▄█]' | wc -l)" $((77 + 1))
     grep -q '512 MiB' chart
     grep -q 'entropy (bits)' chart
-    entplot -g class table | grep -q '^  │ *■$'
-    entplot --hist -g class table | grep -q '┤ *■ *●$'
+    entplot -g class table | grep '^  │ *■$'
+    entplot --hist -g class table | grep '┤ *■ *●$'
     entplot -g class --svg table | grep -E 'stroke="#d55e00".* d="M0 0M[0-9]+ [0-9]+v0.1"'
 }
 
@@ -71,7 +71,7 @@ conv |######## 1 KiB'
     [[ $(entplot table) != *$'\033'* ]]
     for form in --hist '-x name'; do
         # shellcheck disable=SC2086
-        entplot --svg $form table | texts_of | grep -Fxq '<script>&"'
+        entplot --svg $form table | texts_of | grep -Fx '<script>&"'
     done
 }
 
