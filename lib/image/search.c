@@ -41,10 +41,26 @@ void search_prepare(struct tile *tile)
 /* The shorter way round the modulus, which is 0 for 65536. */
 KERNEL_BODY uint16_t gap(uint16_t a, uint16_t b, uint16_t modulus)
 {
-    uint16_t direct = (uint16_t)((a > b ? a : b) - (a > b ? b : a)),
-             around = (uint16_t)(modulus - direct);
+    uint16_t high = a > b ? a : b, low = a > b ? b : a;
+    uint16_t direct = (uint16_t)(high - low), around = (uint16_t)(modulus - direct);
 
     return direct < around ? direct : around;
+}
+
+/* A run of gaps of up to 256 sums within 16 bits, which doubles the samples in a vector. */
+KERNEL_BODY uint32_t run_distance(const uint16_t *a, const uint16_t *b, uint16_t modulus)
+{
+    uint32_t sum = 0;
+    uint16_t short_sum = 0;
+
+    if (modulus && modulus <= 512) {
+        for (size_t i = 0; i < RUN; i++)
+            short_sum = (uint16_t)(short_sum + gap(a[i], b[i], modulus));
+        return short_sum;
+    }
+    for (size_t i = 0; i < RUN; i++)
+        sum += gap(a[i], b[i], modulus);
+    return sum;
 }
 
 /* The summed difference, or anything from `limit` up if it comes to that. */
@@ -54,13 +70,8 @@ KERNEL_BODY uint64_t distance(const uint16_t *a, const uint16_t *b, size_t count
     uint64_t total = 0;
     size_t done = 0;
 
-    for (; done + RUN <= count && total < limit; done += RUN) {
-        uint32_t sum = 0;
-
-        for (size_t i = 0; i < RUN; i++)
-            sum += gap(a[done + i], b[done + i], modulus);
-        total += sum;
-    }
+    for (; done + RUN <= count && total < limit; done += RUN)
+        total += run_distance(a + done, b + done, modulus);
     for (; done < count && total < limit; done++)
         total += gap(a[done], b[done], modulus);
     return total;

@@ -7,7 +7,9 @@
 
 bool ring_open(struct ring *ring, size_t size)
 {
-    *ring = (struct ring){allocate(size, sizeof *ring->tiles), size};
+    for (ring->size = 1; ring->size < size;)
+        ring->size *= 2;
+    ring->tiles = allocate(ring->size, sizeof *ring->tiles);
     return ring->tiles;
 }
 

@@ -27,10 +27,11 @@ static inline size_t tile_samples(const struct tile *tile)
     return (size_t)tile->width * tile->height * tile->channels;
 }
 
-/* Tiles by index, of which the latest `size` are held. Each gets its memory when first used. */
+/* Tiles by index, of which at least the latest `size` are held. Each gets its memory when first
+ * used. */
 struct ring {
     struct tile *tiles;
-    size_t size;
+    size_t size; /* a power of two */
 };
 
 bool ring_open(struct ring *ring, size_t size);
@@ -38,7 +39,7 @@ void ring_close(struct ring *ring);
 
 static inline struct tile *ring_at(const struct ring *ring, uint64_t index)
 {
-    return &ring->tiles[index % ring->size];
+    return &ring->tiles[index & (ring->size - 1)];
 }
 
 /* Makes the place for a tile, with its values not yet set. */
