@@ -11,8 +11,9 @@ PKG_CONFIG ?= pkg-config
 BUILD = build
 
 # What the code needs, whatever CFLAGS says. Without contraction, figures do not depend on the CPU.
+# The last flag keeps clang from reporting each `omp simd` loop that it leaves scalar.
 OWN_CPPFLAGS = -Ilib -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 -DVERSION='"$(VERSION)"'
-OWN_CFLAGS = -std=c11 -pthread -fopenmp-simd -ffp-contract=off -Wall -Wextra
+OWN_CFLAGS = -std=c11 -pthread -fopenmp-simd -ffp-contract=off -Wall -Wextra -Wno-pass-failed
 STRICT = -Wconversion -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Werror
 SANITIZE = -fsanitize=address,undefined -fno-sanitize-recover=all
 

@@ -42,7 +42,7 @@ struct selector {
     const struct tiling *tiling;
     const struct tile_options *options;
     struct tile_output *output;
-    struct backend probe;
+    struct backend probe, whole; /* for tiles and strips, and for streams */
     struct shape shape;
     struct ring ring;
     struct search search;
@@ -176,10 +176,8 @@ static bool cost_stream(void *context, size_t number)
 {
     struct selector *selector = context;
     struct form *form = &selector->forms[number];
-    struct backend backend = selector->options->backend;
 
-    backend.geometry = (struct tiling){selector->shape, .tile = selector->tiling->tile};
-    return !form->used || pack_source(&backend, form->stream.spool, &form->cost);
+    return !form->used || pack_source(&selector->whole, form->stream.spool, &form->cost);
 }
 
 static struct form *cheapest(struct selector *selector)
@@ -262,8 +260,24 @@ bool selector_finish(struct selector *selector)
             tile_output_append(selector->output, &cheapest(selector)->stream));
 }
 
+/* A plain form has the header that its mode alone would get, so that it is that very stream. */
+static bool open_forms(struct selector *selector, bool headed)
+{
+    for (size_t i = 0; i < FORMS; i++) {
+        struct form *form = &selector->forms[i];
+        struct tiling tiling = *selector->tiling;
+
+        tiling.reach = i == CHOSEN ? tiling.reach : 0;
+        form->used = i == CHOSEN || selector->options->allowed[i];
+        form->stream.spool = spool_create(SPOOL_MEMORY);
+        if (!form->stream.spool || (headed && !tile_output_header(&form->stream, &tiling)))
+            return false;
+    }
+    return true;
+}
+
 struct selector *selector_open(const struct tiling *tiling, const struct tile_options *tile_options,
-                               struct tile_output *output)
+                               struct tile_output *output, bool headed)
 {
     struct selector *selector = allocate(1, sizeof *selector);
 
@@ -275,18 +289,18 @@ struct selector *selector_open(const struct tiling *tiling, const struct tile_op
     selector->probe = pack_probe(tile_options->backend);
     selector->shape = tiling_plane(tiling);
     selector->across = tiling_across(tiling);
+    selector->whole = tile_options->backend;
+    if (!headed)
+        selector->whole.geometry = (struct tiling){selector->shape, .tile = tiling->tile};
     selector->search = (struct search){&selector->ring,
                                        tiling->reach,
                                        tiling->shape.maxval,
                                        tile_options->allowed[FAMILY_REF],
                                        tile_options->allowed[FAMILY_GEOM],
                                        tile_options->shortlist};
-    bool good = ring_open(&selector->ring, tiling->reach + selector->across);
-    for (size_t i = 0; good && tile_options->in_stream && i < FORMS; i++) {
-        selector->forms[i].used = i == CHOSEN || tile_options->allowed[i];
-        good = (selector->forms[i].stream.spool = spool_create(SPOOL_MEMORY));
-    }
-    if (good)
+    if (ring_open(&selector->ring, tiling->reach + selector->across) &&
+        (tile_options->in_stream ? open_forms(selector, headed)
+                                 : !headed || tile_output_header(output, tiling)))
         return selector;
     selector_close(selector);
     return NULL;

@@ -27,6 +27,7 @@ struct tile_output {
 };
 
 bool tile_output_write(struct tile_output *output, struct span bytes);
+bool tile_output_header(struct tile_output *output, const struct tiling *tiling);
 
 /* Writes all of another output's spool, and takes over its counts. */
 bool tile_output_append(struct tile_output *output, const struct tile_output *other);

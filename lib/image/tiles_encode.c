@@ -24,6 +24,14 @@ bool tile_output_write(struct tile_output *output, struct span bytes)
                          : output_write(bytes.bytes, bytes.size);
 }
 
+bool tile_output_header(struct tile_output *output, const struct tiling *tiling)
+{
+    uint8_t header[TILING_HEADER_SIZE];
+
+    tiling_write_header(tiling, header);
+    return tile_output_write(output, (struct span){header, sizeof header});
+}
+
 static bool write_to(void *output, struct span bytes)
 {
     return tile_output_write(output, bytes);
@@ -114,8 +122,12 @@ static bool open_run(struct run *run, size_t number, const struct tiling *tiling
     run->strip.shape = tiling_plane(tiling);
     run->channel = options->channel < 0 ? number : (size_t)options->channel;
     run->output = number ? &run->waiting : output;
-    return (!number || (run->waiting.spool = spool_create(SPOOL_MEMORY))) &&
-           (!choosing || (run->selector = selector_open(tiling, options, run->output)));
+    if (number && !(run->waiting.spool = spool_create(SPOOL_MEMORY)))
+        return false;
+    /* A selector may drop the reach from the header, but only if no other plane needs it. */
+    bool headed = !number && !options->bare, delegated = headed && choosing && !tiling->planar;
+    return (!headed || delegated || tile_output_header(output, tiling)) &&
+           (!choosing || (run->selector = selector_open(tiling, options, run->output, delegated)));
 }
 
 static void close_run(struct run *run)
@@ -134,15 +146,12 @@ bool tiles_encode(struct image *image, const struct tile_options *options,
     enum tile_mode plain = options->allowed[FAMILY_MED] ? TILE_MED : TILE_LITERAL;
     size_t count = tiling.planar ? tiling.shape.channels : 1;
     struct run runs[MOST_CHANNELS] = {0};
-    uint8_t header[TILING_HEADER_SIZE];
     struct scan scan;
 
     if (options->channel >= (int)image->shape.channels)
         return fail("has no channel %d; its %u count from 0", options->channel,
                     image->shape.channels);
-    tiling_write_header(&tiling, header);
-    bool good = scan_open(&scan, image) &&
-                (options->bare || tile_output_write(output, (struct span){header, sizeof header}));
+    bool good = scan_open(&scan, image);
     for (size_t i = 0; good && i < count; i++)
         good = open_run(&runs[i], i, &tiling, options, output);
     while (good && image->rows_read < image->shape.height && (good = scan_next_row(&scan))) {

@@ -48,7 +48,7 @@ struct axis axis_make(const char *title, const char *column, double least, doubl
     if (axis.to - axis.from <= fabs(axis.to) * SLACK + 1e-300) {
         double margin = fmax(fabs(axis.to) / 8, 1);
 
-        axis.from -= axis.from ? margin : 0;
+        axis.from -= axis.from != 0 ? margin : 0;
         axis.to += margin;
     }
     double least_step = (axis.to - axis.from) / MAX(ticks, 1);

@@ -210,7 +210,7 @@ static bool is_quantized(const struct folded *lanes, const struct histogram *tot
             return false;
     return printable ? roughness(total, bytes) < 0.02 && (double)symbols > 1.5 * exp2(entropy) &&
                            entropy > 1 && bytes >= 4096
-                     : roughness(total, bytes) < 0.15 && entropy > 0.5;
+                     : roughness(total, bytes) < 0.15 && entropy > 0.5 && bytes >= 512;
 }
 
 struct verdict classify(const struct float_tally *tally)
