@@ -116,9 +116,9 @@ static bool find_candidates(void *context, size_t tile)
     struct candidates *candidates = &selector->candidates[tile];
     size_t plain = 0, found = 0;
 
-    for (uint8_t mode = TILE_LITERAL; mode <= TILE_MED; mode++)
+    for (unsigned mode = TILE_LITERAL; mode <= TILE_MED; mode++)
         if (selector->options->allowed[mode])
-            candidates->choices[plain++] = (struct choice){.mode = mode};
+            candidates->choices[plain++] = (struct choice){.mode = (uint8_t)mode};
     bool good =
         search_tile(&selector->search, selector->first + tile, candidates->choices + plain, &found);
     candidates->count = plain + found;
@@ -151,9 +151,9 @@ static bool choose_tile(struct selector *selector, size_t tile)
         return false;
     for (size_t i = 1; i < candidates->count; i++)
         best = candidates->costs[i] < candidates->costs[best] ? i : best;
-    for (uint8_t mode = TILE_LITERAL; mode <= TILE_MED; mode++)
-        if (selector->forms[mode].used &&
-            !add_record(selector, &selector->forms[mode], tile, (struct choice){.mode = mode}))
+    for (unsigned mode = TILE_LITERAL; mode <= TILE_MED; mode++)
+        if (selector->forms[mode].used && !add_record(selector, &selector->forms[mode], tile,
+                                                      (struct choice){.mode = (uint8_t)mode}))
             return false;
     return add_record(selector, &selector->forms[CHOSEN], tile, candidates->choices[best]);
 }
@@ -213,8 +213,11 @@ static bool settle_strip(struct selector *selector)
             return false;
     if (!append_tail(history, &best->strip, STRIP_HISTORY))
         return false;
-    struct span kept = tail_of(history, STRIP_HISTORY);
-    memmove(history->data, kept.bytes, history->size = kept.size);
+    if (history->size > STRIP_HISTORY) {
+        memmove(history->data, (uint8_t *)history->data + history->size - STRIP_HISTORY,
+                STRIP_HISTORY);
+        history->size = STRIP_HISTORY;
+    }
     return true;
 }
 
