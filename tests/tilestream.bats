@@ -155,7 +155,7 @@ stored_stream() {
         bytecost-sample $kind --width 128 --height 96 >$kind.ppm
     done
     oracle symmetries 16 >turned.ppm
-    for modes in literal med $ALL; do tilestream -s -m $modes -L modes=$modes ./*.ppm; done >table
+    for modes in literal med $ALL; do tilestream -s -m "$modes" -L modes="$modes" ./*.ppm; done >table
     pickmin -g name -B modes=$ALL --where modes!=$ALL table | pick change_pct |
         awk '$1 < 0 { worse = 1 } $1 > 100 { better = 1 } END { exit worse || !better || NR != 5 }'
 }
