@@ -178,8 +178,9 @@ measure() {
         return
         ;;
     esac
-    # The bytes are read several times, which a pipe does not allow.
-    if [ "$name" = - ] || [ -p "$name" ] || [ -c "$name" ]; then
+    # The bytes are read several times, which a pipe does not allow, and within pipelines, where
+    # standard input is something else.
+    if [ "$name" = - ] || [ "$name" = /dev/stdin ] || [ "$name" = /dev/fd/0 ] || [ -p "$name" ] || [ -c "$name" ]; then
         file=$work/input
         cat -- "$name" >"$file" && ours winent --length 0 <"$file"
     else
