@@ -47,7 +47,8 @@ highest 3 3 KiB 8.00 0.4"
     mkdir spool
     TMPDIR=spool bytecost < <(cat data) | sed 1d | cmp - <(bytecost data | sed 1d)
     TMPDIR=spool bytecost <(cat data) | sed 1d | cmp - <(bytecost data | sed 1d)
-    TMPDIR=spool bytecost /dev/stdin <data | sed 1d | cmp - <(bytecost data | sed 1d)
+    TMPDIR=spool bytecost /dev/stdin <data >report
+    sed 1d report | cmp - <(bytecost data | sed 1d)
     same "$(ls -A spool)" ''
 }
 
