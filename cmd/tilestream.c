@@ -56,7 +56,7 @@ static bool print_stats(struct image *image)
     if (settings.bare)
         whole.geometry = tiles_tiling(&settings, &image->shape);
     bool good = output.spool && tiles_encode(image, &settings, &output) &&
-                pack_source(&whole, output.spool, &packed);
+                pack_spool(&whole, output.spool, &packed);
     if (good) {
         row_begin(image->reader->source->path, NULL);
         row_text(whole.name);

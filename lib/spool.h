@@ -12,4 +12,11 @@ bool spool_append(struct source *spool, const void *bytes, size_t size);
 /* Appends all that a reader without a block of its own has to give. */
 bool spool_fill(struct source *spool, struct reader *reader);
 
+/* A reader, still without a block, of all that has been appended. Those bytes have counted as
+ * progress already. */
+static inline struct reader spool_reader(struct source *spool)
+{
+    return (struct reader){.source = spool, .end = spool->size, .quiet = true};
+}
+
 #endif

@@ -5,7 +5,8 @@
 #include <malloc.h>
 #endif
 
-#include "reader.h"
+#include "error.h"
+#include "spool.h"
 
 bool pack_bytes(const struct backend *backend, struct span bytes, uint64_t *packed)
 {
@@ -18,22 +19,41 @@ bool pack_bytes(const struct backend *backend, struct span bytes, uint64_t *pack
     return good;
 }
 
-bool pack_source(const struct backend *backend, struct source *source, uint64_t *packed)
+bool pack_readers(const struct backend *backend, struct reader *readers, size_t count,
+                  uint64_t *packed)
 {
-    struct reader reader = {.source = source, .end = source->size, .quiet = true};
+    uint64_t left = 0;
     struct coder coder;
-    bool good = coder_open(&coder, &backend->codec->encoder, backend, source->size) &&
-                reader_allocate(&reader, CODEC_BLOCK);
 
+    for (size_t i = 0; i < count; i++)
+        left += reader_left(&readers[i]);
+    size_t capacity = (size_t)MIN(left, CODEC_BLOCK);
+    uint8_t *block = allocate(capacity, 1);
+    bool good = coder_open(&coder, &backend->codec->encoder, backend, left) && block;
+    for (size_t i = 0; good && i < count; i++)
+        good = reader_allocate(&readers[i], READER_BLOCK);
     for (*packed = 0; good && !coder.done;) {
-        struct span block = {reader.block, 0};
+        size_t size = 0;
 
-        good = (reader_next(&reader, &block) || !reader.failed) &&
-               coder_pump(&coder, block, !reader_left(&reader), count_bytes, packed);
+        for (size_t i = 0; good && i < count; i++) {
+            size += reader_copy(&readers[i], block + size, capacity - size);
+            good = !readers[i].failed;
+        }
+        left -= size;
+        good = good && coder_pump(&coder, (struct span){block, size}, !left, count_bytes, packed);
     }
+    for (size_t i = 0; i < count; i++)
+        reader_free(&readers[i]);
     coder_close(&coder);
-    reader_free(&reader);
+    free(block);
     return good;
+}
+
+bool pack_spool(const struct backend *backend, struct source *spool, uint64_t *packed)
+{
+    struct reader reader = spool_reader(spool);
+
+    return pack_readers(backend, &reader, 1, packed);
 }
 
 /* An encoder's tables take up to 32 MiB whatever its input. Were they handed back to the system

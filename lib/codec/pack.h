@@ -3,12 +3,15 @@
 #define CODEC_PACK_H
 
 #include "codec/codec.h"
-#include "source.h"
+#include "reader.h"
 
 bool pack_bytes(const struct backend *backend, struct span bytes, uint64_t *packed);
 
-/* All of a seekable source, giving the size that becost would. */
-bool pack_source(const struct backend *backend, struct source *source, uint64_t *packed);
+/* The size that becost would give for these extents one after another. The readers have no blocks
+ * yet, and their sources are seekable. */
+bool pack_readers(const struct backend *backend, struct reader *readers, size_t count,
+                  uint64_t *packed);
+bool pack_spool(const struct backend *backend, struct source *spool, uint64_t *packed);
 
 /* The backend as it suits a great many small inputs. */
 struct backend pack_probe(struct backend backend);

@@ -1,7 +1,6 @@
 #include "codec/pairs.h"
 
-#include <stdlib.h>
-
+#include "codec/pack.h"
 #include "machine.h"
 #include "options.h"
 #include "process.h"
@@ -84,31 +83,10 @@ static void settle(struct study *study, struct member *member)
         complain(input->source->path);
 }
 
-/* The size that becost would give for `a` followed by `b`, which may be NULL. */
-static bool pack(const struct backend *backend, const struct member *a, const struct member *b,
-                 uint64_t *packed)
+static struct reader reader_of(const struct member *member)
 {
-    uint64_t split = a->extent.bytes, size = split + (b ? b->extent.bytes : 0), done = 0;
-    uint8_t *block = allocate((size_t)MIN(size, CODEC_BLOCK), 1);
-    struct coder coder;
-    bool good = coder_open(&coder, &backend->codec->encoder, backend, size) && block;
-
-    for (*packed = 0; good && !coder.done;) {
-        size_t wanted = (size_t)MIN(size - done, CODEC_BLOCK),
-               first = (size_t)MIN(split - MIN(done, split), wanted), got;
-
-        good = source_read(a->source, a->offset + done, block, first, &got) &&
-               (!b || first == wanted ||
-                source_read(b->source, b->offset + done + first - split, block + first,
-                            wanted - first, &got)) &&
-               coder_pump(&coder, (struct span){block, wanted}, done + wanted == size, count_bytes,
-                          packed);
-        done += wanted;
-        progress_add(wanted);
-    }
-    coder_close(&coder);
-    free(block);
-    return good;
+    return (struct reader){member->source, member->offset,
+                           .end = member->offset + member->extent.bytes};
 }
 
 /* Each member comes first on its own, at distance 0; then the pairs, from the greatest distance. */
@@ -139,8 +117,10 @@ static void run(void *context, void *item, void *scratch)
     (void)scratch;
     if (task->failed)
         return;
-    task->failed = !pack(study->backend, task->a, task->b, &task->joint) ||
-                   (task->a == task->b && !pack(study->backend, task->a, NULL, &task->a->alone));
+    struct reader both[] = {reader_of(task->a), reader_of(task->b)}, alone = reader_of(task->a);
+    task->failed =
+        !pack_readers(study->backend, both, LENGTH(both), &task->joint) ||
+        (task->a == task->b && !pack_readers(study->backend, &alone, 1, &task->a->alone));
     if (task->failed)
         complain(task->a->input->source->path);
 }

@@ -177,7 +177,7 @@ static bool cost_stream(void *context, size_t number)
     struct selector *selector = context;
     struct form *form = &selector->forms[number];
 
-    return !form->used || pack_source(&selector->whole, form->stream.spool, &form->cost);
+    return !form->used || pack_spool(&selector->whole, form->stream.spool, &form->cost);
 }
 
 static struct form *cheapest(struct selector *selector)

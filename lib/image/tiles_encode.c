@@ -5,7 +5,6 @@
 #include "image/residuals.h"
 #include "image/samples.h"
 #include "image/select.h"
-#include "process.h"
 #include "spool.h"
 
 enum { SPOOL_MEMORY = 4 << 20 };
@@ -17,34 +16,6 @@ struct run {
     struct tile_output *output, waiting;
     struct buffer record;
 };
-
-bool tile_output_write(struct tile_output *output, struct span bytes)
-{
-    return output->spool ? spool_append(output->spool, bytes.bytes, bytes.size)
-                         : output_write(bytes.bytes, bytes.size);
-}
-
-bool tile_output_header(struct tile_output *output, const struct tiling *tiling)
-{
-    uint8_t header[TILING_HEADER_SIZE];
-
-    tiling_write_header(tiling, header);
-    return tile_output_write(output, (struct span){header, sizeof header});
-}
-
-static bool write_to(void *output, struct span bytes)
-{
-    return tile_output_write(output, bytes);
-}
-
-bool tile_output_append(struct tile_output *output, const struct tile_output *other)
-{
-    struct reader reader = {.source = other->spool, .end = other->spool->size, .quiet = true};
-
-    for (size_t family = 0; family < FAMILIES; family++)
-        output->tiles[family] += other->tiles[family];
-    return reader_drain(&reader, write_to, output);
-}
 
 struct tiling tiles_tiling(const struct tile_options *options, const struct shape *shape)
 {

@@ -33,7 +33,7 @@ static bool write_span(void *unused, struct span bytes)
 
 static bool write_spool(struct source *spool)
 {
-    struct reader reader = {.source = spool, .end = spool->size, .quiet = true};
+    struct reader reader = spool_reader(spool);
 
     return reader_drain(&reader, write_span, NULL);
 }
