@@ -18,13 +18,14 @@ STRICT = -Wconversion -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Werror
 SANITIZE = -fsanitize=address,undefined -fno-sanitize-recover=all
 
 # The tools, and the libraries that each one links.
-FILTERS = winent fp16split deflratio medpred tilestream becost pickmin partls winclass paircost entplot sizefit
+FILTERS = winent fp16split deflratio medpred tilestream becost pickmin partls winclass paircost entplot sizefit tilepack
 TOOLS = $(FILTERS) bytecost bytecost-sample
 CODECS = zlib libzstd libbrotlienc libbrotlidec liblzma
 PACKAGES = $(CODECS) libpng libcurl jansson
 deflratio_PACKAGES = zlib
 medpred_PACKAGES = libpng
 tilestream_PACKAGES = libpng $(CODECS)
+tilepack_PACKAGES = libpng $(CODECS)
 winclass_PACKAGES = zlib
 paircost_PACKAGES = $(CODECS)
 becost_PACKAGES = $(CODECS)

@@ -22,7 +22,7 @@ static const struct flag flags[] = {
     {"--sum", "add all inputs up, into one row a backend", .set = &sum},
     {"--max-memory SIZE", "for backends that run at once (half the machine's)", .size = &memory,
      .min = 1},
-    {"--geometry WxHxC[xTILE]", "of a bare tile stream, for rice, order0 and order1",
+    {"--geometry WxHxC[xTILE]", "of a bare tile stream, for our own coders",
      .parse = parse_geometry},
     {"--list", "print the backends, their sets and library versions", .set = &list},
     {0},

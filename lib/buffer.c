@@ -6,6 +6,12 @@
 
 #include "error.h"
 
+bool count_bytes(void *total, struct span bytes)
+{
+    *(uint64_t *)total += bytes.size;
+    return true;
+}
+
 void *buffer_extend(struct buffer *buffer, size_t size)
 {
     if (!buffer->data || size > buffer->capacity - buffer->size) {
@@ -30,6 +36,11 @@ bool buffer_append(struct buffer *buffer, const void *bytes, size_t size)
     if (room && size)
         memcpy(room, bytes, size);
     return room;
+}
+
+bool buffer_sink(void *buffer, struct span bytes)
+{
+    return buffer_append(buffer, bytes.bytes, bytes.size);
 }
 
 void buffer_free(struct buffer *buffer)

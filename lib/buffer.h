@@ -25,6 +25,9 @@ struct strings {
 /* Takes the next bytes of a stream. */
 typedef bool byte_sink(void *context, struct span bytes);
 
+/* A sink that adds the sizes to a uint64_t. */
+bool count_bytes(void *total, struct span bytes);
+
 static inline bool span_starts_with(struct span span, const void *bytes, size_t size)
 {
     return span.size >= size && memcmp(span.bytes, bytes, size) == 0;
@@ -39,6 +42,9 @@ static inline void span_skip(struct span *span, size_t size)
 /* Grows the buffer by `size` bytes and returns them, not initialized. The data may move. */
 void *buffer_extend(struct buffer *buffer, size_t size);
 bool buffer_append(struct buffer *buffer, const void *bytes, size_t size);
+
+/* buffer_append as a sink. */
+bool buffer_sink(void *buffer, struct span bytes);
 void buffer_free(struct buffer *buffer);
 
 /* The list borrows its strings: strings_free releases only the array. */

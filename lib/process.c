@@ -74,6 +74,12 @@ bool output_write(const void *bytes, size_t size)
     return output_check();
 }
 
+bool output_sink(void *unused, struct span bytes)
+{
+    (void)unused;
+    return output_write(bytes.bytes, bytes.size);
+}
+
 bool output_check(void)
 {
     if (!output_failed() && ferror(stdout))

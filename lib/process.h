@@ -2,8 +2,7 @@
 #ifndef PROCESS_H
 #define PROCESS_H
 
-#include <stdbool.h>
-#include <stddef.h>
+#include "buffer.h"
 
 enum { STATUS_DONE, STATUS_FAILED, STATUS_USAGE };
 
@@ -20,6 +19,7 @@ void complain(const char *file);
 int process_finish(void);
 
 bool output_write(const void *bytes, size_t size);
+bool output_sink(void *unused, struct span bytes);
 
 /* Call right after writing to stdout by other means, while errno still holds the cause. */
 bool output_check(void);

@@ -77,12 +77,12 @@ bool spool_append(struct source *spool, const void *bytes, size_t size)
     return true;
 }
 
-static bool append_span(void *spool, struct span bytes)
+bool spool_sink(void *spool, struct span bytes)
 {
     return spool_append(spool, bytes.bytes, bytes.size);
 }
 
 bool spool_fill(struct source *spool, struct reader *reader)
 {
-    return reader_drain(reader, append_span, spool);
+    return reader_drain(reader, spool_sink, spool);
 }

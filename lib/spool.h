@@ -8,6 +8,7 @@
  * left behind. Read it with source_read and end it with source_close. */
 struct source *spool_create(size_t memory);
 bool spool_append(struct source *spool, const void *bytes, size_t size);
+bool spool_sink(void *spool, struct span bytes);
 
 /* Appends all that a reader without a block of its own has to give. */
 bool spool_fill(struct source *spool, struct reader *reader);

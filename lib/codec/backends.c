@@ -7,7 +7,7 @@
 #include "error.h"
 
 static const struct codec *const codecs[] = {&codec_zlib, &codec_zstd,   &codec_brotli, &codec_xz,
-                                             &codec_rice, &codec_order0, &codec_order1};
+                                             &codec_rice, &codec_order0, &codec_order1, &codec_mix};
 
 static const struct set {
     const char *name, *members[11];

@@ -8,7 +8,7 @@
 enum { BLOCK = 1 << BLOCK_BITS, LONGEST_VARINT = 10, LONGEST_FRAME = 8 * LONGEST_VARINT };
 
 struct state {
-    struct slots slots;
+    struct memory memory;
     struct buffer taken, made, packed;
     size_t given; /* of `made` */
     bool started, ended;
@@ -48,6 +48,8 @@ void blocks_close(struct coder *coder)
 {
     struct state *state = coder->state;
 
+    if (state->memory.own)
+        coder->backend.codec->blocks->close(state->memory.own);
     buffer_free(&state->taken);
     buffer_free(&state->made);
     buffer_free(&state->packed);
@@ -82,7 +84,7 @@ static bool write_geometry(struct state *state, const struct tiling *geometry)
     uint8_t header[TILING_HEADER_SIZE];
 
     state->started = true;
-    slots_start(&state->slots, geometry);
+    slots_start(&state->memory.slots, geometry);
     if (!geometry->shape.width)
         return buffer_append(&state->made, "", 1);
     tiling_write_header(geometry, header);
@@ -99,16 +101,17 @@ enum step blocks_encode(struct coder *coder, struct span *input, bool last, stru
         state->ended = last && !input->size;
         if (!input->size && !last)
             return STEP_MORE;
+        struct span plain = {state->taken.data, state->taken.size};
         state->packed.size = 0;
         if ((!state->started && !write_geometry(state, &coder->backend.geometry)) ||
-            !coder->backend.codec->blocks->pack(&state->slots,
-                                                (struct span){state->taken.data, state->taken.size},
+            !coder->backend.codec->blocks->pack(&state->memory, &plain, state->ended,
                                                 &state->packed) ||
-            !varint_append(&state->made, 2 * state->taken.size + state->ended) ||
+            !varint_append(&state->made, 2 * plain.size + state->ended) ||
             !varint_append(&state->made, state->packed.size) ||
             !buffer_append(&state->made, state->packed.data, state->packed.size))
             return STEP_FAILED;
-        state->taken.size = 0;
+        state->taken.size -= plain.size;
+        memmove(state->taken.data, plain.bytes + plain.size, state->taken.size);
     }
     return state->ended && !state->made.size ? STEP_DONE : STEP_MORE;
 }
@@ -136,14 +139,15 @@ static bool unpack_block(struct coder *coder, size_t *wanted)
     if (lead > 1 && !tiling_read_header((struct span){state->taken.data, lead}, &geometry))
         return false;
     if (lead)
-        slots_start(&state->slots, &geometry);
+        slots_start(&state->memory.slots, &geometry);
     state->started = true;
     state->ended = plain % 2;
     state->taken.size = 0;
     uint8_t *to = buffer_extend(&state->made, (size_t)(plain / 2));
-    coder->peak_memory =
-        sizeof *state + state->taken.capacity + state->made.capacity + blocks->decoder_memory;
-    return to && blocks->unpack(&state->slots, bytes, to, (size_t)(plain / 2));
+    bool good = to && blocks->unpack(&state->memory, bytes, to, (size_t)(plain / 2));
+    coder->peak_memory = sizeof *state + state->taken.capacity + state->made.capacity +
+                         blocks->decoder_memory + state->memory.own_size;
+    return good;
 }
 
 enum step blocks_decode(struct coder *coder, struct span *input, bool last, struct room *output)
@@ -170,6 +174,8 @@ void blocks_version(char *text, size_t size)
 
 struct appetite blocks_appetite(const struct backend *backend, uint64_t size)
 {
-    (void)backend;
-    return (struct appetite){15, (1 << 20) + 8 * MIN(size, BLOCK)};
+    const struct block_coder *blocks = backend->codec->blocks;
+
+    return (struct appetite){blocks->nanoseconds_a_byte,
+                             (blocks->mebibytes << 20) + 8 * MIN(size, BLOCK)};
 }

@@ -11,11 +11,20 @@
 
 enum { BLOCK_BITS = 22 };
 
-/* Both move `slots` past the plain bytes. */
+/* What a coder keeps from one block to the next. */
+struct memory {
+    struct slots slots;
+    void *own;
+    size_t own_size; /* the most that a decoder has held there */
+};
+
 struct block_coder {
-    bool (*pack)(struct slots *slots, struct span plain, struct buffer *packed);
-    bool (*unpack)(struct slots *slots, struct span packed, uint8_t *plain, size_t size);
-    size_t decoder_memory; /* beyond its two blocks */
+    /* Unless the block is the last, this may shorten it and leave the rest for the next. */
+    bool (*pack)(struct memory *memory, struct span *plain, bool last, struct buffer *packed);
+    bool (*unpack)(struct memory *memory, struct span packed, uint8_t *plain, size_t size);
+    size_t decoder_memory;                  /* beyond its two blocks and `own` */
+    void (*close)(void *own);               /* optional */
+    unsigned nanoseconds_a_byte, mebibytes; /* that encoding takes, roughly */
 };
 
 bool blocks_open(struct coder *coder);

@@ -15,7 +15,9 @@ static bool open_encoder(struct coder *coder)
     if (!state)
         return fail("out of memory");
     BrotliEncoderSetParameter(state, BROTLI_PARAM_QUALITY, (uint32_t)coder->backend.level);
-    BrotliEncoderSetParameter(state, BROTLI_PARAM_LGWIN, WINDOW_BITS);
+    BrotliEncoderSetParameter(
+        state, BROTLI_PARAM_LGWIN,
+        (uint32_t)(coder->backend.window_bits ? coder->backend.window_bits : WINDOW_BITS));
     BrotliEncoderSetParameter(state, BROTLI_PARAM_SIZE_HINT,
                               (uint32_t)MIN(coder->size, LARGEST_HINT));
     return true;
@@ -41,8 +43,22 @@ static enum step encode(struct coder *coder, struct span *input, bool last, stru
     return BrotliEncoderIsFinished(coder->state) ? STEP_DONE : STEP_MORE;
 }
 
+/* The library takes any window, so a limit has to be held against the stream's first bits, which
+ * RFC 7932 explains in section 9.1. */
+static int window_bits_of(uint8_t first)
+{
+    int large = first >> 1 & 7, small = first >> 4 & 7;
+
+    return !(first & 1) ? 16 : large ? 17 + large : small ? 8 + small : 17;
+}
+
 static enum step decode(struct coder *coder, struct span *input, bool last, struct room *output)
 {
+    if (coder->backend.window_bits && !coder->consumed && input->size &&
+        window_bits_of(*input->bytes) > coder->backend.window_bits) {
+        error_set("its window is larger than it declares");
+        return STEP_FAILED;
+    }
     BrotliDecoderResult result = BrotliDecoderDecompressStream(
         coder->state, &input->size, &input->bytes, &output->size, &output->bytes, NULL);
 

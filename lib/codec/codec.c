@@ -60,12 +60,6 @@ bool coder_pump(struct coder *coder, struct span input, bool last, byte_sink *si
     return !input.size || fail("bytes follow the end of the stream");
 }
 
-bool count_bytes(void *total, struct span bytes)
-{
-    *(uint64_t *)total += bytes.size;
-    return true;
-}
-
 struct allocation {
     size_t size;
     alignas(max_align_t) char bytes[];

@@ -16,7 +16,8 @@ struct backend {
     bool variant;
     char name[24];
     struct tiling geometry; /* of a bare tile stream, for our own coders; or with no width */
-    bool probe; /* only the size matters, so the window need be no larger than the input */
+    bool probe;      /* only the size matters, so the window need be no larger than the input */
+    int window_bits; /* for zstd and brotli, in both directions; 0 for the usual */
 };
 
 struct room {
@@ -66,7 +67,7 @@ struct codec {
 };
 
 extern const struct codec codec_zlib, codec_zstd, codec_brotli, codec_xz, codec_rice, codec_order0,
-    codec_order1;
+    codec_order1, codec_mix;
 
 /* zlib without its wrapper. */
 extern const struct direction raw_deflate, raw_inflate;
@@ -81,9 +82,6 @@ void coder_close(struct coder *coder);
 
 /* Passes all of `input` through the coder and hands what comes out to `sink`. */
 bool coder_pump(struct coder *coder, struct span input, bool last, byte_sink *sink, void *context);
-
-/* A sink that adds the sizes to a uint64_t. */
-bool count_bytes(void *total, struct span bytes);
 
 /* An allocator for the libraries that keeps `memory` and `peak_memory`; the context is the coder.
  */

@@ -165,28 +165,31 @@ static bool unpack(struct slots *slots, struct span packed, uint8_t *plain, size
     return good && (state == LOWEST || fail("a block does not end as it began"));
 }
 
-static bool pack_order0(struct slots *slots, struct span plain, struct buffer *packed)
+static bool pack_order0(struct memory *memory, struct span *plain, bool last, struct buffer *packed)
 {
-    return pack(slots, plain, packed, 1);
+    (void)last;
+    return pack(&memory->slots, *plain, packed, 1);
 }
 
-static bool pack_order1(struct slots *slots, struct span plain, struct buffer *packed)
+static bool pack_order1(struct memory *memory, struct span *plain, bool last, struct buffer *packed)
 {
-    return pack(slots, plain, packed, CONTEXTS);
+    (void)last;
+    return pack(&memory->slots, *plain, packed, CONTEXTS);
 }
 
-static bool unpack_order0(struct slots *slots, struct span packed, uint8_t *plain, size_t size)
+static bool unpack_order0(struct memory *memory, struct span packed, uint8_t *plain, size_t size)
 {
-    return unpack(slots, packed, plain, size, 1);
+    return unpack(&memory->slots, packed, plain, size, 1);
 }
 
-static bool unpack_order1(struct slots *slots, struct span packed, uint8_t *plain, size_t size)
+static bool unpack_order1(struct memory *memory, struct span packed, uint8_t *plain, size_t size)
 {
-    return unpack(slots, packed, plain, size, CONTEXTS);
+    return unpack(&memory->slots, packed, plain, size, CONTEXTS);
 }
 
-static const struct block_coder order0 = {pack_order0, unpack_order0, sizeof(struct table)};
-static const struct block_coder order1 = {pack_order1, unpack_order1,
-                                          CONTEXTS * sizeof(struct table)};
+static const struct block_coder order0 = {
+    pack_order0, unpack_order0, sizeof(struct table), NULL, 15, 1};
+static const struct block_coder order1 = {
+    pack_order1, unpack_order1, CONTEXTS * sizeof(struct table), NULL, 15, 1};
 const struct codec codec_order0 = BLOCK_CODEC("order0", &order0);
 const struct codec codec_order1 = BLOCK_CODEC("order1", &order1);

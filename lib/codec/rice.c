@@ -73,12 +73,16 @@ static unsigned get_unary(struct bits *bits, unsigned most)
     return count;
 }
 
-static bool pack(struct slots *slots, struct span plain, struct buffer *packed)
+static bool pack(struct memory *memory, struct span *block, bool last, struct buffer *packed)
 {
+    struct slots *slots = &memory->slots;
+    struct span plain = *block;
+
     /* A byte takes at most 12 + 8 + 1 bits, and an empty run one more. */
     struct bits bits = {.to = buffer_extend(packed, 3 * plain.size + 1)};
     struct model model = {0};
 
+    (void)last;
     for (size_t i = 0; bits.to && i < plain.size;) {
         uint8_t byte = plain.bytes[i++];
         unsigned magnitude = byte < 128 ? byte : 256u - byte,
@@ -109,8 +113,9 @@ static bool pack(struct slots *slots, struct span plain, struct buffer *packed)
     return true;
 }
 
-static bool unpack(struct slots *slots, struct span packed, uint8_t *plain, size_t size)
+static bool unpack(struct memory *memory, struct span packed, uint8_t *plain, size_t size)
 {
+    struct slots *slots = &memory->slots;
     struct bits bits = {.from = packed};
     struct model model = {0};
 
@@ -134,5 +139,5 @@ static bool unpack(struct slots *slots, struct span packed, uint8_t *plain, size
     return !bits.overrun || fail("a block ends too soon");
 }
 
-static const struct block_coder rice = {pack, unpack, sizeof(struct model)};
+static const struct block_coder rice = {pack, unpack, sizeof(struct model), NULL, 15, 1};
 const struct codec codec_rice = BLOCK_CODEC("rice", &rice);

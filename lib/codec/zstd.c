@@ -23,16 +23,22 @@ static bool open_encoder(struct coder *coder)
         !(check(ZSTD_CCtx_setParameter(context, ZSTD_c_enableLongDistanceMatching, 1)) &&
           check(ZSTD_CCtx_setParameter(context, ZSTD_c_windowLog, LONG_WINDOW_LOG))))
         return false;
+    if (coder->backend.window_bits &&
+        !check(ZSTD_CCtx_setParameter(context, ZSTD_c_windowLog, coder->backend.window_bits)))
+        return false;
     return check(ZSTD_CCtx_setParameter(context, ZSTD_c_compressionLevel, coder->backend.level)) &&
            check(ZSTD_CCtx_setPledgedSrcSize(context, coder->size));
 }
 
 static bool open_decoder(struct coder *coder)
 {
+    int bits = coder->backend.window_bits;
+
     coder->state = ZSTD_createDCtx();
     if (!coder->state)
         return fail("out of memory");
-    return check(ZSTD_DCtx_setParameter(coder->state, ZSTD_d_windowLogMax, LONG_WINDOW_LOG));
+    return check(
+        ZSTD_DCtx_setParameter(coder->state, ZSTD_d_windowLogMax, bits ? bits : LONG_WINDOW_LOG));
 }
 
 static enum step conclude(size_t result, bool may_end, struct span *input, const ZSTD_inBuffer *in,

@@ -3,8 +3,10 @@
 #include "process.h"
 #include "spool.h"
 
-bool tile_output_write(struct tile_output *output, struct span bytes)
+bool tile_output_write(void *context, struct span bytes)
 {
+    const struct tile_output *output = context;
+
     return output->spool ? spool_append(output->spool, bytes.bytes, bytes.size)
                          : output_write(bytes.bytes, bytes.size);
 }
@@ -17,16 +19,11 @@ bool tile_output_header(struct tile_output *output, const struct tiling *tiling)
     return tile_output_write(output, (struct span){header, sizeof header});
 }
 
-static bool write_to(void *output, struct span bytes)
-{
-    return tile_output_write(output, bytes);
-}
-
 bool tile_output_append(struct tile_output *output, const struct tile_output *other)
 {
     struct reader reader = spool_reader(other->spool);
 
     for (size_t family = 0; family < FAMILIES; family++)
         output->tiles[family] += other->tiles[family];
-    return reader_drain(&reader, write_to, output);
+    return reader_drain(&reader, tile_output_write, output);
 }

@@ -26,7 +26,8 @@ struct tile_output {
     uint64_t tiles[FAMILIES];
 };
 
-bool tile_output_write(struct tile_output *output, struct span bytes);
+/* A sink whose context is a tile_output. */
+bool tile_output_write(void *context, struct span bytes);
 bool tile_output_header(struct tile_output *output, const struct tiling *tiling);
 
 /* Writes all of another output's spool, and takes over its counts. */

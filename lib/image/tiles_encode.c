@@ -3,7 +3,6 @@
 
 #include "error.h"
 #include "image/residuals.h"
-#include "image/samples.h"
 #include "image/select.h"
 #include "spool.h"
 
@@ -14,7 +13,6 @@ struct run {
     size_t channel;
     struct selector *selector; /* NULL if there is a single mode */
     struct tile_output *output, waiting;
-    struct buffer record;
 };
 
 struct tiling tiles_tiling(const struct tile_options *options, const struct shape *shape)
@@ -27,43 +25,6 @@ struct tiling tiles_tiling(const struct tile_options *options, const struct shap
     return tiling;
 }
 
-/* Takes the run's channel, or all of them. */
-static bool add_row(struct run *run, unsigned base, const struct shape *shape, const uint16_t *row)
-{
-    size_t count = shape_row_samples(&run->strip.shape);
-    uint16_t *to = buffer_extend(&run->strip.rows[base], count * sizeof *to);
-
-    if (to && run->strip.shape.channels == shape->channels)
-        memcpy(to, row, count * sizeof *to);
-    for (size_t x = 0; to && run->strip.shape.channels != shape->channels && x < count; x++)
-        to[x] = row[x * shape->channels + run->channel];
-    return to;
-}
-
-static bool write_plain_strip(struct run *run, const struct tiling *tiling, enum tile_mode mode)
-{
-    const struct strip *strip = &run->strip;
-    size_t full = (size_t)tiling->tile * strip->shape.channels,
-           count = shape_row_samples(&strip->shape);
-
-    for (size_t left = 0; left < count; left += full) {
-        size_t length = MIN(full, count - left);
-
-        run->record.size = 0;
-        uint8_t *to = buffer_extend(&run->record,
-                                    1 + strip->height * length * shape_sample_bytes(&strip->shape));
-        if (!to)
-            return false;
-        *to++ = (uint8_t)mode;
-        for (size_t y = 0; y < strip->height; y++)
-            to += samples_store(to, strip_row(strip, mode, y) + left, length, &strip->shape);
-        run->output->tiles[mode]++;
-        if (!tile_output_write(run->output, (struct span){run->record.data, run->record.size}))
-            return false;
-    }
-    return true;
-}
-
 static bool encode_row(struct run *run, const struct scan *scan, const struct tiling *tiling,
                        enum tile_mode plain)
 {
@@ -71,16 +32,18 @@ static bool encode_row(struct run *run, const struct scan *scan, const struct ti
     struct strip *strip = &run->strip;
 
     if (((run->selector || plain == TILE_LITERAL) &&
-         !add_row(run, ON_SAMPLES, &image->shape, scan->row)) ||
+         !strip_add_row(strip, ON_SAMPLES, &image->shape, run->channel, scan->row)) ||
         ((run->selector || plain == TILE_MED) &&
-         !add_row(run, ON_RESIDUALS, &image->shape, scan->result)))
+         !strip_add_row(strip, ON_RESIDUALS, &image->shape, run->channel, scan->result)))
         return false;
     if (++strip->height < tiling->tile && image->rows_read < image->shape.height)
         return true;
-    bool good =
-        run->selector ? selector_add(run->selector, strip) : write_plain_strip(run, tiling, plain);
+    bool good = run->selector
+                    ? selector_add(run->selector, strip)
+                    : strip_write_plain(strip, tiling->tile, plain, tile_output_write, run->output);
+    run->output->tiles[plain] += run->selector ? 0 : tiling_across(tiling);
     strip->first_tile += tiling_across(tiling);
-    strip->height = strip->rows[ON_SAMPLES].size = strip->rows[ON_RESIDUALS].size = 0;
+    strip_clear(strip);
     return good;
 }
 
@@ -105,9 +68,7 @@ static void close_run(struct run *run)
 {
     selector_close(run->selector);
     source_close(run->waiting.spool);
-    buffer_free(&run->strip.rows[ON_SAMPLES]);
-    buffer_free(&run->strip.rows[ON_RESIDUALS]);
-    buffer_free(&run->record);
+    strip_free(&run->strip);
 }
 
 bool tiles_encode(struct image *image, const struct tile_options *options,

@@ -16,7 +16,7 @@ enum {
     AT_MAXVAL = 6,
     AT_WIDTH = 8,
     AT_HEIGHT = 12,
-    AT_TILE = 16,
+    AT_TILE = TILING_SHAPE_END,
     AT_REACH = 18,
     AT_PLANAR = 20
 };
@@ -36,14 +36,25 @@ uint32_t get_little(const uint8_t *bytes, size_t size)
     return value;
 }
 
+void tiling_put_shape(uint8_t *header, const struct shape *shape)
+{
+    header[AT_CHANNELS] = (uint8_t)shape->channels;
+    put_little(header + AT_MAXVAL, 2, shape->maxval);
+    put_little(header + AT_WIDTH, 4, shape->width);
+    put_little(header + AT_HEIGHT, 4, shape->height);
+}
+
+struct shape tiling_get_shape(const uint8_t *header)
+{
+    return (struct shape){get_little(header + AT_WIDTH, 4), get_little(header + AT_HEIGHT, 4),
+                          header[AT_CHANNELS], get_little(header + AT_MAXVAL, 2)};
+}
+
 void tiling_write_header(const struct tiling *tiling, uint8_t header[TILING_HEADER_SIZE])
 {
     memcpy(header, magic, sizeof magic);
     header[AT_VERSION] = FORMAT_VERSION;
-    header[AT_CHANNELS] = (uint8_t)tiling->shape.channels;
-    put_little(header + AT_MAXVAL, 2, tiling->shape.maxval);
-    put_little(header + AT_WIDTH, 4, tiling->shape.width);
-    put_little(header + AT_HEIGHT, 4, tiling->shape.height);
+    tiling_put_shape(header, &tiling->shape);
     put_little(header + AT_TILE, 2, tiling->tile);
     put_little(header + AT_REACH, 2, tiling->reach);
     header[AT_PLANAR] = tiling->planar;
@@ -61,8 +72,7 @@ bool tiling_read_header(struct span header, struct tiling *tiling)
     if (header.size < TILING_HEADER_SIZE)
         return fail("the tile stream is truncated");
     *tiling = (struct tiling){
-        .shape = {get_little(bytes + AT_WIDTH, 4), get_little(bytes + AT_HEIGHT, 4),
-                  bytes[AT_CHANNELS], get_little(bytes + AT_MAXVAL, 2)},
+        .shape = tiling_get_shape(bytes),
         .tile = get_little(bytes + AT_TILE, 2),
         .reach = get_little(bytes + AT_REACH, 2),
         .planar = bytes[AT_PLANAR],

@@ -29,6 +29,11 @@ static inline size_t tile_selector_size(unsigned mode)
     return mode >= TILE_GEOM ? 5 : mode >= TILE_REF ? 4 : 0;
 }
 
+/* The shape, where a header has it. A .tpk header has it in the same place. */
+enum { TILING_SHAPE_END = 16 };
+void tiling_put_shape(uint8_t *header, const struct shape *shape);
+struct shape tiling_get_shape(const uint8_t *header);
+
 void tiling_write_header(const struct tiling *tiling, uint8_t header[TILING_HEADER_SIZE]);
 bool tiling_read_header(struct span header, struct tiling *tiling);
 

@@ -25,17 +25,11 @@ bool image_writer_open(struct image_writer *writer, const struct shape *shape,
            (layout != LAYOUT_NETPBM || output_write(header, netpbm_header(header, shape)));
 }
 
-static bool write_span(void *unused, struct span bytes)
-{
-    (void)unused;
-    return output_write(bytes.bytes, bytes.size);
-}
-
 static bool write_spool(struct source *spool)
 {
     struct reader reader = spool_reader(spool);
 
-    return reader_drain(&reader, write_span, NULL);
+    return reader_drain(&reader, output_sink, NULL);
 }
 
 static bool write_planar_row(struct image_writer *writer, const uint16_t *samples)

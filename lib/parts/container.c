@@ -20,11 +20,6 @@ enum {
     SPOOL_MEMORY = 2 << 20,
 };
 
-static bool append(void *buffer, struct span bytes)
-{
-    return buffer_append(buffer, bytes.bytes, bytes.size);
-}
-
 static bool open_local(struct container *container, const char *path)
 {
     struct source *source = container->source = source_open(path);
@@ -50,11 +45,11 @@ bool container_open(struct container *container, const char *path, const struct 
     if (!is_url(path)) {
         if (!open_local(container, path))
             return false;
-        return container_stream(container, 0, MIN(container->size, HEAD_SIZE), append,
+        return container_stream(container, 0, MIN(container->size, HEAD_SIZE), buffer_sink,
                                 &container->windows[0].bytes);
     }
     container->http = http_open(path, http);
-    return container->http && http_start(container->http, HEAD_SIZE, append,
+    return container->http && http_start(container->http, HEAD_SIZE, buffer_sink,
                                          &container->windows[0].bytes, &container->size);
 }
 
@@ -114,7 +109,7 @@ static struct window *fetch(struct container *container, struct window *window, 
     window->bytes.size = 0;
     window->used = ++container->clock;
     container->latest = window;
-    return container_stream(container, offset, size, append, &window->bytes) ? window : NULL;
+    return container_stream(container, offset, size, buffer_sink, &window->bytes) ? window : NULL;
 }
 
 static struct window *fetch_around(struct container *container, uint64_t offset)

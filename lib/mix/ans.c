@@ -1,0 +1,81 @@
+#include "mix/ans.h"
+
+#include <stdlib.h>
+
+#include "error.h"
+
+/* A decision moves at most two bytes, and the state takes five. */
+enum { SEGMENT = 1 << 20, STATE_BYTES = 5, LONGEST_SEGMENT = 2 * SEGMENT + STATE_BYTES };
+
+bool ans_open_encoder(struct ans *ans, byte_sink *sink, void *context)
+{
+    *ans = (struct ans){.sink = sink, .context = context};
+    return (ans->log = allocate(1, SEGMENT * sizeof *ans->log + LONGEST_SEGMENT));
+}
+
+void ans_open_decoder(struct ans *ans, struct span bytes, byte_source *source, void *context)
+{
+    *ans = (struct ans){.decoding = true, .ahead = bytes, .source = source, .context = context};
+}
+
+void ans_close(struct ans *ans)
+{
+    free(ans->log);
+    ans->log = NULL;
+}
+
+static uint8_t next_byte(struct ans *ans)
+{
+    if (!ans->failed && !ans->ahead.size)
+        ans->failed = !(ans->source ? ans->source(ans->context, &ans->ahead)
+                                    : fail("is damaged: its coded bytes end too soon"));
+    if (ans->failed)
+        return UINT8_MAX;
+    span_skip(&ans->ahead, 1);
+    return ans->ahead.bytes[-1];
+}
+
+void ans_refill(struct ans *ans)
+{
+    while (ans->state < ANS_LOWEST)
+        ans->state = ans->state << 8 | next_byte(ans);
+}
+
+/* The log holds the latest decision first. The bytes are made from the last to the first. */
+static bool write_segment(struct ans *ans)
+{
+    uint8_t *end = (uint8_t *)(ans->log + SEGMENT) + LONGEST_SEGMENT, *to = end;
+    uint64_t state = ANS_LOWEST;
+
+    for (size_t i = ans->left; i < SEGMENT; i++) {
+        uint64_t probability = ans->log[i] >> 1, yes = ans->log[i] & 1;
+        uint64_t share = yes ? probability : ANS_ONE - probability;
+
+        for (; state >= (ANS_LOWEST >> ANS_BITS << 8) * share; state >>= 8)
+            *--to = (uint8_t)state;
+        state = (state / share << ANS_BITS) + state % share + (yes ? 0 : probability);
+    }
+    for (; state; state >>= 8)
+        *--to = (uint8_t)state;
+    return ans->sink(ans->context, (struct span){to, (size_t)(end - to)});
+}
+
+bool ans_finish(struct ans *ans)
+{
+    if (ans->state && !ans->failed)
+        ans->failed = !(ans->decoding ? ans->state == ANS_LOWEST ||
+                                            fail("is damaged: a coded segment does not add up")
+                                      : write_segment(ans));
+    ans->state = ans->left = 0;
+    return !ans->failed;
+}
+
+void ans_next_segment(struct ans *ans)
+{
+    ans_finish(ans);
+    ans->left = SEGMENT;
+    if (ans->decoding)
+        ans_refill(ans);
+    else
+        ans->state = ANS_LOWEST;
+}

@@ -1,0 +1,123 @@
+#include "mix/blend.h"
+
+#include <stdlib.h>
+
+#include "mix/ideas.h"
+#include "mix/votes.h"
+
+/* The taps are a channel's twelve neighbours, and the first six of two other channels. Once a
+ * channel is known, the pixel's own value takes the place of its sixth. */
+enum { CROSS_TAPS = 6 };
+
+static const struct {
+    int across, up;
+} neighbours[NEIGHBOURS] = {{-1, 0}, {0, 1},  {-1, 1}, {1, 1}, {-2, 0}, {0, 2},
+                            {1, 2},  {-2, 1}, {-1, 2}, {2, 1}, {2, 2},  {-2, 2}};
+
+static const uint8_t others[MOST_CHANNELS][2] = {{1, 2}, {0, 2}, {0, 1}, {0, 1}};
+
+static bool is_difference(const struct blend *blend, int32_t channel)
+{
+    return USES(IDEA_TRANSFORM) && blend->channels >= 3 && (channel == 1 || channel == 2);
+}
+
+void blend_start(struct blend *blend, const struct canvas *canvas, size_t x)
+{
+    blend->channel = 0;
+    blend->channels = (int32_t)canvas->shape.channels;
+    blend->highest = 16 * (int32_t)canvas->shape.maxval;
+    for (size_t row = 0; row < CANVAS_ROWS; row++)
+        blend->errors[row] = canvas->errors[row] + x * canvas->shape.channels;
+    for (int32_t channel = 0; channel < MAX(blend->channels, 3); channel++) {
+        int32_t *around = blend->around[channel], mask = -is_difference(blend, channel);
+
+#pragma GCC unroll 12
+        for (size_t i = 0; i < NEIGHBOURS; i++) {
+            const union pixel *pixel = canvas->pixels[neighbours[i].up] + x + neighbours[i].across;
+
+            around[i] = pixel->samples[channel] - (pixel->samples[0] & mask);
+        }
+        int32_t base = blend->bases[channel] = (around[WEST] + around[NORTH]) >> 1;
+#pragma omp simd
+        for (size_t i = 0; i < NEIGHBOURS; i++)
+            around[i] -= base;
+    }
+}
+
+static int32_t base_of(const struct blend *blend)
+{
+    return blend->bases[blend->channel] + (is_difference(blend, blend->channel) ? blend->green : 0);
+}
+
+static void predict_parts(struct blend *blend, const struct linear *linear)
+{
+    const int32_t *around = blend->around[blend->channel];
+    int32_t *parts = blend->parts, base = 16 * base_of(blend);
+
+    memcpy(blend->taps, around, sizeof *blend->around);
+    for (size_t i = 0; i < 2; i++)
+        memcpy(blend->taps + NEIGHBOURS + i * CROSS_TAPS,
+               blend->around[USES(IDEA_CHANNELS) ? others[blend->channel][i] : blend->channel],
+               CROSS_TAPS * sizeof *around);
+    parts[BY_LINEAR] = USES(IDEA_LINEAR) ? linear_predict(linear, blend->taps) : 0;
+    parts[BY_LEFT] = 16 * around[WEST];
+    parts[BY_ABOVE] = 16 * around[NORTH];
+    parts[BY_GRADIENT] = 16 * (around[WEST] + around[NORTH] - around[NORTHWEST]);
+    for (size_t i = 0; i < BLENDED; i++)
+        parts[i] = clamp(base + parts[i], 0, blend->highest);
+}
+
+/* Eight times a mean of the nearest errors. `step` is from one pixel to the next. */
+#define NEARBY(error, here, above, higher, step)                                                   \
+    (2 * (error((here)[-(step)]) + error(*(above))) + error((above)[-(step)]) +                    \
+     error((above)[step]) +                                                                        \
+     (error((here)[-2 * (step)]) + error(*(higher)) + error((above)[-2 * (step)]) +                \
+      error((above)[2 * (step)])) /                                                                \
+         2)
+#define PART(errors) (errors).parts[i]
+#define BLEND(errors) (uint32_t) abs((errors).blend)
+
+void blend_predict(struct blend *blend, const struct linear *linear)
+{
+    const struct errors *here = blend->errors[0], *above = blend->errors[1],
+                        *higher = blend->errors[2];
+    ptrdiff_t step = blend->channels;
+    uint32_t doubts[BLENDED], least = UINT32_MAX, total = 0, earlier = blend->channel ? 2 : 0;
+    size_t count = USES(IDEA_BLEND) ? BLENDED : 1;
+    uint64_t sum = 0;
+
+    predict_parts(blend, linear);
+#pragma omp simd
+    for (size_t i = 0; i < BLENDED; i++)
+        doubts[i] = NEARBY(PART, here, above, higher, step) + earlier * here[-1].parts[i] + 24;
+    blend->linear_noise = doubts[BY_LINEAR] / 8;
+    blend->noise = NEARBY(BLEND, here, above, higher, step);
+
+    /* The linear predictor is right more often than its errors suggest. */
+    doubts[BY_LINEAR] -= doubts[BY_LINEAR] * 3 / 8;
+    for (size_t i = 0; i < count; i++)
+        least = MIN(least, doubts[i]);
+    for (size_t i = 0; i < count; i++) {
+        uint32_t trust = 64 * least / doubts[i];
+
+        total += trust * trust;
+        sum += (uint64_t)trust * trust * (uint32_t)blend->parts[i];
+    }
+    blend->prediction = (int32_t)((sum + total / 2) / total);
+}
+
+void blend_learn(struct blend *blend, struct linear *linear, int32_t sample)
+{
+    struct errors *errors = blend->errors[0];
+    int32_t target = sample - base_of(blend);
+
+    for (size_t i = 0; i < BLENDED; i++)
+        errors->parts[i] = (uint32_t)abs(16 * sample - blend->parts[i]);
+    errors->blend = 16 * sample - blend->prediction;
+    linear_learn(linear, blend->taps, target, blend->linear_noise);
+    blend->around[blend->channel][CROSS_TAPS - 1] = target;
+    if (!blend->channel++)
+        blend->green = sample;
+    for (size_t row = 0; row < CANVAS_ROWS; row++)
+        blend->errors[row]++;
+}

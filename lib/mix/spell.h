@@ -1,0 +1,34 @@
+/* A pixel spelled out, channel by channel, as steps away from each sample's prediction. */
+#ifndef MIX_SPELL_H
+#define MIX_SPELL_H
+
+#include "mix/canvas.h"
+#include "mix/linear.h"
+#include "mix/votes.h"
+
+enum { PLACES = 32, SPELL_CONTEXTS = 5, SPELL_ROWS = 1024, SEEN_BITS = 14, MOST_GUESSES = 12 };
+
+/* On which side of the prediction? Past this bucket? In the far half of what is left? */
+enum question { ASK_SIDE, ASK_FURTHER, ASK_HALF, QUESTIONS };
+
+/* Zeroed, it knows nothing. */
+struct speller {
+    struct linear linears[MOST_CHANNELS];
+    struct vote votes[MOST_CHANNELS][SPELL_CONTEXTS][SPELL_ROWS][PLACES];
+
+    /* The values that a channel has had, by the values of the channels before it. */
+    uint64_t seen[1 << SEEN_BITS][256 / 64];
+    struct vote seen_votes[MOST_CHANNELS][QUESTIONS][16][16];
+};
+
+/* What the pixel is known not to be. */
+struct refused {
+    size_t count;
+    union pixel pixels[MOST_GUESSES];
+};
+
+/* Codes the canvas's pixel at `x`. `refused` is NULL in a model that makes no guesses. */
+void spell_pixel(struct speller *speller, struct ans *ans, struct canvas *canvas, size_t x,
+                 const struct refused *refused);
+
+#endif

@@ -1,0 +1,33 @@
+#include "mix/votes.h"
+
+#include <pthread.h>
+
+struct curves curves;
+
+static void fill_curves(void)
+{
+    /* A rate is in 16384ths. It stays under 2^15, so that its product with an error fits. */
+    static const struct {
+        int fall, delay, floor;
+    } paces[PACES] = {{65536, 3, 8192}, {24576, 6, 256}, {32768, 8, 128}};
+    const uint64_t one = (uint64_t)1 << 32, decay = 4278222805; /* e^(-1/256) */
+    uint64_t odds = one;
+
+    for (int logit = 0; logit <= MOST_LOGIT; logit++, odds = odds * decay >> 32) {
+        uint64_t probability = (one << ANS_BITS) / (one + odds);
+
+        curves.probabilities[MOST_LOGIT + logit] = (uint16_t)probability;
+        curves.probabilities[MOST_LOGIT - logit] = (uint16_t)(ANS_ONE - probability);
+    }
+    for (size_t pace = 0; pace < PACES; pace++)
+        for (int step = 0; step < 1 << RATE_BITS; step++)
+            curves.rates[pace][step] =
+                (uint16_t)(paces[pace].fall / (step + paces[pace].delay) + paces[pace].floor);
+}
+
+void curves_prepare(void)
+{
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+
+    pthread_once(&once, fill_curves);
+}
