@@ -26,6 +26,8 @@ deflratio_PACKAGES = zlib
 medpred_PACKAGES = libpng
 tilestream_PACKAGES = libpng $(CODECS)
 tilepack_PACKAGES = libpng $(CODECS)
+ablation_PACKAGES = $(tilepack_PACKAGES)
+libpng_PACKAGES = libpng
 winclass_PACKAGES = zlib
 paircost_PACKAGES = $(CODECS)
 becost_PACKAGES = $(CODECS)
@@ -52,6 +54,7 @@ EMITTERS = $(wildcard man/examples/emit-*)
 objects = $(1:%.c=$(BUILD)/obj/%.o)
 LIBRARY = $(BUILD)/libbytecost.a
 PROGRAMS = $(TOOLS:%=$(BUILD)/bin/%)
+BENCHES = $(patsubst tests/%.c,$(BUILD)/%,$(wildcard tests/bench/*.c))
 UNITS = $(patsubst tests/%.c,$(BUILD)/%,$(wildcard tests/unit/*.c))
 
 .PHONY: all deps libraries demo check sanitize lint format completions bench install uninstall clean
@@ -89,7 +92,12 @@ $(BUILD)/bin/bytecost: cmd/bytecost.sh cmd/bytecost.awk Makefile
 	sed -e 's/@VERSION@/$(VERSION)/' -e '/^@LAYOUT@$$/r cmd/bytecost.awk' -e '/^@LAYOUT@$$/d' $< >$@
 	chmod +x $@
 
-$(TEST_SOURCES:tests/%.c=$(BUILD)/%): $(BUILD)/%: $(BUILD)/obj/tests/%.o $(LIBRARY)
+$(UNITS) $(filter-out %/ablation,$(BENCHES)): $(BUILD)/%: $(BUILD)/obj/tests/%.o $(LIBRARY)
+	@mkdir -p $(@D)
+	$(LINK)
+
+$(BUILD)/bench/ablation: private OWN_CFLAGS += $(OWN_CPPFLAGS) -DMIX_ABLATION
+$(BUILD)/bench/ablation: tests/bench/ablation.c $(wildcard lib/mix/*.c) $(BUILD)/obj/cmd/tilepack.o $(LIBRARY)
 	@mkdir -p $(@D)
 	$(LINK)
 
@@ -108,7 +116,7 @@ check: all $(UNITS)
 sanitize: | libraries
 	$(MAKE) BUILD=$(BUILD)/sanitize CFLAGS='-O1 -g $(SANITIZE)' check
 
-bench: all $(BUILD)/bench/onetable
+bench: all $(BENCHES)
 	@python3 -B tests/bench/bench.py $(BUILD) $(BENCH)
 
 TIDY = $(addprefix tidy/,$(CHECKED_SOURCES))

@@ -11,7 +11,7 @@ packages="gcc libc6-dev make pkg-config $libraries bats python3 zstd brotli xz-u
 for goal; do
     case $goal in
     lint) packages="$packages clang-format clang-tidy shellcheck mandoc zsh fish" ;;
-    bench) packages="$packages python3-numpy time" ;;
+    bench) packages="$packages python3-numpy time webp libjxl-tools" ;;
     esac
 done
 

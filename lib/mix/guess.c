@@ -4,22 +4,15 @@
 
 #include "mix/ideas.h"
 
-/* The tallies, by their contexts. */
-enum { OF_TILE, OF_TWELVE, OF_FOUR, OF_ROW, OF_COLUMN, OF_WEST, OF_NORTH };
-
 enum { CLOSE_MATCH = 12, FAIR_MATCH = 48 };
 
-/* All that is known about one pixel. */
+/* One pixel's way through the guesses. */
 struct turn {
     struct guesser *guesser;
     struct ans *ans;
-    struct canvas *canvas;
-    size_t x;
-    struct tally *tallies[TALLIES], none;
-    uint32_t rests[TALLIES]; /* their counts of the colours not yet guessed */
-    struct match matches[MATCHES];
-    size_t likest;
-    bool spent[MATCHES];
+    union pixel *pixel;
+    struct clues clues;
+    struct tally none;
     uint32_t wrong[MOST_GUESSES];
     struct refused refused;
     uint32_t color; /* the latest guess */
@@ -51,11 +44,9 @@ static uint32_t color_of(struct guesser *guesser, union pixel pixel)
 KERNEL_BODY bool ask(struct turn *turn, struct vote *const *votes, size_t count, enum pace pace,
                      uint32_t color, union pixel pixel)
 {
-    union pixel *actual = &turn->canvas->pixels[0][turn->x];
-
     turn->color = color;
-    if (votes_decide(turn->ans, votes, count, pace, actual->all == pixel.all)) {
-        *actual = pixel;
+    if (votes_decide(turn->ans, votes, count, pace, turn->pixel->all == pixel.all)) {
+        *turn->pixel = pixel;
         return true;
     }
     turn->wrong[turn->refused.count] = color;
@@ -63,41 +54,48 @@ KERNEL_BODY bool ask(struct turn *turn, struct vote *const *votes, size_t count,
     return false;
 }
 
-/* The run layer. Where a tile has only ever gone on one way, or each row around is level and the
- * match agrees, a single vote decides, and no table is touched. That is most pixels. */
-KERNEL_BODY bool try_run(struct turn *turn, uint32_t across)
+/* A tile that has only ever gone on in one way will do so again, unless it has barely begun. */
+KERNEL_BODY struct vote *tile_run(const struct turn *turn, uint32_t across)
+{
+    const struct tally *tile = turn->clues.tallies[OF_TILE];
+    struct guesser *guesser = turn->guesser;
+    uint32_t west = turn->clues.now[-1], north = turn->clues.now[-guesser->matcher.width];
+    uint32_t color = tile->colors[0], done = guesser->grid_row * guesser->grid + across;
+    int like = (color == west) | (color == north) << 1 | (west == north) << 2 | !across << 3;
+
+    if (tile->counts[1] || (!guesser->grid_row && across <= 2 && tile->counts[0] <= 8))
+        return NULL;
+    return &guesser->tile_runs[bits_of(tile->counts[0], 7)][bits_of(done, 15) / 2][like];
+}
+
+/* So will a row, where it and the two above are level and the matches agree. */
+KERNEL_BODY struct vote *level_run(const struct turn *turn, uint32_t across)
 {
     struct guesser *guesser = turn->guesser;
     const struct matcher *matcher = &guesser->matcher;
-    const struct tally *tile = turn->tallies[OF_TILE];
     const uint32_t *now = matcher->now, *above = now - matcher->width;
     const uint32_t *higher = above - matcher->width;
-    uint32_t color = now[-1], down = guesser->grid_row;
-    struct vote *vote;
+    uint32_t color = now[-1], left = matcher->left, hint = matcher->columns[turn->clues.x];
+    uint32_t bumps = (color ^ now[-2]) | (color ^ now[-3]) | (*above ^ above[-2]) |
+                     (*above ^ above[-1]) | (*above ^ above[1]) | (*above ^ above[2]) |
+                     (*higher ^ higher[-1]) | (*higher ^ higher[1]);
 
-    if (tile->counts[0]) {
-        if (tile->counts[1] || (!down && across <= 2 && tile->counts[0] <= 8))
-            return false;
-        color = tile->colors[0];
-        vote = &guesser->run_votes[0][(bits_of(tile->counts[0], 7) * 8 +
-                                       bits_of(down * guesser->grid + across, 15) / 2) *
-                                          16 +
-                                      (color == now[-1]) + 2U * (color == *above) + 4U * !across +
-                                      8U * (now[-1] == *above)];
-    } else {
-        uint32_t hint = matcher->columns[turn->x];
+    if (bumps || (left && *(now - left) != color) || (hint && *(now - hint) != color))
+        return NULL;
+    bool ahead = above[3] == *above && above[4] == *above;
+    bool border = !turn->clues.x || (guesser->grid && (!across || !guesser->grid_row));
+    int like = (color == *above) | (*above == *higher) << 1 | ahead << 2 | border << 3;
+    return &guesser->level_runs[bits_of(guesser->run, 7)][like];
+}
 
-        if ((color ^ now[-2]) | (color ^ now[-3]) | (*above ^ above[-2]) | (*above ^ above[-1]) |
-                (*above ^ above[1]) | (*above ^ above[2]) | (*higher ^ higher[-1]) |
-                (*higher ^ higher[1]) ||
-            (matcher->left && *(now - matcher->left) != color) || (hint && *(now - hint) != color))
-            return false;
-        vote = &guesser->run_votes[1][bits_of(guesser->run, 7) * 16 + (color == *above) +
-                                      2U * (*above == *higher) +
-                                      4U * (above[3] == *above && above[4] == *above) +
-                                      8U * (!turn->x || (guesser->grid && (!across || !down)))];
-    }
-    return ask(turn, &vote, 1, PACE_ALONE, color, pixel_of(guesser, color));
+/* The run layer, which takes most pixels: a single vote decides, and nothing is looked up. */
+KERNEL_BODY bool try_run(struct turn *turn, uint32_t across)
+{
+    const struct tally *tile = turn->clues.tallies[OF_TILE];
+    struct vote *vote = tile->counts[0] ? tile_run(turn, across) : level_run(turn, across);
+    uint32_t color = tile->counts[0] ? tile->colors[0] : turn->clues.now[-1];
+
+    return vote && ask(turn, &vote, 1, PACE_ALONE, color, pixel_of(turn->guesser, color));
 }
 
 KERNEL_BODY uint64_t hash_two(uint64_t hash, uint32_t first, uint32_t second)
@@ -110,6 +108,7 @@ static void look_around(struct turn *turn)
     struct guesser *guesser = turn->guesser;
     ptrdiff_t width = guesser->matcher.width;
     const uint32_t *now = guesser->matcher.now, *above = now - width, *higher = above - width;
+    struct clues *clues = &turn->clues;
     uint64_t hashes[TALLIES];
 
     hashes[OF_WEST] = hash_in(hash_in(OF_WEST, 0), now[-1]);
@@ -122,94 +121,37 @@ static void look_around(struct turn *turn)
     hashes[OF_TWELVE] = hash_two(wide, *higher, higher[-width]);
     for (size_t i = OF_TWELVE; i < TALLIES; i++)
         __builtin_prefetch(tally_home(guesser->tallies, guesser->table_bits, hashes[i]));
-    turn->likest =
-        match_find(&guesser->matcher, turn->x, hashes[OF_TWELVE], hashes[OF_FOUR], turn->matches);
+    clues->likest =
+        match_find(&guesser->matcher, clues->x, hashes[OF_TWELVE], hashes[OF_FOUR], clues->matches);
     for (size_t i = OF_TWELVE; i < TALLIES; i++)
-        turn->tallies[i] = USES(IDEA_TALLIES)
-                               ? tally_find(guesser->tallies, guesser->table_bits, hashes[i])
-                               : &turn->none;
-    for (size_t i = 0; i < TALLIES; i++)
-        turn->rests[i] = tally_total(turn->tallies[i]) -
-                         (turn->refused.count ? tally_count(turn->tallies[i], turn->wrong[0]) : 0);
-    for (size_t i = 0; i < MATCHES; i++)
-        turn->spent[i] = !turn->matches[i].distance ||
-                         (turn->refused.count && turn->matches[i].color == turn->wrong[0]);
+        clues->tallies[i] = USES(IDEA_TALLIES)
+                                ? tally_find(guesser->tallies, guesser->table_bits, hashes[i])
+                                : &turn->none;
+    judge_start(clues, turn->refused.count ? turn->wrong : NULL);
 }
 
-/* How far the pixel is from where its neighbours' slope leads, and how steep that slope is. */
-static uint32_t plausibility(const struct turn *turn, union pixel pixel)
+KERNEL_BODY bool may_guess(const struct turn *turn, uint32_t color)
 {
-    const struct canvas *canvas = turn->canvas;
-    const union pixel *here = canvas->pixels[0] + turn->x, *above = canvas->pixels[1] + turn->x;
-    int32_t distance = 0, slope = 0;
-
-    for (size_t i = 0; i < canvas->shape.channels; i++) {
-        int32_t west = here[-1].samples[i], north = above->samples[i],
-                corner = above[-1].samples[i];
-
-        distance +=
-            abs(pixel.samples[i] - clamp(west + north - corner, 0, (int32_t)canvas->shape.maxval));
-        slope += abs(west - corner) + abs(north - corner);
-    }
-    return bits_of((uint32_t)distance, 9) * 10 + bits_of((uint32_t)slope, 9);
+    for (size_t i = 0; i < turn->refused.count; i++)
+        if (turn->wrong[i] == color)
+            return false;
+    return turn->refused.count < MOST_GUESSES;
 }
 
 static bool try_color(struct turn *turn, uint32_t color)
 {
-    struct guesser *guesser = turn->guesser;
-    const uint32_t *now = guesser->matcher.now, *above = now - guesser->matcher.width;
-    uint32_t tries = (uint32_t)turn->refused.count, agreed = 0;
+    struct vote *votes[JUDGES];
 
-    for (size_t i = 0; i < tries; i++)
-        if (turn->wrong[i] == color)
-            return false;
-    if (tries == MOST_GUESSES)
+    if (!may_guess(turn, color))
         return false;
-    uint32_t contexts[GUESS_VOTES], *context = contexts, again = tries > 0;
-    uint32_t beside = (color == now[-1]) + 2U * (color == *above);
-    for (size_t i = 0; i < TALLIES; i++) {
-        const struct tally *tally = turn->tallies[i];
-        uint32_t count = tally_count(tally, color), first = count && tally->colors[0] == color;
-
-        turn->rests[i] -= count;
-        *context++ = ((grade_of(count, 11) * 12 + grade_of(turn->rests[i], 11)) * 4 +
-                      first * (1U + (tally->streak > 0) + (tally->streak > 3))) *
-                         2 +
-                     again;
-    }
-    for (size_t i = 0; i < MATCHES; i++) {
-        uint32_t agrees = !turn->spent[i] && turn->matches[i].color == color;
-
-        *context++ =
-            (((grade_of(turn->matches[i].unlikeness, 15) * 3 + !turn->spent[i] + agrees) * 2 +
-              (i == turn->likest)) *
-                 4 +
-             beside) *
-                2 +
-            again;
-        turn->spent[i] |= agrees;
-        agreed = 2 * agreed + agrees;
-    }
-    union pixel pixel = pixel_of(guesser, color);
-    *context++ =
-        (agreed * 8 + bits_of(turn->matches[turn->likest].unlikeness, 7)) * 4 + MIN(tries, 3);
-    *context++ =
-        (beside + 4U * (color == above[-1]) + 8U * (color == above[1]) + 16U * (color == now[-2]) +
-         32U * (color == above[-guesser->matcher.width]) + 64U * (now[-1] == above[-1]) +
-         128U * (*above == above[-1]) + 256U * (*above == above[1])) *
-            4 +
-        MIN(tries, 3);
-    *context = (plausibility(turn, pixel) * 4 + MIN(tries, 3)) * 8 + guesser->found / 32;
-
-    struct vote *votes[GUESS_VOTES];
-    for (size_t i = 0; i < GUESS_VOTES; i++)
-        votes[i] = &guesser->votes[i][contexts[i]];
-    return ask(turn, votes, GUESS_VOTES, PACE_GUESS, color, pixel);
+    union pixel pixel = pixel_of(turn->guesser, color);
+    judge_guess(&turn->guesser->jury, &turn->clues, color, pixel, turn->refused.count, votes);
+    return ask(turn, votes, JUDGES, PACE_GUESS, color, pixel);
 }
 
 static bool try_tally(struct turn *turn, size_t which)
 {
-    const struct tally *tally = turn->tallies[which];
+    const struct tally *tally = turn->clues.tallies[which];
 
     for (size_t i = 0; i < TALLIED && tally->counts[i]; i++)
         if (try_color(turn, tally->colors[i]))
@@ -219,7 +161,9 @@ static bool try_tally(struct turn *turn, size_t which)
 
 static bool try_match(struct turn *turn, size_t which, uint32_t limit)
 {
-    return turn->matches[which].unlikeness < limit && try_color(turn, turn->matches[which].color);
+    const struct match *match = &turn->clues.matches[which];
+
+    return match->unlikeness < limit && try_color(turn, match->color);
 }
 
 /* The likelier a colour, the sooner it is tried; but only speed depends much on that. */
@@ -227,7 +171,7 @@ static bool try_all(struct turn *turn)
 {
     const struct matcher *matcher = &turn->guesser->matcher;
 
-    return try_tally(turn, OF_TILE) || try_match(turn, turn->likest, CLOSE_MATCH) ||
+    return try_tally(turn, OF_TILE) || try_match(turn, turn->clues.likest, CLOSE_MATCH) ||
            try_tally(turn, OF_TWELVE) || try_tally(turn, OF_FOUR) || try_tally(turn, OF_ROW) ||
            try_match(turn, FROM_LEFT, FAIR_MATCH) || try_match(turn, FROM_ABOVE, FAIR_MATCH) ||
            try_match(turn, FROM_TABLE, FAIR_MATCH) || try_color(turn, matcher->now[-1]) ||
@@ -235,42 +179,45 @@ static bool try_all(struct turn *turn)
            try_tally(turn, OF_WEST) || try_tally(turn, OF_NORTH);
 }
 
-static void guess_or_spell(struct turn *turn, struct speller *speller)
+static void guess_or_spell(struct turn *turn, struct speller *speller, struct canvas *canvas)
 {
     struct guesser *guesser = turn->guesser;
 
     look_around(turn);
     bool found = try_all(turn);
-    guesser->found += (found ? 31 : 0) - guesser->found / 8;
+    judge_finish(&guesser->jury, found);
     if (!found) {
-        spell_pixel(speller, turn->ans, turn->canvas, turn->x, &turn->refused);
-        turn->color = color_of(guesser, turn->canvas->pixels[0][turn->x]);
+        spell_pixel(speller, turn->ans, canvas, turn->clues.x, &turn->refused);
+        turn->color = color_of(guesser, *turn->pixel);
     }
     for (size_t i = OF_TWELVE; USES(IDEA_TALLIES) && i < TALLIES; i++)
-        tally_learn(turn->tallies[i], turn->color);
-    match_learn(&guesser->matcher, turn->x, turn->matches, turn->color);
+        tally_learn(turn->clues.tallies[i], turn->color);
+    match_learn(&guesser->matcher, turn->clues.x, turn->clues.matches, turn->color);
 }
 
 void guess_row(struct guesser *guesser, struct speller *speller, struct ans *ans,
                struct canvas *canvas)
 {
-    struct turn turn = {guesser, ans, canvas, .tallies[OF_TILE] = &turn.none};
+    struct turn turn = {guesser, ans, canvas->pixels[0], .clues.canvas = canvas};
+    struct tally **tile = &turn.clues.tallies[OF_TILE];
     uint32_t grid = guesser->grid, across = 0;
     uint64_t *prefix = guesser->prefixes;
 
     match_start_row(&guesser->matcher);
-    for (; turn.x < canvas->shape.width; turn.x++) {
+    *tile = &turn.none;
+    for (; turn.clues.x < canvas->shape.width; turn.clues.x++, turn.pixel++) {
+        turn.clues.now = guesser->matcher.now;
         if (grid) {
             *prefix = across || guesser->grid_row ? *prefix : hash_in(0, 0);
-            turn.tallies[OF_TILE] = tally_find(guesser->tallies, guesser->table_bits, *prefix);
+            *tile = tally_find(guesser->tallies, guesser->table_bits, *prefix);
         }
         turn.refused.count = 0;
         bool ran = USES(IDEA_RUNS) && try_run(&turn, across);
         guesser->run = ran ? MIN(guesser->run + 1, 64) : 0;
         if (!ran)
-            guess_or_spell(&turn, speller);
+            guess_or_spell(&turn, speller, canvas);
         if (grid) {
-            tally_learn(turn.tallies[OF_TILE], turn.color);
+            tally_learn(*tile, turn.color);
             *prefix = hash_in(*prefix, turn.color);
             across = across + 1 < grid ? across + 1 : 0;
             prefix += !across;

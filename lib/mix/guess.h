@@ -4,11 +4,10 @@
 #ifndef MIX_GUESS_H
 #define MIX_GUESS_H
 
-#include "mix/match.h"
+#include "mix/judge.h"
 #include "mix/spell.h"
-#include "mix/tally.h"
 
-enum { TALLIES = 7, GUESS_VOTES = TALLIES + MATCHES + 3, GUESS_ROWS = 4096, CACHE_BITS = 18 };
+enum { CACHE_BITS = 18 };
 
 /* The pointers are for the model to set, to zeroed memory. */
 struct guesser {
@@ -22,9 +21,9 @@ struct guesser {
     uint32_t grid_row;
     uint64_t *prefixes; /* for each tile across, a hash of its pixels so far */
 
-    uint32_t run;   /* pixels since one was not guessed at once */
-    uint32_t found; /* how often a later guess has been right of late, out of 256 */
-    struct vote run_votes[2][1024], votes[GUESS_VOTES][GUESS_ROWS];
+    uint32_t run; /* how many pixels the run layer has just had right */
+    struct vote tile_runs[8][8][16], level_runs[8][16];
+    struct jury jury;
 };
 
 /* Codes the canvas's row, and spells out the pixels that no guess gets. */

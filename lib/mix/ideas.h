@@ -18,8 +18,9 @@ enum idea {
     IDEAS
 };
 
-#ifdef MIX_ABLATION
 extern enum idea left_out;
+
+#ifdef MIX_ABLATION
 #define USES(idea) ((idea) != left_out)
 #else
 #define USES(idea) 1

@@ -1,9 +1,10 @@
 /* The mixed coder for images, a row at a time.
  *
- * A pixel is first guessed whole (guess.c): as the next of a run, as what followed a like place
- * elsewhere (match.c), or as what followed these very neighbours (tally.h). If no guess is right,
- * it is spelled out (spell.c) against a prediction (blend.c, linear.c). Every step is a question,
- * to which the contexts give a probability (votes.h) and the entropy coder an answer (ans.c). */
+ * A pixel is first guessed whole (guess.c, judge.c): as the next of a run, as what followed a like
+ * place elsewhere (match.c), or as what followed these very neighbours (tally.h). If no guess is
+ * right, it is spelled out (spell.c) against a prediction (blend.c, linear.c). Every step is a
+ * question, to which the contexts give a probability (votes.h) and the entropy coder an answer
+ * (ans.c). */
 #ifndef MIX_MODEL_H
 #define MIX_MODEL_H
 

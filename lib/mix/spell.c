@@ -9,14 +9,16 @@
  * halving. All later halvings share one. */
 enum { AT_SIDE, AT_LATER_HALF, AT_BUCKETS, BUCKET_PLACES = 3, BUCKETS = 10 };
 
+enum { ROWS = 5 };
+
 /* The search for one sample. */
 struct hunt {
-    struct vote *rows[SPELL_CONTEXTS];
+    struct panel *panel;
+    struct vote *rows[ROWS];
     int32_t centre, way; /* the whole value nearest the prediction, and the side it leans to */
     uint32_t shift;      /* brings a deep sample's errors to the scale of a shallow one's */
     int32_t low, high;   /* what the sample can still be */
 
-    struct vote (*seen_votes)[16][16];
     uint64_t seen[256 / 64];
     uint32_t seen_below, seen_through; /* how many of those are under `low`, and up to `high` */
 };
@@ -43,18 +45,13 @@ KERNEL_BODY uint32_t channels_context(const struct hunt *hunt, const struct blen
     return lean(hunt, last, 2, 7) * 4 + (blend->channel > 1 ? bits_of(older / 8, 3) : 0);
 }
 
-/* Where the three plain predictions lie. It finds the values that a picture prefers. */
-KERNEL_BODY uint32_t shape_context(const struct hunt *hunt, const struct blend *blend)
+/* Where a plain prediction lies. That finds the values that a picture prefers. */
+KERNEL_BODY int32_t offset_of(const struct hunt *hunt, int32_t part)
 {
-    int32_t shape = 0;
-
-    for (size_t i = BY_LEFT; i < BLENDED; i++)
-        shape = 9 * shape + 4 +
-                clamp(hunt->way * (blend->parts[i] / 16 - hunt->centre) >> hunt->shift, -4, 4);
-    return (uint32_t)shape;
+    return 4 + clamp(hunt->way * (part / 16 - hunt->centre) >> hunt->shift, -4, 4);
 }
 
-KERNEL_BODY void start_hunt(struct hunt *hunt, struct speller *speller, const struct blend *blend,
+KERNEL_BODY void start_hunt(struct hunt *hunt, struct panel *panel, const struct blend *blend,
                             int32_t maxval)
 {
     const struct errors *here = blend->errors[0];
@@ -73,20 +70,18 @@ KERNEL_BODY void start_hunt(struct hunt *hunt, struct speller *speller, const st
     hunt->shift = maxval > 255 ? bits_of(noise >> 10, 12) : 0;
     noise >>= hunt->shift;
 
-    uint32_t level = grade_of(noise / 8, 15),
-             fraction = (uint32_t)abs(blend->prediction - 16 * hunt->centre) / 2,
-             beside =
-                 lean(hunt, here - blend->channels, 3, 5) * 11 + lean(hunt, blend->errors[1], 3, 5),
-             brightness = (uint32_t)(hunt->centre * 16 / (maxval + 1));
-    const uint32_t contexts[SPELL_CONTEXTS] = {
-        (grade_of(noise / 4, 23) * 5 + fraction) * 4 + MIN(hunt->shift, 3),
-        channels_context(hunt, blend) * 16 + level,
-        USES(IDEA_NEAR_ERRORS) ? beside * 8 + level / 2 : 0,
-        shape_context(hunt, blend),
-        (brightness * 16 + grade_of(edges >> hunt->shift, 15)) * 2 + (hunt->way > 0),
-    };
-    for (size_t i = 0; i < SPELL_CONTEXTS; i++)
-        hunt->rows[i] = speller->votes[blend->channel][i][contexts[i]];
+    uint32_t level = grade_of(noise / 8, 15), edge = grade_of(edges >> hunt->shift, 15);
+    uint32_t west = USES(IDEA_NEAR_ERRORS) ? lean(hunt, here - blend->channels, 3, 5) : 0;
+    uint32_t north = USES(IDEA_NEAR_ERRORS) ? lean(hunt, blend->errors[1], 3, 5) : 0;
+    int32_t fraction = abs(blend->prediction - 16 * hunt->centre) / 2;
+
+    hunt->rows[0] = panel->noise[grade_of(noise / 4, 23)][fraction][MIN(hunt->shift, 3)];
+    hunt->rows[1] = panel->channels[channels_context(hunt, blend)][level];
+    hunt->rows[2] = panel->beside[west][north][level / 2];
+    hunt->rows[3] = panel->shape[offset_of(hunt, blend->parts[BY_LEFT])][offset_of(
+        hunt, blend->parts[BY_ABOVE])][offset_of(hunt, blend->parts[BY_GRADIENT])];
+    hunt->rows[4] = panel->brightness[hunt->centre * 16 / (maxval + 1)][edge][hunt->way > 0];
+    hunt->panel = panel;
 }
 
 static uint32_t count_below(const uint64_t *set, int32_t value)
@@ -102,7 +97,7 @@ static uint32_t count_below(const uint64_t *set, int32_t value)
 KERNEL_BODY bool is_past(struct hunt *hunt, struct ans *ans, enum question question, size_t place,
                          int32_t edge, int32_t way, int32_t sample, bool tracked)
 {
-    struct vote *votes[SPELL_CONTEXTS + 1];
+    struct vote *votes[ROWS + 1];
     bool up = way > 0;
     int32_t cut = edge + up;
     uint32_t seen = 0;
@@ -110,19 +105,22 @@ KERNEL_BODY bool is_past(struct hunt *hunt, struct ans *ans, enum question quest
     if (cut <= hunt->low || cut > hunt->high)
         return (cut <= hunt->low) == up;
 #pragma GCC unroll 5
-    for (size_t i = 0; i < SPELL_CONTEXTS; i++)
+    for (size_t i = 0; i < ROWS; i++)
         votes[i] = &hunt->rows[i][place];
     if (tracked) {
         seen = count_below(hunt->seen, cut);
         uint32_t under = grade_of(seen - hunt->seen_below, 15),
                  over = grade_of(hunt->seen_through - seen, 15);
-        votes[SPELL_CONTEXTS] = &hunt->seen_votes[question][up ? under : over][up ? over : under];
+        votes[ROWS] = &hunt->panel->seen[question][up ? under : over][up ? over : under];
     }
-    bool yes = votes_decide(ans, votes, SPELL_CONTEXTS + (size_t)tracked, PACE_SAMPLE,
-                            (sample >= cut) == up);
-    *(yes == up ? &hunt->low : &hunt->high) = yes == up ? cut : cut - 1;
-    if (tracked)
-        *(yes == up ? &hunt->seen_below : &hunt->seen_through) = seen;
+    bool yes = votes_decide(ans, votes, ROWS + (size_t)tracked, PACE_SAMPLE, (sample >= cut) == up);
+    if (yes == up) {
+        hunt->low = cut;
+        hunt->seen_below = seen;
+    } else {
+        hunt->high = cut - 1;
+        hunt->seen_through = seen;
+    }
     return yes;
 }
 
@@ -178,11 +176,10 @@ void spell_pixel(struct speller *speller, struct ans *ans, struct canvas *canvas
         struct hunt hunt;
 
         blend_predict(&blend, &speller->linears[channel]);
-        start_hunt(&hunt, speller, &blend, maxval);
+        start_hunt(&hunt, &speller->panels[channel], &blend, maxval);
         if (USES(IDEA_SEEN) && refused && maxval <= 255) {
             uint64_t *seen = speller->seen[before >> (64 - SEEN_BITS)];
 
-            hunt.seen_votes = speller->seen_votes[channel];
             track(&hunt, seen, pixel, channel, channel + 1 == channels, refused);
             sample = hunt_down(&hunt, ans, sample, true);
             seen[sample / 64] |= (uint64_t)1 << sample % 64;

@@ -56,7 +56,8 @@ static void add_up(struct survey *survey, const uint16_t *samples, size_t channe
             row.hash += scramble(pixel) * survey->across[x] * survey->down[y];
             row.details += x && y && memcmp(samples, samples - channels, size) != 0 &&
                            memcmp(samples, samples - survey->width * channels, size) != 0;
-            above[stride + x] = (struct sums){above[x].hash + row.hash, above[x].details + row.details};
+            above[stride + x] =
+                (struct sums){above[x].hash + row.hash, above[x].details + row.details};
         }
     }
 }

@@ -4,6 +4,7 @@
 
 #include "error.h"
 #include "image/tile.h"
+#include "mix/ranks.h"
 
 enum { MAGIC_SIZE = sizeof TPK_MAGIC - 1, FORMAT_VERSION = 1 };
 
@@ -12,12 +13,14 @@ enum {
     AT_VERSION = MAGIC_SIZE,
     AT_BACKEND = TILING_SHAPE_END,
     AT_LEVEL,
-    AT_PLANAR,
+    AT_LAYOUT,
     AT_COLOR,
     AT_TILE,
     AT_WINDOW,
     AT_TABLE
 };
+
+enum { INTERLEAVED, PLANAR, RANKED };
 
 const struct codec *const tpk_codecs[] = {&codec_zlib, &codec_zstd, &codec_brotli, &codec_mix};
 
@@ -41,7 +44,7 @@ void tpk_write_header(const struct tpk_header *header, uint8_t bytes[TPK_HEADER_
     tiling_put_shape(bytes, &header->shape);
     bytes[AT_BACKEND] = (uint8_t)header->backend;
     bytes[AT_LEVEL] = header->level;
-    bytes[AT_PLANAR] = header->planar;
+    bytes[AT_LAYOUT] = header->ranked ? RANKED : header->planar ? PLANAR : INTERLEAVED;
     bytes[AT_COLOR] = (uint8_t)header->color;
     bytes[AT_TILE] = header->tile;
     bytes[AT_WINDOW] = header->window_bits;
@@ -65,7 +68,7 @@ static bool is_possible(const struct tpk_header *header)
                     header->window_bits <= bounds[header->backend].most_window;
 
     if (header->backend != TPK_MIX)
-        return windowed && header->tile && !header->table_bits;
+        return windowed && header->tile && !header->table_bits && !header->ranked;
     if (header->planar || header->color)
         return false;
     return windowed
@@ -77,13 +80,14 @@ bool tpk_read_header(const uint8_t bytes[TPK_HEADER_SIZE], struct tpk_header *he
 {
     if (bytes[AT_BACKEND] >= TPK_BACKENDS)
         return fail("has the backend %d, which this release does not know", bytes[AT_BACKEND]);
-    if (bytes[AT_PLANAR] > 1 || bytes[AT_COLOR] > COLOR_YCOCG)
+    if (bytes[AT_LAYOUT] > RANKED || bytes[AT_COLOR] > COLOR_YCOCG)
         return fail("has a layout that this release does not know");
     *header = (struct tpk_header){
         .shape = tiling_get_shape(bytes),
         .backend = bytes[AT_BACKEND],
         .level = bytes[AT_LEVEL],
-        .planar = bytes[AT_PLANAR],
+        .planar = bytes[AT_LAYOUT] == PLANAR,
+        .ranked = bytes[AT_LAYOUT] == RANKED,
         .color = bytes[AT_COLOR],
         .tile = bytes[AT_TILE],
         .window_bits = bytes[AT_WINDOW],
@@ -132,7 +136,7 @@ uint64_t tpk_memory(const struct tpk_header *header)
     struct model_settings settings = tpk_model_settings(header);
 
     if (header->backend == TPK_MIX)
-        return memory + model_memory(&header->shape, &settings);
+        return memory + model_memory(&header->shape, &settings) + sizeof(struct ranks);
 
     /* A strip as records and as rows, and a tile: on both bases, and as scratch. */
     return memory + tpk_stream_size(header, header->tile) + (side + 1) * row + (BASES + 1) * tile +

@@ -21,6 +21,7 @@ struct tpk_header {
     enum tpk_backend backend;
     uint8_t level; /* only for showing */
     bool planar;   /* each strip has its planes one after another */
+    bool ranked;   /* mix codes the ranks of the values in use */
     enum color color;
     uint8_t tile;        /* for mix, the grid */
     uint8_t window_bits; /* in bytes; for mix in pixels, and 0 if it makes no guesses */

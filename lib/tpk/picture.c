@@ -14,14 +14,18 @@ static bool keep_rows(struct picture *picture, struct image *image, int grid)
     const struct shape *shape = &image->shape;
     size_t count = shape_row_samples(shape);
     uint16_t *row = allocate(2 * count, sizeof *row);
+    bool deep = shape->maxval > 255;
 
-    *picture = (struct picture){*shape, spool_create(SPOOL_MEMORY)};
+    *picture = (struct picture){*shape, spool_create(SPOOL_MEMORY),
+                                deep ? allocate(1, sizeof(struct ranks)) : NULL};
     picture->shape.height = 0;
-    bool good = row && picture->spool;
+    bool good = row && picture->spool && (!deep || picture->ranks);
     for (uint32_t y = 0; good && y < shape->height; y++) {
         uint8_t *stored = (uint8_t *)(row + count);
 
         good = image_read_row(image, row);
+        if (good && deep)
+            ranks_note(picture->ranks, row, count);
         if (good && (grid == EVERY_ROW || survey_samples(shape, (uint8_t)grid, y))) {
             good = spool_append(picture->spool, stored, samples_store(stored, row, count, shape));
             picture->shape.height++;
@@ -29,6 +33,12 @@ static bool keep_rows(struct picture *picture, struct image *image, int grid)
     }
     free(row);
     return good;
+}
+
+void picture_free(struct picture *picture)
+{
+    source_close(picture->spool);
+    free(picture->ranks);
 }
 
 bool picture_read(struct picture *picture, struct image *image)

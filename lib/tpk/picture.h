@@ -2,13 +2,16 @@
 #ifndef TPK_PICTURE_H
 #define TPK_PICTURE_H
 
-#include "image/image.h"
+#include "mix/ranks.h"
 
-/* source_close on the spool ends it, whether it was made or not. */
 struct picture {
     struct shape shape;
     struct source *spool;
+    struct ranks *ranks; /* the values in use, if it is deep */
 };
+
+/* Needed whether it was made or not. */
+void picture_free(struct picture *picture);
 
 bool picture_read(struct picture *picture, struct image *image);
 

@@ -10,6 +10,7 @@
 
 struct packer {
     const struct plan *plan;
+    const struct picture *picture;
     struct scan scan;
     struct strip strips[MOST_CHANNELS];
     struct buffer records[BASES];
@@ -28,17 +29,27 @@ static bool next_row(struct scan *scan)
 
 static bool pack_mixed(struct packer *packer)
 {
-    const struct image *image = packer->scan.image;
-    struct model_settings settings = tpk_model_settings(&packer->plan->header);
-    struct model *model = model_open(&image->shape, &settings);
+    const struct tpk_header *header = &packer->plan->header;
+    struct model_settings settings = tpk_model_settings(header);
+    struct scan *scan = &packer->scan;
+    struct shape shape = scan->image->shape;
+    struct ranks *ranks = header->ranked ? allocate(1, sizeof *ranks) : NULL;
     struct ans ans;
-    bool good = ans_open_encoder(&ans, packer->sink, packer->context) && model;
 
-    while (good && image->rows_read < image->shape.height)
-        good = next_row(&packer->scan) && model_encode_row(model, &ans, packer->scan.row);
+    if (ranks)
+        *ranks = *packer->picture->ranks;
+    bool good = ans_open_encoder(&ans, packer->sink, packer->context) &&
+                (!header->ranked || (ranks && ranks_code(ranks, &ans, &shape)));
+    struct model *model = good ? model_open(&shape, &settings) : NULL;
+    for (good = model; good && scan->image->rows_read < shape.height && (good = next_row(scan));) {
+        if (ranks)
+            ranks_apply(ranks, scan->row, shape_row_samples(&shape));
+        good = model_encode_row(model, &ans, scan->row);
+    }
     good = good && ans_finish(&ans);
     ans_close(&ans);
     free(model);
+    free(ranks);
     return good;
 }
 
@@ -118,7 +129,7 @@ static bool pack_tiles(struct packer *packer)
 bool plan_pack(const struct plan *plan, const struct picture *picture, byte_sink *sink,
                void *context)
 {
-    struct packer packer = {plan, .sink = sink, .context = context};
+    struct packer packer = {plan, picture, .sink = sink, .context = context};
     struct picture_reader reader;
 
     bool good = picture_open(&reader, picture) && scan_open(&packer.scan, &reader.image) &&

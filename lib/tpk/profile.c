@@ -99,12 +99,13 @@ static void enter_mixed(const struct search *search, struct race *race)
 {
     const struct shape *shape = &search->whole.shape;
     struct model_settings variants[MOST_VARIANTS];
+    bool ranked = search->whole.ranks && ranks_pay(search->whole.ranks, shape);
 
     if (search->options->planar > 0 || search->options->color > COLOR_NONE)
         return;
     for (size_t i = 0, count = survey_variants(shape, search->grid, variants); i < count; i++)
         enter(search, race,
-              (struct plan){.header = {*shape, TPK_MIX, .tile = variants[i].grid,
+              (struct plan){.header = {*shape, TPK_MIX, .ranked = ranked, .tile = variants[i].grid,
                                        .window_bits = variants[i].window_bits,
                                        .table_bits = variants[i].table_bits}});
 }
@@ -232,7 +233,7 @@ bool tpk_pack(struct image *image, const struct tpk_options *options)
                 chunks_write(&race_place(&search.final, 0)->plan.header,
                              race_place(&search.final, 0)->spool);
     race_close(&search.final);
-    source_close(search.sample.spool);
-    source_close(search.whole.spool);
+    picture_free(&search.sample);
+    picture_free(&search.whole);
     return good;
 }

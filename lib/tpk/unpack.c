@@ -5,6 +5,7 @@
 
 #include "error.h"
 #include "image/records.h"
+#include "mix/ranks.h"
 #include "tpk/chunks.h"
 
 #define TOO_SHORT "is damaged: it ends before its last row"
@@ -31,16 +32,24 @@ static bool next_bytes(void *chunks, struct span *bytes)
 
 static bool unpack_mixed(struct unpacker *unpacker)
 {
-    struct model_settings settings = tpk_model_settings(&unpacker->header);
-    struct model *model = model_open(&unpacker->header.shape, &settings);
+    const struct tpk_header *header = &unpacker->header;
+    struct model_settings settings = tpk_model_settings(header);
+    struct shape shape = header->shape;
+    struct ranks *ranks = header->ranked ? allocate(1, sizeof *ranks) : NULL;
     struct ans ans;
-    bool good = model;
 
     ans_open_decoder(&ans, (struct span){0}, next_bytes, &unpacker->chunks);
-    for (uint32_t y = 0; good && y < unpacker->header.shape.height; y++)
-        good = model_decode_row(model, &ans, unpacker->row) &&
-               image_write_row(&unpacker->writer, unpacker->row);
+    bool good = !header->ranked || (ranks && ranks_code(ranks, &ans, &shape));
+    struct model *model = good ? model_open(&shape, &settings) : NULL;
+    good = model;
+    for (uint32_t y = 0; good && y < shape.height; y++) {
+        good = model_decode_row(model, &ans, unpacker->row);
+        if (ranks)
+            ranks_apply(ranks, unpacker->row, shape_row_samples(&shape));
+        good = good && image_write_row(&unpacker->writer, unpacker->row);
+    }
     free(model);
+    free(ranks);
     return good && ans_finish(&ans) &&
            (ans.ahead.size || chunks_next(&unpacker->chunks, &ans.ahead)) &&
            (!ans.ahead.size || fail(TOO_LONG));

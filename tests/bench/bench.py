@@ -8,6 +8,7 @@ import tempfile
 import time
 
 from harness import GNU_TIME, installed, make, output, peak_mib, python_with, race, run, table, verdict
+from images import ideas, tilepack
 
 NUMPY = python_with("numpy")
 HERE = os.path.abspath(os.path.dirname(__file__))
@@ -193,7 +194,7 @@ def memory():
         weigh(command, [(f"{command} {picture(height)}",) for height in (600, 6000)])
 
 
-SECTIONS = {section.__name__: section for section in (winent, fp16split, winclass, estimate, entplot, medpred, tilestream, becost, partls, memory)}
+SECTIONS = {section.__name__: section for section in (winent, fp16split, winclass, estimate, entplot, medpred, tilestream, becost, tilepack, ideas, partls, memory)}
 
 
 def main(build, *names):
