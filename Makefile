@@ -43,10 +43,10 @@ LINK = $(CC) $(OWN_CFLAGS) $(CFLAGS) $(LDFLAGS) -o $@ $^ \
 LIBRARY_SOURCES = $(wildcard lib/*.c lib/*/*.c)
 SAMPLE_SOURCES = $(wildcard tests/sample/*.c)
 PRODUCT_SOURCES = $(LIBRARY_SOURCES) $(SAMPLE_SOURCES) $(wildcard cmd/*.c)
-TEST_SOURCES = $(wildcard tests/unit/*.c tests/bench/*.c)
+TEST_SOURCES = $(wildcard tests/unit/*.c tests/bench/*.c tests/fuzz/*.c)
 CHECKED_SOURCES = $(PRODUCT_SOURCES) $(TEST_SOURCES) $(wildcard tests/*.c)
 C_FILES = $(CHECKED_SOURCES) $(wildcard lib/*.h lib/*/*.h tests/*/*.h)
-SHELL_FILES = .ci/run cmd/bytecost.sh $(wildcard man/examples/*.sh tests/*.sh tests/bench/*.sh tests/*.bash tests/*.bats completions/bash/*)
+SHELL_FILES = .ci/run cmd/bytecost.sh $(wildcard man/examples/*.sh tests/*.sh tests/*/*.sh tests/*.bash tests/*.bats completions/bash/*)
 PAGES = $(wildcard man/*.[157])
 EXAMPLES = $(wildcard man/examples/*.mk)
 EMITTERS = $(wildcard man/examples/emit-*)
@@ -55,9 +55,10 @@ objects = $(1:%.c=$(BUILD)/obj/%.o)
 LIBRARY = $(BUILD)/libbytecost.a
 PROGRAMS = $(TOOLS:%=$(BUILD)/bin/%)
 BENCHES = $(patsubst tests/%.c,$(BUILD)/%,$(wildcard tests/bench/*.c))
+FUZZERS = $(patsubst tests/fuzz/%.c,$(BUILD)/%,$(wildcard tests/fuzz/*.c))
 UNITS = $(patsubst tests/%.c,$(BUILD)/%,$(wildcard tests/unit/*.c))
 
-.PHONY: all deps libraries demo check sanitize lint format completions bench install uninstall clean
+.PHONY: all deps libraries demo check sanitize fuzz fuzzers lint format completions bench install uninstall clean
 .DELETE_ON_ERROR:
 .SECONDARY: $(call objects,$(PRODUCT_SOURCES) $(TEST_SOURCES))
 
@@ -115,6 +116,25 @@ check: all $(UNITS)
 
 sanitize: | libraries
 	$(MAKE) BUILD=$(BUILD)/sanitize CFLAGS='-O1 -g $(SANITIZE)' check
+
+# `make -j2 fuzz FUZZ_SECONDS=300` is a thorough run. What it finds stays in build/fuzz for the next.
+FUZZ = table image response tiles tpk $(addprefix coder-,rice order0 order1 mix) \
+	$(addprefix parts-,gguf npy tflite elf tar safetensors onnx zip)
+FUZZ_SECONDS = 10
+FUZZ_SEED = 1
+.PHONY: $(FUZZ:%=fuzz/%)
+
+fuzz: $(FUZZ:%=fuzz/%)
+
+$(FUZZ:%=fuzz/%): fuzz/%: all fuzzers
+	@tests/fuzz/run.sh $(BUILD)/bin $(BUILD)/fuzz $(FUZZ_SECONDS) $(FUZZ_SEED) $*
+
+fuzzers: | libraries
+	$(MAKE) BUILD=$(BUILD)/fuzz CC=clang CFLAGS='-O1 -g $(SANITIZE) -fsanitize=fuzzer-no-link' \
+		$(FUZZERS:$(BUILD)/%=$(BUILD)/fuzz/%)
+
+$(FUZZERS): $(BUILD)/%: $(BUILD)/obj/tests/fuzz/%.o $(LIBRARY)
+	$(LINK) -fsanitize=fuzzer $(call package_flags,--libs,$(PACKAGES))
 
 bench: all $(BENCHES)
 	@python3 -B tests/bench/bench.py $(BUILD) $(BENCH)

@@ -5,6 +5,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <sys/resource.h>
 #include <unistd.h>
 
@@ -79,4 +80,14 @@ uint64_t machine_memory(void)
     if (getrlimit(RLIMIT_AS, &limit) == 0 && limit.rlim_cur != RLIM_INFINITY)
         bytes = MIN(bytes, limit.rlim_cur);
     return within_cgroup("/sys/fs/cgroup/memory.max", bytes);
+}
+
+void machine_prefer_large_pages(void *memory, size_t size)
+{
+    size_t lead = -(uintptr_t)memory % (size_t)sysconf(_SC_PAGESIZE);
+
+#ifdef MADV_HUGEPAGE
+    if (lead < size)
+        madvise((char *)memory + lead, size - lead, MADV_HUGEPAGE);
+#endif
 }

@@ -3,6 +3,7 @@
 #define MACHINE_H
 
 #include <stdbool.h>
+#include <stddef.h>
 #include <stdint.h>
 
 /* The vector kernels are built where the compiler can target single functions. */
@@ -28,5 +29,8 @@ int machine_cpus(void);
 
 /* Bytes of memory within the address-space limit and the container's. */
 uint64_t machine_memory(void);
+
+/* A hint for a table that is read all over. */
+void machine_prefer_large_pages(void *memory, size_t size);
 
 #endif

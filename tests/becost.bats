@@ -39,7 +39,7 @@ agrees_with_commands() {
 @test "--list names backends that all work, and the libraries' versions" {
     need zstd
     becost --list >list
-    same "$(wc -l <list)" $((1 + 10 + 2 * 22 + 12 + 2 * 10 + 3))
+    same "$(wc -l <list)" $((1 + 10 + 2 * 22 + 12 + 2 * 10 + 4))
     [[ $(zstd --version) = *"$(becost --list -b zstd-3 | pick version)"* ]]
     becost --list -b zlib-9 | gives sets study,balanced,maximum
     same "$(artifact 3000 | becost -b "$(pick backend <list | paste -sd ,)" | pick roundtrip | sort -u)" ok
@@ -174,4 +174,39 @@ agrees_with_commands() {
     told=$(tilestream --bare picture | becost -b order1 --geometry 192x192x3x16 | pick packed)
     untold=$(tilestream --bare picture | becost -b order1 | pick packed)
     ((told < headed && headed < told + 60 && headed != untold && headed < $(tilestream picture | becost -b order0 | pick packed)))
+}
+
+@test "mix prices a tile stream as its image, whatever the modes" {
+    bytecost-sample screenshot --width 320 --height 200 >picture
+    alone=$(tilepack -b mix picture | wc -c)
+    for mode in literal med; do
+        packed=$(tilestream -m $mode picture | becost -b mix | pick packed)
+        ((packed < alone + 20 && packed > alone - 40))
+        (($(tilestream -m $mode --bare picture | becost -b mix --geometry 320x200x3 | pick packed) < alone + 20))
+    done
+    (($(tilestream picture picture | becost -b mix | pick packed) < 2 * alone + 40))
+    (($(tilestream -m literal,med,geom --select tile picture | becost -b mix | pick packed) < alone + 260 * 2))
+}
+
+@test "mix carries a strip over the end of a block, and takes a damaged stream as plain bytes" {
+    bytecost-sample poster --width 1500 --height 1000 | tilestream >long
+    (($(becost -b mix long | pick packed) < $(becost -b zstd-9 long | pick packed) / 2))
+    bytecost-sample poster | tilestream -m literal,med,geom --select tile -t 7 >stream
+    oracle image 9x9x2 1000 | tilestream --planar -t 4 >deep
+    head -c 5000 stream >cut-short
+    head -c 10 stream | cat stream deep - >several
+    tr '\0' '\7' <stream | tail -c +9000 | cat <(head -c 8999 stream) - >bad-modes
+    tr '\3' '\377' <deep >bad-samples
+    head -c 4M /dev/zero >block
+    printf '\200' >one
+    : >none
+    same "$(becost -b mix stream deep cut-short several bad-modes bad-samples block one none | pick roundtrip | xargs)" "$(echo ok{,,,,,,,,})"
+    becost -b mix --geometry 30x20x3x4 stream none | gives roundtrip ok ok
+}
+
+@test "mix beats deflate on plain bytes, and copies from afar" {
+    cat "$ROOT"/man/*.1 >text
+    once=$(becost -b mix text | pick packed)
+    ((once < $(becost -b zlib-9 text | pick packed)))
+    (($(cat text text text | becost -b mix | pick packed) < once * 102 / 100))
 }

@@ -105,7 +105,7 @@ measure() {
 
 @test "a Git LFS pointer is called that" {
     printf 'version https://git-lfs.github.com/spec/v1\noid sha256:%064d\nsize 12345\n' 7 >model.bin
-    for tool in winent fp16split deflratio becost medpred tilestream bytecost; do
+    for tool in winent fp16split deflratio becost medpred tilestream tilepack bytecost; do
         fails 1 "$tool: model.bin: is a Git LFS pointer*git lfs pull" $tool model.bin
         fails 1 "$tool: -: is a Git LFS pointer" $tool < <(cat model.bin)
     done
@@ -115,12 +115,13 @@ measure() {
     bytecost-sample noise >image
     tsv packed 1 >table
     containers tar >archive
+    tilepack image >packed
     full() { "$@" >/dev/full; }
     closed() { "$@" >&-; }
     for command in 'winent image' 'winent -w 16 image' 'fp16split image' 'fp16split --emit planes image' \
         'deflratio image' 'becost -b fast image' 'medpred image' 'medpred -s image' 'tilestream image' \
         'winclass image' 'paircost image image' 'entplot -x packed -y packed table' 'partls archive' \
-        'pickmin table' 'winent --help' 'bytecost-sample solid'; do
+        'tilepack image' 'tilepack -d packed' 'tilepack -s packed' 'pickmin table' 'winent --help' 'bytecost-sample solid'; do
         # shellcheck disable=SC2086
         fails 1 "${command%% *}: standard output: No space left" full $command
         same "$(wc -l <err)" 1
@@ -189,7 +190,7 @@ measure() {
 
 @test "tools that write bytes refuse a terminal" {
     bytecost-sample solid >image
-    for pair in 'medpred:-s' 'tilestream:becost' 'fp16split --emit hi:--emit'; do
+    for pair in 'medpred:-s' 'tilestream:becost' 'tilepack:-s' 'fp16split --emit hi:--emit'; do
         run -2 on_terminal "${pair%:*} image"
         [[ $output = *terminal*"${pair#*:}"* ]]
     done
@@ -213,7 +214,7 @@ measure() {
 }
 
 @test "wrong usage is status 2, with the cause" {
-    for tool in winent fp16split deflratio medpred tilestream becost pickmin bytecost partls winclass paircost entplot sizefit; do
+    for tool in winent fp16split deflratio medpred tilestream becost pickmin bytecost partls winclass paircost entplot sizefit tilepack; do
         fails 2 "$tool: unknown option --bogus" $tool --bogus
         fails 2 "$tool: unknown option -Z" $tool -Z
         fails 2 'needs a value' $tool --jobs

@@ -1,5 +1,5 @@
 #!/bin/sh
-# Installs what building and testing need, and what any of the goals lint and bench adds to that.
+# Installs what building and testing need, and what any of the goals lint, fuzz and bench adds to that.
 # usage: deps.sh [goal ...]
 set -eu
 
@@ -11,6 +11,7 @@ packages="gcc libc6-dev make pkg-config $libraries bats python3 zstd brotli xz-u
 for goal; do
     case $goal in
     lint) packages="$packages clang-format clang-tidy shellcheck mandoc zsh fish" ;;
+    fuzz) packages="$packages clang libclang-rt-dev" ;;
     bench) packages="$packages python3-numpy time webp libjxl-tools" ;;
     esac
 done

@@ -21,3 +21,7 @@ load common
 @test "numbers are written as printf would, and read back" {
     "$BUILD/unit/numbers" | awk -F '\t' '$1 "" != $2 "" { print; bad = 1 } END { exit bad || NR < 100000 }'
 }
+
+@test "rANS comes within bytes of the information, and the image model decodes what it coded" {
+    "$BUILD/unit/mix"
+}

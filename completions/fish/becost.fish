@@ -2,7 +2,7 @@
 complete -c becost -s b -l backends -x -a 'study fast balanced maximum (becost -N --list | cut -f1)' -d 'backends and sets, with commas between (study)'
 complete -c becost -l sum -d 'add all inputs up, into one row a backend'
 complete -c becost -l max-memory -x -d 'for backends that run at once (half the machine\'s)'
-complete -c becost -l geometry -x -d 'of a bare tile stream, for rice, order0 and order1'
+complete -c becost -l geometry -x -d 'of a bare tile stream, for our own coders'
 complete -c becost -l list -d 'print the backends, their sets and library versions'
 complete -c becost -s w -l window -x -d 'one row a window of this size'
 complete -c becost -l skip -x -d 'start at this offset'

@@ -1,13 +1,14 @@
 #include "mix/model.h"
 
-#include <stdalign.h>
-
 #include "mix/guess.h"
 #include "mix/ideas.h"
 
+/* From here on, clearing all the memory at once costs less than finding its pages one by one. */
+enum { LARGE_IMAGE = 1 << 15 };
+
 struct model {
     struct canvas canvas;
-    struct speller speller;
+    struct speller *speller;
     struct guesser *guesser; /* NULL without guesses */
 };
 
@@ -17,12 +18,14 @@ struct arena {
     size_t used;
 };
 
+/* Each piece starts a cache line, so that the likeliest votes of a row share one. */
 static void *carve(struct arena *arena, size_t count, size_t size)
 {
-    size_t at = arena->used, align = alignof(max_align_t);
+    enum { CACHE_LINE = 64 };
+    char *piece = arena->block ? arena->block + arena->used : NULL;
 
-    arena->used += (count * size + align - 1) / align * align;
-    return arena->block ? arena->block + at : NULL;
+    arena->used += count * size + CACHE_LINE;
+    return piece ? piece + -(uintptr_t)piece % CACHE_LINE : NULL;
 }
 
 static struct guesser *lay_out_guesser(struct arena *arena, const struct shape *shape,
@@ -54,7 +57,10 @@ static struct guesser *lay_out_guesser(struct arena *arena, const struct shape *
 static struct model *lay_out(struct arena *arena, const struct shape *shape,
                              const struct model_settings *settings)
 {
-    struct model *model = carve(arena, 1, sizeof *model);
+    struct model *model = (struct model *)arena->block;
+
+    arena->used = sizeof *model;
+    struct speller *speller = carve(arena, 1, sizeof *speller);
     struct guesser *guesser = settings->guesses ? lay_out_guesser(arena, shape, settings) : NULL;
     size_t width = shape->width + 2 * CANVAS_MARGIN;
 
@@ -69,6 +75,7 @@ static struct model *lay_out(struct arena *arena, const struct shape *shape,
     }
     if (model) {
         model->canvas.shape = *shape;
+        model->speller = speller;
         model->guesser = guesser;
     }
     return model;
@@ -95,8 +102,11 @@ size_t model_memory(const struct shape *shape, const struct model_settings *sett
 
 struct model *model_open(const struct shape *shape, const struct model_settings *settings)
 {
-    struct arena arena = {.block = allocate(1, model_memory(shape, settings))};
+    size_t size = model_memory(shape, settings);
+    struct arena arena = {.block = allocate(1, size)};
 
+    if (arena.block && (uint64_t)shape->width * shape->height >= LARGE_IMAGE)
+        machine_prefer_large_pages(arena.block, size);
     curves_prepare();
     return lay_out(&arena, shape, settings);
 }
@@ -127,9 +137,9 @@ static void start_row(struct canvas *canvas)
 static bool code_row(struct model *model, struct ans *ans)
 {
     if (model->guesser)
-        guess_row(model->guesser, &model->speller, ans, &model->canvas);
+        guess_row(model->guesser, model->speller, ans, &model->canvas);
     for (size_t x = 0; !model->guesser && x < model->canvas.shape.width; x++)
-        spell_pixel(&model->speller, ans, &model->canvas, x, NULL);
+        spell_pixel(model->speller, ans, &model->canvas, x, NULL);
     return !ans->failed;
 }
 

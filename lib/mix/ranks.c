@@ -8,8 +8,8 @@ void ranks_note(struct ranks *ranks, const uint16_t *samples, size_t count)
         ranks->used[samples[i]] = true;
 }
 
-/* In a small image, gaps are chance. Where there are 16 samples to a value and most values still
- * have no neighbour, they are not. */
+/* In a small image, gaps are chance. Where there are 16 samples to a value and a quarter of the
+ * values still follow one, they are not. */
 bool ranks_pay(const struct ranks *ranks, const struct shape *shape)
 {
     uint64_t count = 0, lonely = 0;
@@ -18,7 +18,7 @@ bool ranks_pay(const struct ranks *ranks, const struct shape *shape)
         count += ranks->used[value];
         lonely += value && ranks->used[value] && !ranks->used[value - 1];
     }
-    return count > 1 && 2 * lonely > count && shape_bytes(shape) / 2 >= 16 * count;
+    return count > 1 && 4 * lonely > count && shape_bytes(shape) / 2 >= 16 * count;
 }
 
 /* Values tend to be evenly spaced, so the context is the gap so far against the one before. */

@@ -23,8 +23,8 @@ struct panel {
 
 /* Zeroed, it knows nothing. */
 struct speller {
-    struct linear linears[MOST_CHANNELS];
     struct panel panels[MOST_CHANNELS];
+    struct linear linears[MOST_CHANNELS];
 
     /* The values that a channel has had, by the values of the channels before it. */
     uint64_t seen[1 << SEEN_BITS][256 / 64];

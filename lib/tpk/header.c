@@ -34,7 +34,7 @@ static const struct {
     [TPK_ZLIB] = {15, 15, 2, 16 << 10},
     [TPK_ZSTD] = {10, 27, 2, 640 << 10},
     [TPK_BROTLI] = {18, 24, 3, 3584 << 10},
-    [TPK_MIX] = {LEAST_MODEL_BITS, MOST_WINDOW_BITS},
+    [TPK_MIX] = {LEAST_MODEL_BITS, MOST_WINDOW_BITS, 0, 0},
 };
 
 void tpk_write_header(const struct tpk_header *header, uint8_t bytes[TPK_HEADER_SIZE])

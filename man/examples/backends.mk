@@ -185,7 +185,7 @@ $(OUT)/links/%.layouts: $(OUT)/links/%
 		tilestream --bare --planar $(picture) | becost $(CHOOSERS:%=-b %) $(name) -L layout=planar)
 
 $(OUT)/links/%.coders: $(OUT)/links/%
-	$(call save,tilestream $(picture) | becost -b $(BASELINE) -b rice -b order0 -b order1 $(name))
+	$(call save,tilestream $(picture) | becost -b $(BASELINE) -b rice -b order0 -b order1 -b mix $(name))
 
 $(STAGE2): $(OUT)/%.tsv: $(foreach id,$(IDS),$(OUT)/links/$(id).%) $(OUT)/files.mk
 	$(call save,while read -r _ _ id _; do cat $(OUT)/links/$$id.$*; done <$(OUT)/files.mk | $(one_header))

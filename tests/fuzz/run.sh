@@ -1,0 +1,111 @@
+#!/usr/bin/env bash
+# Runs one libFuzzer target from generated seeds, and says whether it held.
+# usage: run.sh TOOLS FOLDER SECONDS SEED PROGRAM[-VARIANT]
+# FOLDER has the programs, and gets what they find. TOOLS is a build's bin, which makes the seeds.
+set -euo pipefail
+
+tests=$(cd "$(dirname "$0")/.." && pwd)
+PATH=$(cd "$1" && pwd):$PATH
+folder=$(cd "$2" && pwd) seconds=$3 seed=$4 target=$5
+program=${target%%-*}
+export FUZZ_VARIANT=${target#*-} UBSAN_OPTIONS=print_stacktrace=1
+
+count=0
+# keep COMMAND...: its output is a seed.
+keep() {
+    "$@" >"$((count += 1))"
+}
+
+container() {
+    keep python3 -BS "$tests/containers.py" "$@"
+}
+
+scene() {
+    python3 -BS "$tests/scenes.py" "$@"
+}
+
+# led BYTES COMMAND...
+led() {
+    printf %b "$1"
+    "${@:2}"
+}
+
+tile_stream() {
+    scene "$1" "$2" "$3" | tilestream "${@:4}"
+}
+
+tile_streams() {
+    keep led "$1" tile_stream tiles 24x24x1 3 -t 6 -m literal,med,ref,geom --select tile
+    keep led "$1" tile_stream screen 17x9x3 255 -t 4 -m med,geom --select tile
+    keep led "$1" tile_stream photo 5x6x2 1000 -t 4 --planar
+}
+
+seeds_table() {
+    for way in 0 1 2 3 4 5 6 7; do
+        keep led $way printf 'offset\tpacked\tname\tbackend\tbytes\n1\t45,056\ta\\t\tzlib-9\t4\n2\t-1.5e3\té\txz\tNA\n64\t7\ta\txz\t1\n'
+        keep led $way printf '\357\273\277title\r\n# note\r\n"offset";packed;name\r\n0x10;1,5;"a;""b"""\r\noffset;name;packed\r\n1K;b;2\r\n'
+        keep led $way printf 'offset  packed  name\n------  ------\none two  3       a b\nthree    4       c\n'
+        keep led $way sh -c "printf 'offset,packed\n1,2\n3,4\n5,8' | iconv -t UTF-16"
+    done
+}
+
+seeds_image() {
+    for header in 'P1 3 2\n101 # c\n001' 'P2 2 1 9\n0 9' 'P3 1 1 1000 1 256 1000' 'P4 9 2\nabcd' 'P5 2 1 65535\nabcdP6 1 1 255\nabc'; do
+        keep printf %b "$header"
+    done
+    keep scene photo 3x2x4 300
+    keep python3 -BS "$tests/oracle.py" png 9 9 0 9
+    keep python3 -BS "$tests/oracle.py" png 9 9 1 20
+}
+
+seeds_parts() {
+    case $FUZZ_VARIANT in
+    zip)
+        for kind in tiny_zip streamed_zip npz 'npz 8' 'commented_zip zip' 'method_zip '{xz,zstd,deflate}; do
+            # shellcheck disable=SC2086 # a function and its argument
+            container $kind
+        done
+        ;;
+    npy) container npy "'<f2'" '(2, 3)' 12 && container npy "[('a', '>i4', (2,)), ('b', '|S3')]" '(1,)' 11 3 True ;;
+    safetensors) container sample_model ;;
+    gguf) container gguf && container gguf 8 '>' ;;
+    onnx) container onnx && container varint_onnx && container external_onnx data.bin ;;
+    tflite) container tflite ;;
+    elf) container elf && container elf 32 '>' extended && container elf 64 '<' segments ;;
+    tar) for form in PAX GNU USTAR; do container tar $form; done ;;
+    esac
+}
+
+seeds_response() {
+    keep printf 'HTTP/1.1 206 OK\r\nContent-Range: bytes 10-99/1000\r\nETag: "a"\r\nLast-Modified: today\r\n\r\n'
+    keep printf 'HTTP/2 200\r\nContent-Encoding: gzip\r\n\r\n<!DOCTYPE html>'
+}
+
+seeds_tiles() {
+    tile_streams ''
+}
+
+seeds_tpk() {
+    cp "$tests"/stored/*.tpk .
+}
+
+seeds_coder() {
+    for lead in '\0' '\1' '\2' '\5'; do
+        tile_streams "$lead\1\1\0\0\0\0\0\0"
+        keep led "$lead\2\1\0\0\0\0\0\0" bytecost-sample artifact --size 300
+    done
+}
+
+mkdir -p "$folder/$target.seeds" "$folder/$target.found"
+cd "$folder/$target.seeds"
+"seeds_$program"
+cd ..
+if "./$program" -seed="$seed" -max_total_time="$seconds" -max_len=12000 -timeout=30 -malloc_limit_mb=512 \
+    -close_fd_mask=3 -artifact_prefix="$target." "$target.found" "$target.seeds" >"$target.log" 2>&1; then
+    printf '1..1\nok 1 fuzz %s: %s\n' "$target" "$(tail -n 1 "$target.log")" >"$target.tap"
+    tail -n 1 "$target.tap"
+else
+    printf '1..1\nnot ok 1 fuzz %s\n' "$target" | tee "$target.tap"
+    tail -n 60 "$target.log"
+    exit 1
+fi

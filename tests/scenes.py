@@ -1,0 +1,61 @@
+"""usage: scenes.py KIND WxHxC MAXVAL. Writes a PAM image that depends on nothing else.
+
+The files in tests/stored were packed from these, so what a kind draws must never change."""
+
+import struct
+import sys
+
+
+def chance(*place):
+    """A repeatable number below 2^32 for each place."""
+    value = 0
+    for number in place:
+        value = (value ^ number) * 0x9E3779B1 + 0x7F4A7C15 & 0xFFFFFFFF
+        value ^= value >> 15
+    return value
+
+
+# Each kind gives a sample from 0 to 65535.
+
+
+def photo(x, y, channel):
+    hill = abs((5 * x + 3 * y) % 128 - 64) * 700 + channel * (1500 + 20 * (x % 100))
+    return hill + chance(x, y) % 3000 + chance(x, y, channel) % 800
+
+
+def widened(x, y, channel):
+    return photo(x, y, channel) // 1024 * 1040
+
+
+def screen(x, y, channel):
+    """Lines of a few soft glyphs, at uneven distances, on a flat ground."""
+    shifted = x + y // 13 * 3
+    glyph = chance(shifted // 7, y // 13) % 9
+    if glyph > 5 or y % 13 > 7 or shifted % 7 > 4 or y // 13 % 40 > 3 or x > 200:
+        return 60000 - 4000 * channel
+    return chance(glyph, shifted % 7, y % 13) % 4 * (15000 - 1000 * channel)
+
+
+def stamps(x, y, channel):
+    return photo((x + y // 9 * 4) % 11, y % 9, channel)
+
+
+def tiles(x, y, channel):
+    return chance(chance(x // 12, y // 12) % 4, x % 12, y % 12, channel) % 6 * 13000
+
+
+def tiles40(x, y, channel):
+    return photo(x % 40 + 50 * (chance(x // 40, y // 40) % 6), y % 40, channel)
+
+
+def main(kind, shape, maxval):
+    width, height, channels = map(int, shape.split("x"))
+    draw, top = globals()[kind], int(maxval) + 1
+    out = sys.stdout.buffer
+    out.write(f"P7\nWIDTH {width}\nHEIGHT {height}\nDEPTH {channels}\nMAXVAL {maxval}\nENDHDR\n".encode())
+    for y in range(height):
+        row = [draw(x, y, channel) * top >> 16 for x in range(width) for channel in range(channels)]
+        out.write(struct.pack(f">{len(row)}{'H' if top > 256 else 'B'}", *row))
+
+
+main(*sys.argv[1:])
