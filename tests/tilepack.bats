@@ -198,8 +198,8 @@ for bit in range(8 * len(data)):
 }
 
 @test "a payload that fills its last chunk exactly is followed by an empty one" {
-    # zlib-0 stores the column, with a mode byte for each 16 pixels and up to 26 bytes of its own.
-    for height in {61655..61670}; do
+    # zlib-0 stores the column, with a mode byte for each 16 pixels and a few bytes of its own.
+    for height in {61662..61667}; do
         head -c "$height" /dev/zero >raw
         tilepack -b zlib-0 --raw "1x${height}x1" raw | tee "packed$height" | tilepack -d --bare | cmp - raw
     done

@@ -87,6 +87,10 @@ seeds_tiles() {
 
 seeds_tpk() {
     cp "$tests"/stored/*.tpk .
+    for picture in 'tiles 36x24x1 255' 'screen 40x13x3 255' 'widened 9x9x1 65535' 'stamps 12x18x2 4095'; do
+        # shellcheck disable=SC2086 # three arguments
+        keep tilepack -b mix --max-memory 5500K <(scene $picture)
+    done
 }
 
 seeds_coder() {

@@ -49,6 +49,7 @@ static void plot(struct table *table, const char *path, enum chart_kind kind, bo
         chart_read(&chart, table, true))
         (void)(svg ? draw_svg(&chart) : draw_text(&chart, (struct screen){40, 5, true, true}));
     chart_free(&chart);
+    strings_free(&chart.y);
 }
 
 static void read_sizes(struct table *table, const char *path)

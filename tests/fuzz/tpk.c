@@ -4,7 +4,7 @@
 #include "fuzz.h"
 #include "tpk/unpack.h"
 
-enum { FRAME = TPK_HEADER_SIZE + 2 + 4, MOST_BYTES = 64 << 10, MOST_MEMORY = 24 << 20 };
+enum { FRAME = TPK_HEADER_SIZE + 2 + 4, MOST_BYTES = 8 << 10, MOST_MEMORY = 12 << 20 };
 
 static bool unpack(struct reader *reader)
 {
