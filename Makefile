@@ -1,9 +1,10 @@
 VERSION = 0.1.0
 
-PREFIX = /usr/local
+PREFIX ?= /usr/local
 BINDIR = $(PREFIX)/bin
 DATADIR = $(PREFIX)/share
 MANDIR = $(DATADIR)/man
+DOCDIR = $(DATADIR)/doc/bytecost
 EXAMPLEDIR = $(DATADIR)/bytecost/examples
 
 CFLAGS ?= -O2 -g
@@ -19,9 +20,10 @@ SANITIZE = -fsanitize=address,undefined -fno-sanitize-recover=all
 
 # The tools, and the libraries that each one links.
 FILTERS = winent fp16split deflratio medpred tilestream becost pickmin partls winclass paircost entplot sizefit tilepack
-TOOLS = $(FILTERS) bytecost bytecost-sample
+TOOLS = $(filter-out $(LEFT_OUT),$(FILTERS)) bytecost bytecost-sample
 CODECS = zlib libzstd libbrotlienc libbrotlidec liblzma
-PACKAGES = $(CODECS) libpng libcurl jansson
+OPTIONAL = libpng libcurl jansson
+PACKAGES = $(CODECS) $(filter-out $(MISSING),$(OPTIONAL))
 deflratio_PACKAGES = zlib
 medpred_PACKAGES = libpng
 tilestream_PACKAGES = libpng $(CODECS)
@@ -33,21 +35,30 @@ paircost_PACKAGES = $(CODECS)
 becost_PACKAGES = $(CODECS)
 partls_PACKAGES = zlib libzstd liblzma libcurl jansson
 
-# pkg-config is asked only as a recipe runs, since `make deps` may just have installed the answer.
-package_flags = $(if $2,$(shell $(PKG_CONFIG) $1 $2))
+# What an optional library is needed for is left out without it. `make MISSING=libpng` leaves one
+# out by choice, and `make MISSING=` insists on all.
+ifeq ($(filter deps,$(MAKECMDGOALS)),)
+MISSING := $(strip $(foreach name,$(OPTIONAL),$(shell $(PKG_CONFIG) --exists $(name) 2>/dev/null || echo $(name))))
+endif
+NO_PNG = $(filter libpng,$(MISSING))
+LEFT_OUT = $(if $(filter libcurl jansson,$(MISSING)),partls)
+
+# For the flags, pkg-config is asked only as a recipe runs: `make deps` may just have installed them.
+package_flags = $(if $(filter-out $(MISSING),$2),$(shell $(PKG_CONFIG) $1 $(filter-out $(MISSING),$2)))
 INCLUDES = $(patsubst -I%,-isystem %,$(call package_flags,--cflags,$(PACKAGES)))
 COMPILE_FLAGS = $(OWN_CPPFLAGS) $(INCLUDES) $(CPPFLAGS) $(OWN_CFLAGS)
 LINK = $(CC) $(OWN_CFLAGS) $(CFLAGS) $(LDFLAGS) -o $@ $^ \
 	$(call package_flags,--libs,$($(@F)_PACKAGES)) -lm $(LDLIBS)
 
-LIBRARY_SOURCES = $(wildcard lib/*.c lib/*/*.c)
+LIBRARY_SOURCES = $(filter-out $(if $(NO_PNG),lib/image/png.c,lib/image/no_png.c) \
+	$(if $(LEFT_OUT),lib/parts/%),$(wildcard lib/*.c lib/*/*.c))
 SAMPLE_SOURCES = $(wildcard tests/sample/*.c)
 PRODUCT_SOURCES = $(LIBRARY_SOURCES) $(SAMPLE_SOURCES) $(wildcard cmd/*.c)
 TEST_SOURCES = $(wildcard tests/unit/*.c tests/bench/*.c tests/fuzz/*.c)
-CHECKED_SOURCES = $(PRODUCT_SOURCES) $(TEST_SOURCES) $(wildcard tests/*.c)
+CHECKED_SOURCES = $(wildcard lib/*.c lib/*/*.c cmd/*.c tests/*.c tests/*/*.c)
 C_FILES = $(CHECKED_SOURCES) $(wildcard lib/*.h lib/*/*.h tests/*/*.h)
 SHELL_FILES = .ci/run cmd/bytecost.sh $(wildcard man/examples/*.sh tests/*.sh tests/*/*.sh tests/*.bash tests/*.bats completions/bash/*)
-PAGES = $(wildcard man/*.[157])
+PAGES = $(filter-out $(LEFT_OUT:%=man/%.1),$(wildcard man/*.[157]))
 EXAMPLES = $(wildcard man/examples/*.mk)
 EMITTERS = $(wildcard man/examples/emit-*)
 
@@ -58,11 +69,14 @@ BENCHES = $(patsubst tests/%.c,$(BUILD)/%,$(wildcard tests/bench/*.c))
 FUZZERS = $(patsubst tests/fuzz/%.c,$(BUILD)/%,$(wildcard tests/fuzz/*.c))
 UNITS = $(patsubst tests/%.c,$(BUILD)/%,$(wildcard tests/unit/*.c))
 
-.PHONY: all deps libraries demo check sanitize fuzz fuzzers lint format completions bench install uninstall clean
+.PHONY: all deps libraries demo check sanitize threads portability cross fuzz fuzzers lint format
+.PHONY: completions bench dist install uninstall clean FORCE
 .DELETE_ON_ERROR:
 .SECONDARY: $(call objects,$(PRODUCT_SOURCES) $(TEST_SOURCES))
 
 all: $(PROGRAMS)
+	$(if $(NO_PNG),@echo 'Left out: reading PNG (Netpbm still works). It needs libpng.')
+	$(if $(LEFT_OUT),@echo 'Left out: partls. It needs libcurl and Jansson.')
 
 deps:
 	@sh tests/deps.sh $(MAKECMDGOALS)
@@ -76,9 +90,14 @@ $(BUILD)/obj/%.o: %.c Makefile | libraries
 	@mkdir -p $(@D)
 	$(CC) $(COMPILE_FLAGS) $(CFLAGS) -MMD -MP -c -o $@ $<
 
-$(LIBRARY): $(call objects,$(LIBRARY_SOURCES))
+# The list changes when a library turns up, or a source goes.
+$(BUILD)/sources: FORCE
+	@mkdir -p $(@D)
+	@echo $(sort $(LIBRARY_SOURCES)) | cmp -s - $@ || echo $(sort $(LIBRARY_SOURCES)) >$@
+
+$(LIBRARY): $(call objects,$(LIBRARY_SOURCES)) $(BUILD)/sources
 	@rm -f $@
-	$(AR) rcs $@ $^
+	$(AR) rcs $@ $(filter %.o,$^)
 
 $(FILTERS:%=$(BUILD)/bin/%): $(BUILD)/bin/%: $(BUILD)/obj/cmd/%.o $(LIBRARY)
 	@mkdir -p $(@D)
@@ -116,6 +135,18 @@ check: all $(UNITS)
 
 sanitize: | libraries
 	$(MAKE) BUILD=$(BUILD)/sanitize CFLAGS='-O1 -g $(SANITIZE)' check
+
+threads: | libraries
+	$(MAKE) BUILD=$(BUILD)/threads CFLAGS='-O1 -g -fsanitize=thread' check TESTS=tests/threads.bats
+
+# For aarch64, with the tests run through qemu.
+cross: $(filter deps,$(MAKECMDGOALS))
+	@MAKE='$(MAKE)' sh tests/cross.sh $(BUILD)/cross $(TESTS)
+
+portability: all $(UNITS) cross
+	BYTECOST_CPU=portable sh tests/run.sh $(BUILD) $(TESTS)
+	$(MAKE) BUILD=$(BUILD)/clang CC=clang check
+	sh tests/same_bytes.sh $(BUILD) $(BUILD)/clang $(BUILD)/cross/emulated
 
 # `make -j2 fuzz FUZZ_SECONDS=300` is a thorough run. What it finds stays in build/fuzz for the next.
 FUZZ = table image response tiles tpk $(addprefix coder-,rice order0 order1 mix) \
@@ -161,6 +192,15 @@ completions: all
 		$(BUILD)/bin/$$tool --help | awk -v to=completions -f completions/generate.awk || exit; \
 	done
 
+# The same sources give the same bytes, whoever packs them and whenever.
+DISTRIBUTED = LICENSE Makefile README.md cmd completions lib man tests .ci .clang-format .clang-tidy
+DIST = bytecost-$(VERSION).tar.gz
+
+dist:
+	tar --create --file '$(DIST)' --use-compress-program 'gzip -9n' --format ustar --sort name \
+		--owner 0 --group 0 --numeric-owner --mode u+w,go-w,a+rX --mtime "@$${SOURCE_DATE_EPOCH:-946684800}" \
+		--exclude __pycache__ --exclude '*.out' --transform 's,^,bytecost-$(VERSION)/,' $(DISTRIBUTED)
+
 BASH_COMPLETIONS = $(DATADIR)/bash-completion/completions
 ZSH_COMPLETIONS = $(DATADIR)/zsh/site-functions
 FISH_COMPLETIONS = $(DATADIR)/fish/vendor_completions.d
@@ -171,6 +211,7 @@ define each_group
 	$(call $1,644,$(MANDIR)/man1,$(filter %.1,$(PAGES)))
 	$(call $1,644,$(MANDIR)/man5,$(filter %.5,$(PAGES)))
 	$(call $1,644,$(MANDIR)/man7,$(filter %.7,$(PAGES)))
+	$(call $1,644,$(DOCDIR),LICENSE)
 	$(call $1,644,$(EXAMPLEDIR),$(EXAMPLES))
 	$(call $1,755,$(EXAMPLEDIR),$(EMITTERS))
 	$(call $1,644,$(BASH_COMPLETIONS),$(TOOLS:%=completions/bash/%))
@@ -185,7 +226,7 @@ install: all
 
 uninstall:
 	$(call each_group,remove)
-	-rmdir "$(DESTDIR)$(EXAMPLEDIR)" "$(DESTDIR)$(DATADIR)/bytecost"
+	-rmdir "$(DESTDIR)$(EXAMPLEDIR)" "$(DESTDIR)$(DATADIR)/bytecost" "$(DESTDIR)$(DOCDIR)"
 
 clean:
 	rm -rf $(BUILD)

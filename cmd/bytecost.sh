@@ -116,8 +116,9 @@ duplicates() {
     section pairs && run paircost -L among="$among" --pairs 20 -r "$work/suspects" -- "$file"
 }
 
-# A stored part gets its ratio by being deflated; a compressed one has its own.
+# A stored part gets its ratio by being deflated; a compressed one has its own. A build may lack partls.
 largest_parts() {
+    command -v partls >/dev/null || return 0
     if ours partls -- "$file" 2>/dev/null; then
         pickmin --largest --top 5 -k unpacked "$work/output" >"$work/largest" &&
             section 'deflated parts' &&
@@ -182,7 +183,8 @@ measure() {
     # standard input is something else.
     if [ "$name" = - ] || [ "$name" = /dev/stdin ] || [ "$name" = /dev/fd/0 ] || [ -p "$name" ] || [ -c "$name" ]; then
         file=$work/input
-        cat -- "$name" >"$file" && ours winent --length 0 <"$file"
+        cat -- "$name" >"$file" || { [ -r "$name" ] || [ "$name" = - ] && no_room; return 1; }
+        ours winent --length 0 <"$file"
     else
         ours winent --length 0 -- "$file"
     fi && measure_file
@@ -217,11 +219,24 @@ if ! cause=$({ run winent -N -w "$window" --low "$low" && winclass -N -s -w "$wi
     usage_error "${cause% (see *}"
 fi
 
-work=$(mktemp -d "${TMPDIR:-/tmp}/bytecost.XXXXXX") || exit 1
+no_room() {
+    printf 'bytecost: cannot write a temporary file in %s; set TMPDIR to another place\n' "${TMPDIR:-/tmp}" >&2
+    exit 1
+}
+
+# Dying of the signal itself tells a calling shell to stop as well.
+die_of() {
+    rm -rf "$work"
+    trap - "$1"
+    kill -s "$1" $$
+}
+
+work=$(mktemp -d "${TMPDIR:-/tmp}/bytecost.XXXXXX" 2>/dev/null) || no_room
 trap 'rm -rf "$work"' EXIT
-trap 'exit 129' HUP
-trap 'exit 130' INT
-trap 'exit 143' TERM
+trap 'die_of HUP' HUP
+trap 'die_of INT' INT
+trap 'die_of TERM' TERM
+trap '' XFSZ
 
 color=never
 if [ -t 1 ] && [ -z "${NO_COLOR-}" ] && [ "${TERM-}" != dumb ]; then color=always; fi
@@ -229,7 +244,7 @@ if [ -t 1 ] && [ -z "${NO_COLOR-}" ] && [ "${TERM-}" != dumb ]; then color=alway
 status=0
 : >"$work/tables"
 for name; do
-    measure >"$work/one" && cat "$work/one" >>"$work/tables" || status=1
+    if measure >"$work/one"; then cat "$work/one" >>"$work/tables" || no_room; else status=1; fi
 done
 tsv -v low="$low" -v window="$window" '
 @LAYOUT@

@@ -19,7 +19,7 @@ void *buffer_extend(struct buffer *buffer, size_t size)
         void *data = size < SIZE_MAX / 2 - buffer->size ? realloc(buffer->data, capacity) : NULL;
 
         if (!data) {
-            error_set("out of memory");
+            error_set(NO_MEMORY);
             return NULL;
         }
         buffer->data = data;
@@ -56,7 +56,7 @@ bool strings_add(struct strings *strings, char *text)
         char **items = realloc(strings->items, capacity * sizeof *items);
 
         if (!items)
-            return fail("out of memory");
+            return fail(NO_MEMORY);
         strings->items = items;
         strings->capacity = capacity;
     }

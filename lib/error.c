@@ -23,12 +23,17 @@ const char *error_cause(void)
     return cause;
 }
 
+bool error_is_memory(void)
+{
+    return strcmp(cause, NO_MEMORY) == 0;
+}
+
 void *allocate(size_t count, size_t size)
 {
     void *memory = calloc(MAX(count, 1), MAX(size, 1));
 
     if (!memory)
-        error_set("out of memory");
+        error_set(NO_MEMORY);
     return memory;
 }
 

@@ -20,6 +20,10 @@ const char *error_cause(void);
 /* For `return fail("...")`. */
 #define fail(...) (error_set(__VA_ARGS__), false)
 
+/* For code that goes on after a fault in its input, and must not after this. */
+#define NO_MEMORY "out of memory"
+bool error_is_memory(void);
+
 /* calloc and strdup that record their failure. */
 void *allocate(size_t count, size_t size);
 char *duplicate(const char *text);

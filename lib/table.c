@@ -120,7 +120,15 @@ bool table_open(struct table *table, const char *path, const struct strings *nee
     table->ahead_used = header.offset;
     table->lines_used = header.lines_before;
     table->dialect = header.dialect;
-    return next_record(table) && split_record(table) && take_header(table);
+    if (!next_record(table) || !split_record(table))
+        return false;
+
+    /* The search judged a line, and the record is more than that if a quote spans lines. */
+    const char *missing = header_lacks(&table->cells, needed);
+    if (missing)
+        return fail("line %" PRIu64 ": the header has no column '%s'; is a quote left open?",
+                    table->line, missing);
+    return take_header(table);
 }
 
 void table_close(struct table *table)

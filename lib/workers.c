@@ -153,7 +153,7 @@ bool workers_run(const struct work *work, int threads)
         free(slot);
     }
     free(pool.threads);
-    return pool.exhausted || fail("out of memory");
+    return pool.exhausted || fail(NO_MEMORY);
 }
 
 struct loop {

@@ -98,6 +98,7 @@ agrees_with_commands() {
 }
 
 @test "a failed round trip has NA figures and status 1, and never wins" {
+    need_native_build
     cc -shared -fPIC -o faulty.so "$ROOT/tests/faulty_inflate.c" -ldl
     artifact 5000 >data
     faulty() { ASAN_OPTIONS=$ASAN_OPTIONS:verify_asan_link_order=0 LD_PRELOAD=$PWD/faulty.so becost "$@"; }

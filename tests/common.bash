@@ -22,11 +22,25 @@ need() {
 }
 
 is_sanitized() {
-    grep -q __asan_init "$BUILD/bin/winent"
+    grep -qE '__(a|t)san_init' "$BUILD/bin/winent"
+}
+
+# `make cross` puts scripts that call an emulator in place of the tools.
+is_emulated() {
+    [ "$(head -c 2 "$BUILD/bin/winent")" = '#!' ]
+}
+
+is_slow() {
+    is_sanitized || is_emulated
+}
+
+need_native_build() {
+    if is_emulated; then skip 'this does not work through an emulator'; fi
 }
 
 # The sanitizers reserve terabytes of address space, so no limit can be put on them.
 need_plain_build() {
+    need_native_build
     if is_sanitized; then skip 'a memory limit does not suit a sanitized build'; fi
 }
 

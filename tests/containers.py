@@ -119,6 +119,17 @@ def hollow_zip(path, *members):
     return b""
 
 
+def claiming_zip(path, count, size):
+    """An end record for a directory that is a hole but for its signature."""
+    with open(path, "wb") as file:
+        file.write(b"PK\1\2")
+        file.seek(int(size))
+        end = bytearray(zip_end([], int(size)))
+        end[24:56] = pack("<QQQQ", int(count), int(count), int(size), 0)
+        file.write(end)
+    return b""
+
+
 # npy and safetensors
 
 
@@ -315,6 +326,15 @@ def hollow_tar(path, form, size):
         file.write(member.tobuf(getattr(tarfile, f"{form}_FORMAT")))
         file.seek(member.size, 1)
         file.write(tarfile.TarInfo("last").tobuf() + bytes(1024))
+    return b""
+
+
+def claiming_tar(path, size):
+    member = tarfile.TarInfo("header")
+    member.type, member.size = tarfile.XHDTYPE, int(size)
+    with open(path, "wb") as file:
+        file.write(member.tobuf(tarfile.USTAR_FORMAT))
+        file.truncate(2 * member.size)
     return b""
 
 

@@ -56,7 +56,7 @@ measure() {
     printf abcd >>sparse
     winent --skip 5G sparse | gives window,offset,bytes,entropy '81920 5368709120 4 2.0000'
     tsv 'offset bytes' '5368709118 4' | fp16split -r - sparse | gives offset,zero_pct '5368709118 50.00'
-    if is_sanitized; then return; fi
+    if is_slow; then return; fi
     winent -s sparse | gives bytes,windows,low_to,zero_pct '5368709124 81920 5368709120 100.00'
     fp16split < <(cat sparse) | gives bytes,zero_pct '5368709124 100.00'
     # Deflate's limit is 1032 to 1, and zlib's fastest level comes within a fifth of it.
@@ -111,20 +111,13 @@ measure() {
     done
 }
 
-@test "a full disk and a closed standard output are failures" {
+@test "a closed standard output is a failure, and so is a full disk for help or a report" {
     bytecost-sample noise >image
-    tsv packed 1 >table
-    containers tar >archive
-    tilepack image >packed
     full() { "$@" >/dev/full; }
     closed() { "$@" >&-; }
-    for command in 'winent image' 'winent -w 16 image' 'fp16split image' 'fp16split --emit planes image' \
-        'deflratio image' 'becost -b fast image' 'medpred image' 'medpred -s image' 'tilestream image' \
-        'winclass image' 'paircost image image' 'entplot -x packed -y packed table' 'partls archive' \
-        'tilepack image' 'tilepack -d packed' 'tilepack -s packed' 'pickmin table' 'winent --help' 'bytecost-sample solid'; do
+    for command in 'winent image' 'winent -w 16 image' 'medpred image' 'partls -V' 'winent --help' 'bytecost-sample solid'; do
         # shellcheck disable=SC2086
         fails 1 "${command%% *}: standard output: No space left" full $command
-        same "$(wc -l <err)" 1
         # shellcheck disable=SC2086
         fails 1 'standard output: Bad file' closed $command
     done

@@ -3,6 +3,7 @@
 load common
 
 project_make() {
+    need_native_build
     make -s -C "$ROOT" BUILD="${BUILD#"$ROOT"/}" "$@"
 }
 
@@ -44,6 +45,9 @@ fake() {
     fake sudo "echo sudo >>'$PWD/log'; exec \"\$@\""
     fake id 'echo 1000'
     fake nginx :
+    fake sshd :
+    fake useradd :
+    fake mkdir :
     PATH=$PWD/fakes:$PATH project_make deps
     [[ $(xargs <log) = 'sudo '*'update sudo '*'install '*'recommends libzstd-dev' ]]
     rm log

@@ -21,7 +21,7 @@ wait_for() {
 
 # Serves the test's folder. `requests` gets the range and the bytes sent of each request.
 start_nginx() {
-    PATH=$PATH:/usr/sbin:$ROOT/build/nginx/usr/sbin
+    PATH=$PATH:/usr/sbin:$ROOT/build/servers/usr/sbin
     need nginx
     port=$(python3 -c 'import socket; s = socket.socket(); s.bind(("127.0.0.1", 0)); print(s.getsockname()[1])')
     cat >nginx.conf <<END

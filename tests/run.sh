@@ -13,7 +13,7 @@ fi
 export BYTECOST_BUILD
 
 # A sanitizer's report must not pass for an error that a test expects.
-export ASAN_OPTIONS=exitcode=99 UBSAN_OPTIONS=exitcode=99:print_stacktrace=1
+export ASAN_OPTIONS=exitcode=99 UBSAN_OPTIONS=exitcode=99:print_stacktrace=1 TSAN_OPTIONS=exitcode=99
 unset MAKEFLAGS MFLAGS MAKELEVEL
 
 bats --tap --print-output-on-failure "$@" </dev/null | tee "$BYTECOST_BUILD/tests.tap"

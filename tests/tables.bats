@@ -117,3 +117,10 @@ key_of() {
     fails 1 'longer than the limit' pickmin < <(tr '\0' a </dev/zero)
     fails 1 'more columns than the limit' pickmin < <(seq 5000 | tr '\n' '\t'; echo packed)
 }
+
+@test "a quote that swallows the header's name is an error" {
+    for tool in 'winent -r - /dev/null' 'pickmin -k offset' 'entplot -y offset' 'sizefit -x offset -y bytes'; do
+        # shellcheck disable=SC2086
+        fails 1 "no column 'offset'; is a quote left open" $tool < <(printf 'bytes,"offset\nx"\n1,2\n')
+    done
+}

@@ -62,7 +62,7 @@ sys.stdout.buffer.write(data + struct.pack("<I", zlib.crc32(data)))' "$@"
 
 @test "the specification is enough to decode the stored files" {
     need zstd && need brotli
-    if is_sanitized; then skip 'this tests no C'; fi
+    if is_slow; then skip 'this tests no C'; fi
     for file in "$STORED"/*.tpk; do
         [[ $file = *long* ]] || reference "$file" | cmp - <(tilepack -d --bare "$file")
     done
@@ -150,7 +150,7 @@ sys.stdout.buffer.write(data + struct.pack("<I", zlib.crc32(data)))' "$@"
 
 @test "maximum meets its targets on the corpus, and mix beats the general backends" {
     need_corpus
-    if is_sanitized; then skip 'sizes do not depend on the build'; fi
+    if is_slow; then skip 'sizes do not depend on the build'; fi
     for file in "$CORPUS"/images/*.png; do
         name=$(basename "$file" .png)
         tilepack -p maximum "$file" >packed

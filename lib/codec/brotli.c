@@ -1,19 +1,66 @@
 /* Brotli, as `brotli -w 22` makes it from a file. */
 #include <brotli/decode.h>
 #include <brotli/encode.h>
+#include <setjmp.h>
+#include <stdalign.h>
 #include <stdio.h>
+#include <stdlib.h>
 
 #include "codec/codec.h"
 #include "error.h"
 
 enum { WINDOW_BITS = 22, LARGEST_HINT = 1 << 30 };
 
+/* When an allocation fails, the library's encoder exits. So ours never returns a failure to it: it
+ * jumps out, and keeps a list by which all that the encoder held can be freed. */
+struct held {
+    struct held *next, *previous;
+    alignas(max_align_t) char bytes[];
+};
+
+struct encoder {
+    BrotliEncoderState *state;
+    struct held *first;
+    jmp_buf escape;
+};
+
+static void *hold(void *context, size_t size)
+{
+    struct encoder *encoder = context;
+    struct held *held = malloc(sizeof *held + size);
+
+    if (!held)
+        longjmp(encoder->escape, 1);
+    *held = (struct held){.next = encoder->first};
+    if (held->next)
+        held->next->previous = held;
+    encoder->first = held;
+    return held->bytes;
+}
+
+static void release(void *context, void *memory)
+{
+    struct encoder *encoder = context;
+
+    if (!memory)
+        return;
+    struct held *held = (void *)((char *)memory - offsetof(struct held, bytes));
+    *(held->previous ? &held->previous->next : &encoder->first) = held->next;
+    if (held->next)
+        held->next->previous = held->previous;
+    free(held);
+}
+
 static bool open_encoder(struct coder *coder)
 {
-    BrotliEncoderState *state = coder->state = BrotliEncoderCreateInstance(NULL, NULL, NULL);
+    struct encoder *encoder = coder->state = allocate(1, sizeof *encoder);
 
-    if (!state)
-        return fail("out of memory");
+    if (!encoder)
+        return false;
+    if (setjmp(encoder->escape))
+        return fail(NO_MEMORY);
+    BrotliEncoderState *state = encoder->state =
+        BrotliEncoderCreateInstance(hold, release, encoder);
     BrotliEncoderSetParameter(state, BROTLI_PARAM_QUALITY, (uint32_t)coder->backend.level);
     BrotliEncoderSetParameter(
         state, BROTLI_PARAM_LGWIN,
@@ -26,21 +73,26 @@ static bool open_encoder(struct coder *coder)
 static bool open_decoder(struct coder *coder)
 {
     coder->state = BrotliDecoderCreateInstance(coder_allocate, coder_release, coder);
-    return coder->state || fail("out of memory");
+    return coder->state || fail(NO_MEMORY);
 }
 
 static enum step encode(struct coder *coder, struct span *input, bool last, struct room *output)
 {
     /* The command learns of the end from a short read, so never along with a full block. */
     bool finish = last && (coder->size % CODEC_BLOCK || !input->size);
+    struct encoder *encoder = coder->state;
 
+    if (setjmp(encoder->escape)) {
+        error_set(NO_MEMORY);
+        return STEP_FAILED;
+    }
     if (!BrotliEncoderCompressStream(
-            coder->state, finish ? BROTLI_OPERATION_FINISH : BROTLI_OPERATION_PROCESS, &input->size,
-            &input->bytes, &output->size, &output->bytes, NULL)) {
+            encoder->state, finish ? BROTLI_OPERATION_FINISH : BROTLI_OPERATION_PROCESS,
+            &input->size, &input->bytes, &output->size, &output->bytes, NULL)) {
         error_set("the encoder failed");
         return STEP_FAILED;
     }
-    return BrotliEncoderIsFinished(coder->state) ? STEP_DONE : STEP_MORE;
+    return BrotliEncoderIsFinished(encoder->state) ? STEP_DONE : STEP_MORE;
 }
 
 /* The library takes any window, so a limit has to be held against the stream's first bits, which
@@ -65,14 +117,24 @@ static enum step decode(struct coder *coder, struct span *input, bool last, stru
     (void)last;
     if (result != BROTLI_DECODER_RESULT_ERROR)
         return result == BROTLI_DECODER_RESULT_SUCCESS ? STEP_DONE : STEP_MORE;
-    error_set("the decoder failed: %s",
-              BrotliDecoderErrorString(BrotliDecoderGetErrorCode(coder->state)));
+    BrotliDecoderErrorCode code = BrotliDecoderGetErrorCode(coder->state);
+    if (code >= BROTLI_DECODER_ERROR_ALLOC_BLOCK_TYPE_TREES &&
+        code <= BROTLI_DECODER_ERROR_ALLOC_CONTEXT_MODES)
+        error_set(NO_MEMORY);
+    else
+        error_set("the decoder failed: %s", BrotliDecoderErrorString(code));
     return STEP_FAILED;
 }
 
 static void close_encoder(struct coder *coder)
 {
-    BrotliEncoderDestroyInstance(coder->state);
+    struct encoder *encoder = coder->state;
+
+    for (struct held *held = encoder->first, *next; held; held = next) {
+        next = held->next;
+        free(held);
+    }
+    free(encoder);
 }
 
 static void close_decoder(struct coder *coder)

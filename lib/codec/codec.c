@@ -22,7 +22,7 @@ bool coder_open(struct coder *coder, const struct direction *direction,
     *coder = (struct coder){.direction = direction, .backend = *backend, .size = size};
     coder->output = malloc(OUTPUT_SIZE);
     if (!coder->output)
-        return fail("out of memory");
+        return fail(NO_MEMORY);
     uint64_t start = thread_time();
     bool opened = direction->open(coder);
     coder->nanoseconds = thread_time() - start;

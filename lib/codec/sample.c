@@ -125,7 +125,7 @@ bool sample_offer(struct sample *sample, struct unit *unit)
         return true;
     struct unit *copy = malloc(sizeof *copy);
     if (!copy)
-        return fail("out of memory");
+        return fail(NO_MEMORY);
     sample->units[sample->count++] = memcpy(copy, unit, sizeof *copy);
     stratum->kept++;
     if (sample->count > sample->capacity)

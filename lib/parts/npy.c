@@ -158,7 +158,8 @@ static void list(struct listing *listing)
     struct npy_array array = {0};
 
     if (!npy_read_header(container, 0, container->size, &array)) {
-        container_damage(container, "%s", error_cause());
+        if (container_check(container, !error_is_memory()))
+            container_damage(container, "%s", error_cause());
         return;
     }
     parts_add(listing, (struct part){

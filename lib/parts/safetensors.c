@@ -2,6 +2,7 @@
 #include <ctype.h>
 #include <jansson.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include "parts/parts.h"
@@ -12,6 +13,17 @@ struct feed {
     struct container *container;
     uint64_t at, end;
 };
+
+/* Jansson reports a failed allocation as a syntax error, or not at all. */
+static bool starved;
+
+static void *allocate_json(size_t size)
+{
+    void *memory = malloc(size);
+
+    starved |= !memory;
+    return memory;
+}
 
 /* Parsing as the bytes come stops at the first fault, whatever length was claimed. */
 static size_t feed_json(void *bytes, size_t capacity, void *context)
@@ -71,7 +83,10 @@ static void list(struct listing *listing)
         !container_holds(container, LENGTH_SIZE, length, "its header"))
         return;
     container_prefetch(container, LENGTH_SIZE, MIN(length, 4 << 20));
+    starved = false;
+    json_set_alloc_funcs(allocate_json, free);
     json_t *header = json_load_callback(feed_json, &feed, JSON_REJECT_DUPLICATES, &error);
+    container_check(container, !starved || fail(NO_MEMORY));
     if (!header)
         container_damage(container, "its header is not valid JSON: %s", error.text);
     json_object_foreach(header, name, tensor)

@@ -140,12 +140,15 @@ static void locate(struct listing *listing, struct part *listed)
     if (!container_holds(container, part.offset, part.bytes, part.name))
         return;
     listed->offset = part.offset;
-    if (length > 4 && strcmp(part.name + length - 4, ".npy") == 0 &&
-        strcmp(part.method, "store") == 0 && !part.encrypted &&
-        npy_read_header(container, part.offset, part.bytes, &array)) {
+    if (length <= 4 || strcmp(part.name + length - 4, ".npy") != 0 ||
+        strcmp(part.method, "store") != 0 || part.encrypted)
+        return;
+    if (npy_read_header(container, part.offset, part.bytes, &array)) {
         part.dtype = array.dtype;
         part.shape = dimensions_text(&array.dimensions);
         parts_replace(listing, listed, part);
+    } else {
+        container_check(container, !error_is_memory());
     }
 }
 

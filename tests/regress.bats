@@ -1,0 +1,78 @@
+#!/usr/bin/env bats
+# man/examples/regress.mk
+# shellcheck disable=SC2016 # dollars that must reach their command unexpanded
+load common
+
+gate() {
+    make -j 2 -f "$ROOT/man/examples/regress.mk" "$@"
+}
+
+# archive FILE NAME:SIZE...: a tar of zeros, in which each member has a header of 512 bytes.
+archive() {
+    python3 -c 'import io, sys, tarfile
+with tarfile.open(sys.argv[1], "w", format=tarfile.USTAR_FORMAT) as archive:
+    for name, size in (member.rsplit(":", 1) for member in sys.argv[2:]):
+        member = tarfile.TarInfo(name)
+        member.size = int(size)
+        archive.addfile(member, io.BytesIO(bytes(member.size)))' "$@"
+}
+
+versions() {
+    archive old.tar same:1024000 grows:10240 shrinks:20480 goes:10240
+    archive new.tar comes:30720 grows:20480 same:1024000 shrinks:10240
+    set -- "$(wc -c <old.tar)" "$(wc -c <new.tar)"
+    same "$1 $2" '1075200 1095680'
+}
+
+@test "it lists what changed, the largest growth first, and fails past the limit" {
+    versions
+    fails 2 '' gate OLD=old.tar NEW=new.tar
+    [[ $(<out) = *'+1.90%  (all)  OVER 1%'*'new  comes'*'+100.00%  grows'*'2 shrank or went, by 20480 bytes'*shut* ]]
+    gives part,old,new,change,change_pct '(all) 1075200 1095680 20480 1.90' 'comes 0 30720 30720 NA' \
+        'grows 10240 20480 10240 100.00' 'goes 10240 0 -10240 -100.00' 'shrinks 20480 10240 -10240 -50.00' <regress.out/changes.tsv
+    [[ $(gate OLD=new.tar NEW=old.tar TOP=1) = *'1 more grew'*'Within the limits'* ]]
+}
+
+@test "a limit is a percentage or a size, for the whole or for any part" {
+    versions
+    for limits in LIMIT=1.91% LIMIT=20K 'LIMIT=5% PART_LIMIT=100%' 'LIMIT= PART_LIMIT=30K'; do
+        # shellcheck disable=SC2086
+        gate OLD=old.tar NEW=new.tar $limits
+    done
+    for limits in LIMIT=1.9% LIMIT=20479 LIMIT=0 'LIMIT=5% PART_LIMIT=99%' 'LIMIT=5% PART_LIMIT=29K'; do
+        # shellcheck disable=SC2086
+        fails 2 '' gate OLD=old.tar NEW=new.tar $limits
+        same "$(grep -c OVER out)" 1
+    done
+    gate OLD=old.tar NEW=old.tar LIMIT=0 PART_LIMIT=0%
+    fails 2 "LIMIT is 'lots', which is neither" gate OLD=old.tar NEW=new.tar LIMIT=lots
+}
+
+@test "BY=deflated sees what stored sizes cannot, in a file that is no container too" {
+    head -c 100000 /dev/zero >old.bin
+    artifact 100000 >new.bin
+    gate OLD=old.bin NEW=new.bin
+    fails 2 '' gate OLD=old.bin NEW=new.bin BY=deflated
+    sizes="$(oracle deflate old.bin 6) $(oracle deflate new.bin 6)"
+    gives part,old,new "(all) $sizes" "(whole) $sizes" <regress.out/changes.tsv
+    containers sample_zip >a.zip
+    gate OLD=a.zip NEW=a.zip BY=deflated
+    same "$(grep unet regress.out/new.tsv | cut -f 2)" "$(partls a.zip | grep unet | cut -f 4)"
+}
+
+@test "external ONNX data counts" {
+    containers external_onnx data.bin >model.onnx
+    gate OLD=model.onnx NEW=model.onnx
+    gives old $(($(wc -c <model.onnx) + 8)) <regress.out/changes.tsv
+}
+
+@test "any name stays text, and a missing or damaged version is an error" {
+    archive "it's \$(touch pwned)" $'a\tb\033[2J %s:10'
+    archive -new $'a\tb\033[2J %s:99999'
+    fails 2 '' gate OLD="it's \$(touch pwned)" NEW=-new
+    [[ $(<out) = *'a\tb?[2J %s'* && ! -e pwned ]]
+    fails 2 'missing: No such file' gate OLD=missing NEW=-new
+    head -c 5000 ./-new >cut.tar
+    fails 2 'truncated' gate OLD=-new NEW=cut.tar
+    fails 2 'OLD and NEW must' gate
+}

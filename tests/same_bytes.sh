@@ -1,0 +1,27 @@
+#!/bin/sh
+# Checks that several builds, and the first with its portable kernels, write the same .tpk files.
+# usage: same_bytes.sh BUILD BUILD ...
+set -eu
+
+# digest BUILD
+digest() {
+    for profile in balanced maximum; do
+        "$1/bin/tilepack" -p $profile "$pictures"
+    done | sha256sum
+}
+
+pictures=$1/pictures.pnm
+{
+    sed 1d tests/stored/index.tsv | while read -r file _; do "$1/bin/tilepack" -d "tests/stored/$file"; done
+    for kind in gradient noise repeat blob document plaid poster; do "$1/bin/bytecost-sample" $kind; done
+    for name in photo-coast screen-plot tile-platformer; do
+        [ -z "${BYTECOST_CORPUS-}" ] || "$1/bin/medpred" -p none "$BYTECOST_CORPUS/images/$name.png"
+    done
+} >"$pictures"
+
+expected=$(BYTECOST_CPU=portable && export BYTECOST_CPU && digest "$1")
+[ "$expected" != "$(sha256sum </dev/null)" ]
+for build; do
+    [ "$(digest "$build")" = "$expected" ] || { echo "$build writes other .tpk files" >&2; exit 1; }
+done
+echo "$# builds and the portable kernels write the same .tpk files."
