@@ -183,7 +183,11 @@ measure() {
     # standard input is something else.
     if [ "$name" = - ] || [ "$name" = /dev/stdin ] || [ "$name" = /dev/fd/0 ] || [ -p "$name" ] || [ -c "$name" ]; then
         file=$work/input
-        cat -- "$name" >"$file" || { [ -r "$name" ] || [ "$name" = - ] && no_room; return 1; }
+        if ! cause=$({ LC_ALL=C cat -- "$name" >"$file"; } 2>&1); then
+            case $cause in *write*) no_room ;; esac
+            printf 'bytecost: %s\n' "${cause#*: }" >&2
+            return 1
+        fi
         ours winent --length 0 <"$file"
     else
         ours winent --length 0 -- "$file"

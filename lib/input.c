@@ -9,6 +9,7 @@
 #include "process.h"
 #include "progress.h"
 #include "row.h"
+#include "spool.h"
 #include "table.h"
 
 static size_t operands_done;
@@ -204,6 +205,18 @@ struct reader input_reader(const struct input *input, uint64_t offset, uint64_t 
 {
     return (struct reader){
         .source = input->source, .offset = offset, .end = end, .exact = input->cells != NULL};
+}
+
+bool input_store(const struct input *input, uint64_t offset, uint64_t end, struct source *spool,
+                 struct stored *stored)
+{
+    struct reader reader = input_reader(input, offset, end);
+    uint64_t start = spool->size;
+    bool good = input->source->seekable || spool_fill(spool, &reader);
+
+    *stored = input->source->seekable ? (struct stored){input->source, offset, end - offset}
+                                      : (struct stored){spool, start, spool->size - start};
+    return good;
 }
 
 void inputs_each(bool (*use)(const struct input *input, struct reader *reader))

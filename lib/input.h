@@ -33,6 +33,16 @@ void inputs_each(bool (*use)(const struct input *input, struct reader *reader));
 /* A reader, still without a block, from `offset` to `end` within the input. */
 struct reader input_reader(const struct input *input, uint64_t offset, uint64_t end);
 
+/* Where a stretch of an input can be read again and again. */
+struct stored {
+    struct source *source;
+    uint64_t offset, bytes;
+};
+
+/* That is the input's own source, unless it is a pipe: then the bytes are added to `spool`. */
+bool input_store(const struct input *input, uint64_t offset, uint64_t end, struct source *spool,
+                 struct stored *stored);
+
 /* A range's cell in the named column; NULL if there is no such column or the cell is missing. */
 const char *input_cell(const struct input *input, const char *column);
 

@@ -19,9 +19,8 @@ enum {
 
 struct entry {
     struct extent extent;
-    struct source *source; /* the input's, or the spool if that is a pipe */
-    uint64_t offset;
-    struct input *ends; /* the input, if this is its last extent */
+    struct stored stored; /* a backend has to know the size beforehand, and the bytes afterwards */
+    struct input *ends;   /* the input, if this is its last extent */
     bool wanted;
 };
 
@@ -50,22 +49,6 @@ struct matrix {
     uint64_t memory_limit, memory;
 };
 
-/* A backend has to know the size beforehand and the bytes afterwards, so a pipe is stored. */
-static bool spool_entry(struct matrix *matrix, struct entry *entry, uint64_t end)
-{
-    struct reader reader = input_reader(matrix->input, matrix->offset, end);
-
-    if (!matrix->spool)
-        matrix->spool = spool_create(SPOOL_MEMORY);
-    if (!matrix->spool)
-        return false;
-    entry->source = matrix->spool;
-    entry->offset = matrix->spool->size;
-    bool good = spool_fill(matrix->spool, &reader);
-    entry->extent.bytes = matrix->spool->size - entry->offset;
-    return good;
-}
-
 static bool collect(struct matrix *matrix)
 {
     if (!matrix->input) {
@@ -78,8 +61,12 @@ static bool collect(struct matrix *matrix)
     struct entry *entry = &matrix->entries[matrix->entry_count++];
     uint64_t end = input_row_end(input, matrix->offset), size = end - matrix->offset;
 
-    *entry = (struct entry){{input, matrix->offset, size}, input->source, .offset = matrix->offset};
-    bool good = !output_failed() && (input->source->seekable || spool_entry(matrix, entry, end));
+    *entry = (struct entry){0};
+    if (!matrix->spool)
+        matrix->spool = spool_create(SPOOL_MEMORY);
+    bool good = !output_failed() && matrix->spool &&
+                input_store(input, matrix->offset, end, matrix->spool, &entry->stored);
+    entry->extent = (struct extent){input, matrix->offset, entry->stored.bytes};
     if (!good)
         complain(input->source->path);
     entry->wanted = good && (entry->extent.bytes || !options.window);
@@ -164,7 +151,8 @@ static void run(void *context, void *task, void *scratch)
     const struct entry *entry = cell->entry;
 
     (void)scratch;
-    if (!trial_run(cell->backend, entry->source, entry->offset, entry->extent.bytes, cell->cost))
+    if (!trial_run(cell->backend, entry->stored.source, entry->stored.offset, entry->stored.bytes,
+                   cell->cost))
         complain(entry->extent.input->source->path);
     pthread_mutex_lock(&matrix->lock);
     matrix->memory -= cell->appetite.memory;

@@ -67,26 +67,19 @@ static void collect(struct study *study)
 static void settle(struct study *study, struct member *member)
 {
     const struct input *input = member->input;
-    struct reader reader = input_reader(input, input->offset, input->end);
 
-    *member = (struct member){{input, input->offset, input->end - input->offset},
-                              .input = member->input,
-                              .source = input->source,
-                              .offset = input->offset};
-    if (!input->source->seekable) {
-        member->source = study->spool;
-        member->offset = study->spool->size;
-        member->failed = !spool_fill(study->spool, &reader);
-        member->extent.bytes = study->spool->size - member->offset;
-    }
+    *member = (struct member){.input = member->input};
+    member->failed = !input_store(input, input->offset, input->end, study->spool, &member->stored);
+    member->extent = (struct extent){input, input->offset, member->stored.bytes};
     if (member->failed)
         complain(input->source->path);
 }
 
 static struct reader reader_of(const struct member *member)
 {
-    return (struct reader){member->source, member->offset,
-                           .end = member->offset + member->extent.bytes};
+    const struct stored *stored = &member->stored;
+
+    return (struct reader){stored->source, stored->offset, .end = stored->offset + stored->bytes};
 }
 
 /* Each member comes first on its own, at distance 0; then the pairs, from the greatest distance. */

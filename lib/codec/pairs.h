@@ -13,8 +13,7 @@ struct member {
     bool failed;
 
     struct input *input;
-    struct source *source; /* the input's, or the spool if that is a pipe */
-    uint64_t offset;
+    struct stored stored;
 };
 
 typedef void pair_report(const struct member *a, const struct member *b, uint64_t joint);

@@ -9,10 +9,10 @@
 
 #define WHAT "the image"
 
-/* The last plane is read as it comes; the others wait in the spool. */
+/* The planes that the spool does not hold are read as they come. */
 struct planes {
     struct source *spool;
-    struct reader readers[MOST_CHANNELS - 1];
+    struct reader readers[MOST_CHANNELS];
     uint16_t row[];
 };
 
@@ -29,7 +29,7 @@ static bool read_planar_row(struct image *image, uint16_t *samples)
 
     for (size_t channel = 0; channel < shape->channels; channel++) {
         struct reader *reader =
-            channel + 1 < shape->channels ? &planes->readers[channel] : image->reader;
+            planes->readers[channel].source ? &planes->readers[channel] : image->reader;
 
         if (!samples_read(reader, planes->row, shape->width, shape, WHAT))
             return false;
@@ -49,35 +49,43 @@ static void close_planes(struct image *image)
     free(planes);
 }
 
-static bool open_planes(struct image *image)
+bool planes_open(struct image *image, struct source *spool)
 {
     const struct shape *shape = &image->shape;
     struct planes *planes = allocate(1, sizeof *planes + shape->width * sizeof planes->row[0]);
-    uint64_t plane = shape_bytes(shape) / shape->channels, waiting = shape_bytes(shape) - plane;
-    uint8_t chunk[16 << 10];
+    uint64_t plane = shape_bytes(shape) / shape->channels;
 
     if (!planes)
         return false;
     image->state = planes;
     image->read_row = read_planar_row;
     image->close = close_planes;
-    planes->spool = spool_create(IMAGE_SPOOL_MEMORY);
-    if (!planes->spool)
-        return false;
-    while (planes->spool->size < waiting) {
-        size_t size = (size_t)MIN(sizeof chunk, waiting - planes->spool->size);
-
-        if (!reader_need(image->reader, chunk, size, WHAT) ||
-            !spool_append(planes->spool, chunk, size))
-            return false;
-    }
-    for (size_t i = 0; i + 1 < shape->channels; i++) {
-        planes->readers[i] =
-            (struct reader){planes->spool, i * plane, (i + 1) * plane, .quiet = true};
+    planes->spool = source_share(spool);
+    for (size_t i = 0; i < spool->size / plane; i++) {
+        planes->readers[i] = (struct reader){spool, i * plane, (i + 1) * plane, .quiet = true};
         if (!reader_allocate(&planes->readers[i], READER_BLOCK))
             return false;
     }
     return true;
+}
+
+/* All planes but the last have to wait. */
+static bool open_planar(struct image *image)
+{
+    const struct shape *shape = &image->shape;
+    uint64_t waiting = shape_bytes(shape) / shape->channels * (shape->channels - 1);
+    struct source *spool = spool_create(IMAGE_SPOOL_MEMORY);
+    uint8_t chunk[16 << 10];
+    bool good = spool;
+
+    while (good && spool->size < waiting) {
+        size_t size = (size_t)MIN(sizeof chunk, waiting - spool->size);
+
+        good = reader_need(image->reader, chunk, size, WHAT) && spool_append(spool, chunk, size);
+    }
+    good = good && planes_open(image, spool);
+    source_close(spool);
+    return good;
 }
 
 static bool check_end(struct image *image)
@@ -97,5 +105,5 @@ bool image_open_bare(struct image *image, struct reader *reader, const struct sh
     if (size != UNBOUNDED && size != shape_bytes(shape))
         return fail("has %" PRIu64 " bytes, but --raw describes %" PRIu64, size,
                     shape_bytes(shape));
-    return !planar || open_planes(image);
+    return !planar || open_planar(image);
 }

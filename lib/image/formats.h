@@ -10,6 +10,9 @@ enum { NETPBM_HEADER_SIZE = 128, IMAGE_SPOOL_MEMORY = 4 << 20 };
 bool png_open(struct image *image);
 bool netpbm_open(struct image *image);
 
+/* An image of known shape whose first planes, or all, are stored one after another in a spool. */
+bool planes_open(struct image *image, struct source *spool);
+
 /* Returns the length of the header. */
 size_t netpbm_header(char text[NETPBM_HEADER_SIZE], const struct shape *shape);
 

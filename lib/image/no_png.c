@@ -5,5 +5,5 @@
 bool png_open(struct image *image)
 {
     (void)image;
-    return fail("is PNG, and this build has no libpng; pipe it in through `pngtopam -alphapam`");
+    return fail("is PNG, and this build has no libpng; pipe it in through `pngtopnm`");
 }

@@ -4,6 +4,7 @@
 #include "error.h"
 #include "image/formats.h"
 #include "image/records.h"
+#include "image/samples.h"
 #include "image/tiles.h"
 #include "spool.h"
 
@@ -58,34 +59,36 @@ static bool write_row(void *writer, const struct shape *shape, const uint16_t *r
     return image_write_row(writer, row);
 }
 
-static bool spool_row(void *spool, const struct shape *shape, const uint16_t *row)
+struct waiting {
+    struct source *spool;
+    uint16_t *row;
+};
+
+static bool spool_row(void *context, const struct shape *shape, const uint16_t *row)
 {
-    return spool_append(spool, row, shape->width * sizeof *row);
+    struct waiting *waiting = context;
+
+    return spool_append(waiting->spool, waiting->row,
+                        samples_store((uint8_t *)waiting->row, row, shape->width, shape));
 }
 
 /* The planes wait in a spool until the last has come. */
 static bool decode_planes(struct reader *reader, const struct tiling *tiling,
                           struct image_writer *writer)
 {
-    const struct shape *shape = &tiling->shape;
-    struct source *spool = spool_create(IMAGE_SPOOL_MEMORY);
-    size_t size = shape->width * sizeof(uint16_t), got;
-    uint16_t *plane = allocate(shape->channels + 1, size),
-             *row = plane ? plane + shape->width : NULL;
-    bool good = spool && plane;
+    struct image image = {.shape = tiling->shape};
+    struct waiting waiting = {spool_create(IMAGE_SPOOL_MEMORY),
+                              allocate(shape_row_samples(&image.shape), sizeof(uint16_t))};
+    bool good = waiting.spool && waiting.row;
 
-    for (size_t channel = 0; good && channel < shape->channels; channel++)
-        good = decode_run(reader, tiling, spool_row, spool);
-    for (uint64_t y = 0; good && y < shape->height; y++) {
-        for (uint64_t channel = 0; good && channel < shape->channels; channel++) {
-            good = source_read(spool, (channel * shape->height + y) * size, plane, size, &got);
-            for (size_t x = 0; x < shape->width; x++)
-                row[x * shape->channels + channel] = plane[x];
-        }
-        good = good && image_write_row(writer, row);
-    }
-    source_close(spool);
-    free(plane);
+    for (size_t channel = 0; good && channel < image.shape.channels; channel++)
+        good = decode_run(reader, tiling, spool_row, &waiting);
+    good = good && planes_open(&image, waiting.spool);
+    while (good && image.rows_read < image.shape.height)
+        good = image_read_row(&image, waiting.row) && image_write_row(writer, waiting.row);
+    image_close(&image);
+    source_close(waiting.spool);
+    free(waiting.row);
     return good;
 }
 

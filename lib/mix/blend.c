@@ -67,31 +67,36 @@ static void predict_parts(struct blend *blend, const struct linear *linear)
         parts[i] = clamp(base + parts[i], 0, blend->highest);
 }
 
-/* Eight times a mean of the nearest errors. `step` is from one pixel to the next. */
-#define NEARBY(error, here, above, higher, step)                                                   \
-    (2 * (error((here)[-(step)]) + error(*(above))) + error((above)[-(step)]) +                    \
-     error((above)[step]) +                                                                        \
-     (error((here)[-2 * (step)]) + error(*(higher)) + error((above)[-2 * (step)]) +                \
-      error((above)[2 * (step)])) /                                                                \
-         2)
-#define PART(errors) (errors).parts[i]
-#define BLEND(errors) (uint32_t) abs((errors).blend)
+/* Weighted sums of the nearest errors, each about eight times their mean. */
+static void weigh_errors(struct blend *blend, uint32_t doubts[BLENDED])
+{
+    static const uint32_t weights[] = {4, 4, 2, 2, 1, 1, 0, 1, 0, 1};
+    const struct errors *before = blend->errors[0] - 1;
+    uint32_t noise = 0;
+
+#pragma GCC unroll 10
+    for (size_t n = 0; n < LENGTH(weights); n++) {
+        const struct errors *errors =
+            blend->errors[neighbours[n].up] + (ptrdiff_t)neighbours[n].across * blend->channels;
+
+        for (size_t i = 0; i < BLENDED; i++)
+            doubts[i] += weights[n] * errors->parts[i];
+        noise += weights[n] * (uint32_t)abs(errors->blend);
+    }
+    for (size_t i = 0; i < BLENDED; i++)
+        doubts[i] = doubts[i] / 2 + (blend->channel ? 2 : 0) * before->parts[i] + 24;
+    blend->noise = noise / 2;
+    blend->linear_noise = doubts[BY_LINEAR] / 8;
+}
 
 void blend_predict(struct blend *blend, const struct linear *linear)
 {
-    const struct errors *here = blend->errors[0], *above = blend->errors[1],
-                        *higher = blend->errors[2];
-    ptrdiff_t step = blend->channels;
-    uint32_t doubts[BLENDED], least = UINT32_MAX, total = 0, earlier = blend->channel ? 2 : 0;
+    uint32_t doubts[BLENDED] = {0}, least = UINT32_MAX, total = 0;
     size_t count = USES(IDEA_BLEND) ? BLENDED : 1;
     uint64_t sum = 0;
 
     predict_parts(blend, linear);
-#pragma omp simd
-    for (size_t i = 0; i < BLENDED; i++)
-        doubts[i] = NEARBY(PART, here, above, higher, step) + earlier * here[-1].parts[i] + 24;
-    blend->linear_noise = doubts[BY_LINEAR] / 8;
-    blend->noise = NEARBY(BLEND, here, above, higher, step);
+    weigh_errors(blend, doubts);
 
     /* The linear predictor is right more often than its errors suggest. */
     doubts[BY_LINEAR] -= doubts[BY_LINEAR] * 3 / 8;

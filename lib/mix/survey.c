@@ -134,16 +134,12 @@ bool survey_samples(const struct shape *shape, uint8_t grid, uint32_t y)
     return period <= band || y / unit % period - (period - band) / 2 < band;
 }
 
-size_t survey_variants(const struct shape *shape, uint8_t grid,
-                       struct model_settings variants[MOST_VARIANTS])
+/* Where there is a grid, a third of the details repeat, and spelling alone has no chance. */
+void survey_variants(const struct shape *shape, uint8_t grid,
+                     struct model_settings variants[VARIANTS])
 {
-    size_t count = 0;
-
-    if (grid)
-        variants[count++] = model_defaults(shape, true, grid);
-    variants[count++] = model_defaults(shape, true, 0);
-    variants[count++] = model_defaults(shape, false, 0);
-    return count;
+    variants[0] = model_defaults(shape, grid > 0, grid);
+    variants[1] = model_defaults(shape, true, 0);
 }
 
 uint64_t survey_score(const struct model_settings *settings, uint64_t size)
@@ -169,13 +165,14 @@ static bool try_settings(const struct shape *shape, const uint16_t *rows, uint8_
 
 bool survey_choose(const struct shape *shape, const uint16_t *rows, struct model_settings *settings)
 {
-    struct model_settings variants[MOST_VARIANTS];
+    struct model_settings variants[VARIANTS];
     uint64_t least = UINT64_MAX;
     uint8_t grid;
 
     if (!survey_grid(shape, rows, &grid))
         return false;
-    for (size_t i = 0, count = survey_variants(shape, grid, variants); i < count; i++) {
+    survey_variants(shape, grid, variants);
+    for (size_t i = 0; i < VARIANTS; i++) {
         uint64_t size = 0;
 
         if (!try_settings(shape, rows, grid, &variants[i], &size))

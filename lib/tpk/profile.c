@@ -11,11 +11,11 @@ enum {
     ARRANGEMENTS_KEPT = 2,
     SCOUT_LEVEL = 6,  /* of the zstd that ranks the arrangements */
     SLOW = 500,       /* nanoseconds a byte: brotli-10 and brotli-11 */
-    SLOW_MARGIN = 30, /* percent: more than they have been seen to gain on the quick ones */
+    SLOW_MARGIN = 30, /* percent behind that they might make up */
     FINAL_MARGIN = 5, /* percent behind on the sample that still reaches the final */
 };
 
-_Static_assert(MOST_VARIANTS + (ARRANGEMENTS_KEPT + 1) * MOST_TPK_BACKENDS <= MOST_ENTRANTS,
+_Static_assert(VARIANTS + (ARRANGEMENTS_KEPT + 1) * MOST_TPK_BACKENDS <= MOST_ENTRANTS,
                "the final must hold every plan");
 
 struct search {
@@ -98,12 +98,13 @@ static bool is_slow(const struct backend *backend)
 static void enter_mixed(const struct search *search, struct race *race)
 {
     const struct shape *shape = &search->whole.shape;
-    struct model_settings variants[MOST_VARIANTS];
+    struct model_settings variants[VARIANTS];
     bool ranked = search->whole.ranks && ranks_pay(search->whole.ranks, shape);
 
     if (search->options->planar > 0 || search->options->color > COLOR_NONE)
         return;
-    for (size_t i = 0, count = survey_variants(shape, search->grid, variants); i < count; i++)
+    survey_variants(shape, search->grid, variants);
+    for (size_t i = 0; i < VARIANTS; i++)
         enter(search, race,
               (struct plan){.header = {*shape, TPK_MIX, .ranked = ranked, .tile = variants[i].grid,
                                        .window_bits = variants[i].window_bits,
@@ -164,8 +165,7 @@ static void enter_scouted(struct search *search, bool slow)
         enter_tiles(search, &search->heats, race_place(&search->scouts, place)->plan, slow);
 }
 
-/* The best arrangements under the real backends, on the sample; the slow ones only with a chance.
- */
+/* The best arrangements under the real backends, on the sample. Slow ones need a chance. */
 static bool run_heats(struct search *search)
 {
     struct race *heats = &search->heats;

@@ -194,7 +194,33 @@ def memory():
         weigh(command, [(f"{command} {picture(height)}",) for height in (600, 6000)])
 
 
-SECTIONS = {section.__name__: section for section in (winent, fp16split, winclass, estimate, entplot, medpred, tilestream, becost, tilepack, ideas, partls, memory)}
+def scale():
+    """Every tool at a usual size and at ten times that. An input is a command with @ for the size."""
+    if not shutil.which(GNU_TIME):
+        print("\nScaling skipped: GNU time is not installed")
+        return
+    maker = f"python3 -B {shlex.quote(os.path.join(HERE, '..', 'containers.py'))}"
+    data, image = ("bytecost-sample artifact --size @M", 32), ("bytecost-sample plaid --width 1000 --height @", 1000)
+    screen = "bytecost-sample screenshot --width 1000 --height @", 1000
+    table = "awk 'BEGIN { print \"offset,packed,part\"; for (i = 0; i < @; i++) print i \",\" int(i / 7) * 64 \",p\" int(i / 4) }'", 100000
+    cases = [(command, *data) for command in ("winent", "fp16split", "deflratio", "winclass -s", "becost -b fast", "bytecost")]
+    cases += [("paircost /dev/null", *data), ("partls", f"{maker} many_zip @", 70000)]
+    cases += [(command, *table) for command in ("pickmin", "pickmin -g part --all", "sizefit", "entplot -y packed")]
+    cases += [(command, *image) for command in ("medpred", "tilestream")]
+    cases += [(f"tilepack -p {profile}", *screen) for profile in ("balanced", "maximum")]
+    cases += [(f"tilepack -d -n {profile}", f"{screen[0]} | tilepack -p {profile}", screen[1]) for profile in ("balanced", "maximum")]
+    print(f"\n{'At the usual size and ten times that':36} {'seconds':>8} {'':8} {'MiB':>8}")
+    for command, source, size in cases:
+        times, peaks = [], []
+        for line in source.replace("@", str(size)), source.replace("@", str(10 * size)):
+            path = make(f"input{abs(hash(line))}", line)
+            start = time.perf_counter()
+            peaks.append(peak_mib(f"{command} {path}"))
+            times.append(time.perf_counter() - start)
+        print(f"  {command:34}", *(f"{seconds:8.2f}" for seconds in times), *(f"{peak:8.1f}" for peak in peaks))
+
+
+SECTIONS = {section.__name__: section for section in (winent, fp16split, winclass, estimate, entplot, medpred, tilestream, becost, tilepack, ideas, partls, memory, scale)}
 
 
 def main(build, *names):
