@@ -22,7 +22,7 @@ spread() {
 
 # The hosts run the tools through `remote`, which notes who was asked. Its `hook` may do more.
 spread_remotely() {
-    spread HOSTS=anna,bert SSH="ssh -F $PWD/ssh_config" BIN="$PWD/remote" "$@"
+    spread HOSTS=node1,node2 SSH="ssh -F $PWD/ssh_config" BIN="$PWD/remote" "$@"
 }
 
 start_host() {
@@ -54,8 +54,8 @@ stop_host() {
 }
 
 start_hosts() {
-    start_host anna
-    start_host bert
+    start_host node1
+    start_host node2
     mkdir remote
     : >hook
     for tool in winent deflratio; do
@@ -103,11 +103,11 @@ awkward_files() {
 @test "a host that stops midway, in the middle of a job's rows, changes nothing in the table" {
     start_hosts
     artifact 768K >data
-    # At its second job bert prints half a row, and loses both its server and that connection.
+    # At its second job node2 prints half a row, and loses both its server and that connection.
     cat >hook <<'END'
-if [ $NODE = bert ] && [ "$(grep -c bert $here/asked)" -ge 2 ]; then
+if [ $NODE = node2 ] && [ "$(grep -c node2 $here/asked)" -ge 2 ]; then
     printf 'name\nhalf a ro'
-    kill "$(cat $here/bert.pid)"
+    kill "$(cat $here/node2.pid)"
     session=$PPID
     while [ "$(ps -o comm= -p $session | cut -c-4)" != sshd ]; do session=$(ps -o ppid= -p $session | tr -d ' '); done
     kill -KILL $session
@@ -116,8 +116,8 @@ fi
 END
     spread_remotely FILES=data SHARD=64K MEASURE='deflratio -w 16K' JOBS=1
     deflratio -w 16K data | cmp - cluster.out/table.tsv
-    same "$(sort asked | uniq -c | xargs)" '11 anna 2 bert'
-    fails 255 'refused' ssh -F ssh_config bert true
+    same "$(sort asked | uniq -c | xargs)" '11 node1 2 node2'
+    fails 255 'refused' ssh -F ssh_config node2 true
 }
 
 @test "a run that could not finish goes on where it stopped" {
@@ -129,10 +129,10 @@ END
     same "$(wc -l <asked)" $((4 + 2 * 2))
     : >hook
     : >asked
-    stop_host anna
+    stop_host node1
     spread_remotely FILES=data SHARD=64K TRIES=2
     winent data | cmp - cluster.out/table.tsv
-    same "$(xargs <asked)" 'bert bert'
+    same "$(xargs <asked)" 'node2 node2'
 }
 
 @test "TRANSFER copies the files over, removes the copies, and leaves the originals" {

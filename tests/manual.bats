@@ -54,11 +54,25 @@ run_examples() {
 }
 
 @test "every example in the manual runs" {
+    need mlr && need datamash && need sqlite3
     for page in "$ROOT"/man/*.[157]; do examples_in "$page" 1; done | run_examples 20
 }
 
 @test "every example in the README runs" {
     examples_in "$ROOT/README.md" 0 | run_examples 4
+}
+
+@test "the README's Makefile examples run, on this machine" {
+    need parallel
+    if is_slow; then skip 'this tests no C'; fi
+    ln -s "$ROOT/man" man
+    mkdir folder
+    bytecost-sample poster --width 20 --height 20 >folder/a.ppm
+    containers onnx | tee released.onnx >built.onnx
+    sed -n 's/HOSTS=[^ ]*/HOSTS=:/; /^make .*-f man/p' "$ROOT/README.md" >commands
+    same "$(wc -l <commands)" 5
+    HOME=$PWD bash -e commands </dev/null >out
+    same "$(ls -d ./*.out)" "$(cd man/examples && for file in *.mk; do echo "./${file%.mk}.out"; done)"
 }
 
 @test "the README shows the report and the plot that the tools give" {

@@ -1,14 +1,14 @@
 # One measure, spread over several machines by GNU parallel.
 #
-#     make -f cluster.mk HOSTS=anna,bert,: FILES=folder MEASURE='winclass -s'
-#     make -f cluster.mk HOSTS=anna,bert FILES=huge.bin MEASURE='deflratio -w 1M'
+#     make -f cluster.mk HOSTS=node1,node2,: FILES=folder MEASURE='winclass -s'
+#     make -f cluster.mk HOSTS=node1,node2 FILES=huge.bin MEASURE='deflratio -w 1M'
 #
 # A folder is spread file by file, and one file in shards. Either way $(OUT)/table.tsv is exactly
 # what one run of MEASURE prints for that file, or for the folder's files in the order of their
 # names' bytes. A job that fails is tried on another host. If some still fail, or make is
 # interrupted, run it again: only the jobs that $(OUT)/run-*/joblog does not have as done are run.
 #
-# HOSTS     what parallel's --sshlogin takes; ":" is this machine, and "8/anna" gives anna 8 jobs
+# HOSTS     what parallel's --sshlogin takes; ":" is this machine, and "8/node1" gives node1 8 jobs
 # MEASURE   one tool that writes a table, with its options
 # SHARD     the bytes in a shard, a multiple of the measure's window
 # BIN       where the hosts have the tools, if that is not on their PATH
