@@ -111,7 +111,8 @@ int main(int argc, char **argv)
     } else {
         if (!undo)
             read_settings();
-        options_refuse_terminal("redirect them to a file; -s gives a table of a packed one");
+        options_refuse_terminal(undo ? "give -s for a table"
+                                     : "pipe them to tilepack -s for a table");
     }
     inputs_each(undo || stats ? read_packed : pack);
     return process_finish();

@@ -89,7 +89,14 @@ awkward_files() {
         fails 2 'one row a window' spread FILES=data SHARD=512K MEASURE="$measure"
         [ ! -e cluster.out/table.tsv ]
     done
+}
+
+@test "what goes wrong is said, by make or by the tool" {
+    mkdir folder
+    echo text >folder/notes
     fails 2 'there is no missing' spread FILES=missing
+    fails 2 'not a pipeline' spread FILES=folder MEASURE='tilestream | becost'
+    fails 2 'notes: is not a PNG*some jobs have failed' spread FILES=folder MEASURE='medpred -s' TRIES=1
 }
 
 @test "a changed file is measured again" {

@@ -56,7 +56,7 @@ bool tpk_check_version(struct span bytes)
     if (!bytes.size)
         return fail("is empty");
     if (memcmp(bytes.bytes, TPK_MAGIC, MIN(bytes.size, MAGIC_SIZE)) != 0)
-        return fail("is not a .tpk file");
+        return fail("is not a .tpk file; -d and -s read what tilepack has packed");
     return bytes.size <= AT_VERSION || bytes.bytes[AT_VERSION] == FORMAT_VERSION ||
            fail("is a .tpk file of version %d, and this release reads version %d",
                 bytes.bytes[AT_VERSION], FORMAT_VERSION);

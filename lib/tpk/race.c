@@ -69,8 +69,7 @@ bool race_run(struct race *race)
 {
     uint64_t threads = MIN(machine_memory() / 2 / ENTRANT_MEMORY, (uint64_t)options.jobs);
 
-    for (size_t i = 0; i < race->count; i++)
-        progress_expect(race->entrants[i].size ? 0 : shape_bytes(&race->picture->shape));
+    progress_expect(UNBOUNDED);
     return workers_each(race->count, (int)MAX(threads, 1), run_entrant, race);
 }
 

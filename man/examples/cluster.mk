@@ -72,11 +72,12 @@ table:
 	stop() { echo "cluster.mk: $$1" >&2; exit 1; }
 	command -v parallel >/dev/null || stop 'GNU parallel is not installed'
 	[[ -e $$INPUT ]] || stop "FILES must name a folder or a file$${INPUT:+, and there is no $$INPUT}"
+	[[ $$COMMAND != *' | '* ]] || stop 'MEASURE must be one tool, not a pipeline'
 	[[ $$INPUT = /* ]] && path=$$INPUT || path=$$PWD/$$INPUT
 	mkdir -p $(OUT)
 	rm -f $(OUT)/table.tsv
 	trap 'rm -f $(OUT)/probe $(OUT)/jobs $(OUT)/table.part' EXIT
-	job="$${TOOLS:+$$(printf %q "$$TOOLS")/}$$COMMAND -n {1}" options=()
+	job="$${TOOLS:+$$(printf %q "$$TOOLS")/}$$COMMAND -n {1}" options=() failed=
 	if [[ -d $$path ]]; then
 	    $(list_files) >$(OUT)/jobs
 	    [[ -s $(OUT)/jobs ]] || stop "$$INPUT has no files"
@@ -105,7 +106,9 @@ table:
 	fi
 	parallel --plain --null -N 4 --sshlogin "$$LOGINS" --jobs $(JOBS) --retries $(TRIES) "$${options[@]}" \
 	    --joblog $$run/joblog --resume-failed --results "$$run/{#}" "$$job" <$(OUT)/jobs >/dev/null ||
-	    stop "some jobs have failed; see $$run/joblog, and run make again to go on"
+	    failed=yes
+	find $$run -name '*.err' -exec cat {} + | sort -u >&2
+	[[ -z $$failed ]] || stop "some jobs have failed; see $$run/joblog, and run make again to go on"
 	for ((number = 1; number <= count; number++)); do
 	    tail -n +$$((number > 1 ? 2 : 1)) $$run/$$number
 	done >$(OUT)/table.part
