@@ -229,6 +229,7 @@ no_room() {
 }
 
 # Dying of the signal itself tells a calling shell to stop as well.
+# shellcheck disable=SC2317 # the traps call it
 die_of() {
     rm -rf "$work"
     trap - "$1"

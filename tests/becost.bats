@@ -196,7 +196,7 @@ agrees_with_commands() {
     oracle image 9x9x2 1000 | tilestream --planar -t 4 >deep
     head -c 5000 stream >cut-short
     head -c 10 stream | cat stream deep - >several
-    tr '\0' '\7' <stream | tail -c +9000 | cat <(head -c 8999 stream) - >bad-modes
+    { head -c 8999 stream && tail -c +9000 stream | tr '\0' '\7'; } >bad-modes
     tr '\3' '\377' <deep >bad-samples
     head -c 4M /dev/zero >block
     printf '\200' >one

@@ -106,6 +106,26 @@ run_examples() {
     same "$(offers becost -b fast,xz-9)" 'fast,xz-9 fast,xz-9e'
 }
 
+@test "an interactive bash completes options, values and file names" {
+    # typed TEXT: the line after TEXT and a tab.
+    typed() {
+        HOME=$PWD TERM=dumb python3 -c 'import os, pty, re, sys
+child, terminal = pty.fork()
+if not child:
+    os.execvp("bash", ["bash", "--rcfile", sys.argv[1], "-i"])
+seen = os.read(terminal, 4096)
+os.write(terminal, sys.argv[2].encode() + b"\t\1echo GOT\"\"IT \5 END\"\"ED; exit\n")
+while b"ENDED" not in seen:
+    seen += os.read(terminal, 4096)
+print(re.search("GOTIT (.*) ENDED", seen.decode())[1])' "$ROOT/completions/bash/${1%% *}" "$1"
+    }
+    : >'my picture.png'
+    same "$(typed 'winent --summ')" 'winent --summary'
+    same "$(typed 'tilepack -p m')" 'tilepack -p maximum'
+    same "$(typed 'becost -b fast,mi')" 'becost -b fast,mix'
+    same "$(typed 'tilepack my')" 'tilepack my picture.png'
+}
+
 # shellcheck disable=SC2016 # these dollars are for fish
 @test "fish completes options and their values" {
     need fish

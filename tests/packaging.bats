@@ -116,7 +116,7 @@ make_tables() {
 @test "our tables load unchanged in datamash" {
     need datamash
     make_tables
-    for table in tables/*; do datamash transpose <"$table" | datamash transpose | cmp - "$table"; done
+    for table in tables/*; do datamash transpose <"$table" | datamash transpose >back && cmp back "$table" || return; done
     same "$(datamash --header-in sum bytes <tables/winent)" "$total"
 }
 

@@ -237,6 +237,8 @@ for bit in range(8 * len(data)):
         fails 1 'tilepack: -: ' tilepack -d < <(reseal packed 'head[21] = 19')
         [[ $(<err) = *window* || $(<err) = *memory* ]]
     done
+    # Behind one stray byte, the start of a frame of zstd 0.7 with a window of 128 MiB.
+    fails 1 'Unknown frame descriptor' tilepack -d < <(reseal "$STORED/zstd.tpk" 'payload[:] = b"(\x27\xb5\x2f\xfd\0\x88" + bytes(40)')
 }
 
 @test "--max-memory refuses a file that needs more, and holds an encoder to it" {

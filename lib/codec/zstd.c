@@ -6,6 +6,7 @@
 #include "error.h"
 
 enum { LONG_WINDOW_LOG = 27 }; /* that of `zstd --long` */
+enum { LONGEST_HEADER = 18 };
 
 static bool check(size_t result)
 {
@@ -62,11 +63,13 @@ static enum step encode(struct coder *coder, struct span *input, bool last, stru
     return conclude(result, end, input, &in, output, &out);
 }
 
-/* Given a whole small frame at once, zstd decodes in place and allocates no window. Starting with
- * a single byte makes it the streaming decoder whose memory we report. */
+/* Given a whole small frame at once, zstd decodes in place and allocates no window. Giving the
+ * header byte by byte makes it the streaming decoder whose memory we report. It also hides the
+ * signatures of zstd's old formats, whose decoders heed no limit on the window. */
 static enum step decode(struct coder *coder, struct span *input, bool last, struct room *output)
 {
-    ZSTD_inBuffer in = {input->bytes, coder->consumed ? input->size : MIN(input->size, 1), 0};
+    ZSTD_inBuffer in = {input->bytes,
+                        coder->consumed < LONGEST_HEADER ? MIN(input->size, 1) : input->size, 0};
     ZSTD_outBuffer out = {output->bytes, output->size, 0};
     size_t result = ZSTD_decompressStream(coder->state, &out, &in);
 

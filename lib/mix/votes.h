@@ -44,7 +44,7 @@ KERNEL_BODY uint32_t bits_of(uint32_t value, uint32_t most)
 /* A finer scale, with two steps to each doubling: 0, 1, 2, 3, 4, 6, 8, 12 and so on. */
 KERNEL_BODY uint32_t grade_of(uint32_t value, uint32_t most)
 {
-    uint32_t shift = bits_of(value >> 2, 32);
+    uint32_t shift = bits_of(value >> 2, 30);
 
     return MIN(2 * shift + (value >> shift), most);
 }

@@ -13,7 +13,8 @@ export FUZZ_VARIANT=${target#*-} UBSAN_OPTIONS=print_stacktrace=1
 count=0
 # keep COMMAND...: its output is a seed.
 keep() {
-    "$@" >"$((count += 1))"
+    count=$((count + 1))
+    "$@" >"$count"
 }
 
 container() {
