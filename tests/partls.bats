@@ -167,6 +167,7 @@ one_of_each() {
 }
 
 @test "a real ELF file agrees with objcopy" {
+    need_native_build
     need objcopy
     objcopy -O binary -j .rodata "$BUILD/bin/winent" expected
     partls -x .rodata "$BUILD/bin/winent" | cmp - expected
