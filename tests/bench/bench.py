@@ -208,7 +208,7 @@ def scale():
     cases += [(command, *table) for command in ("pickmin", "pickmin -g part --all", "sizefit", "entplot -y packed")]
     cases += [(command, *image) for command in ("medpred", "tilestream")]
     cases += [(f"tilepack -p {profile}", *screen) for profile in ("balanced", "maximum")]
-    cases += [(f"tilepack -d -n {profile}", f"{screen[0]} | tilepack -p {profile}", screen[1]) for profile in ("balanced", "maximum")]
+    cases += [(f"tilepack -d -L profile={profile}", f"{screen[0]} | tilepack -p {profile}", screen[1]) for profile in ("balanced", "maximum")]
     print(f"\n{'At the usual size and ten times that':36} {'seconds':>8} {'':8} {'MiB':>8}")
     for command, source, size in cases:
         times, peaks = [], []

@@ -4,7 +4,6 @@ import glob
 import os
 import shutil
 import statistics
-import time
 
 from harness import installed, race, run, table, verdict
 
@@ -90,10 +89,10 @@ def ideas():
     if not classes:
         return
     print(f"\n{'Size under mix without':36}", *(f"{name:>8}" for name in dict.fromkeys(classes)))
-    whole = None
+    decoding = []
     for number, idea in enumerate(IDEAS):
-        run(each(classes, f"env LEFT_OUT={number} ablation -b mix @.pnm >@.mix").replace(ONE_CORE, ""))
-        whole = whole or sizes(classes, "mix")
-        start = time.perf_counter()
-        run(each(classes, f"env LEFT_OUT={number} ablation -d @.mix | cmp - @.pnm"))
-        show(idea, by_class(classes, sizes(classes, "mix"), whole), f"decodes in {time.perf_counter() - start:.2f} s")
+        run(each(classes, f"env LEFT_OUT={number} ablation -b mix @.pnm >@.mix{number}").replace(ONE_CORE, ""))
+        decoding.append(each(classes, f"env LEFT_OUT={number} ablation -d @.mix{number} | cmp - @.pnm"))
+        run(decoding[-1])
+        show(idea, by_class(classes, sizes(classes, f"mix{number}"), sizes(classes, "mix0")))
+    race("Decoding on one core", [("with all", decoding[0]), ("without the run layer", decoding[1])], rounds=3)
