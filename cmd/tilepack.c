@@ -45,8 +45,7 @@ static bool pack(const struct input *input, struct reader *reader)
     (void)input;
     if (reader_starts_with(reader, TPK_MAGIC, sizeof TPK_MAGIC - 1))
         return fail("is packed already; -d restores it, and -s says what it holds");
-    return image_options.raw.width ? images_use_bare(reader, false, pack_image)
-                                   : images_each(reader, pack_image);
+    return images_read(reader, pack_image);
 }
 
 static bool print_stats(struct reader *reader)

@@ -82,8 +82,7 @@ static bool encode_image(struct image *image)
 static bool encode(const struct input *input, struct reader *reader)
 {
     (void)input;
-    return image_options.raw.width ? images_use_bare(reader, false, encode_image)
-                                   : images_each(reader, encode_image);
+    return images_read(reader, encode_image);
 }
 
 static bool read_header(struct reader *reader, struct tiling *tiling)

@@ -49,9 +49,7 @@ static bool start_runs(struct mixer *mixer, size_t runs)
 static bool start_image(struct mixer *mixer, const struct tiling *tiling)
 {
     mixer->tiling = *tiling;
-    return start_runs(mixer, !tiling->shape.width ? 0
-                             : tiling->planar     ? tiling->shape.channels
-                                                  : 1);
+    return start_runs(mixer, tiling->shape.width ? tiling_runs(tiling) : 0);
 }
 
 static bool end_strips(struct mixer *mixer)

@@ -22,7 +22,7 @@ static void start_tiles(struct slots *slots)
     slots->pixel = plane.channels * shape_sample_bytes(&plane);
     slots->tiles_a_plane =
         tiling_across(tiling) * (((uint64_t)plane.height + tiling->tile - 1) / tiling->tile);
-    slots->tiles = slots->tiles_a_plane * (tiling->shape.channels / plane.channels);
+    slots->tiles = slots->tiles_a_plane * tiling_runs(tiling);
     become(slots, SLOT_MODE, 1);
 }
 

@@ -50,6 +50,11 @@ bool images_use_bare(struct reader *reader, bool planar, bool (*use)(struct imag
     return good;
 }
 
+bool images_read(struct reader *reader, bool (*use)(struct image *image))
+{
+    return image_options.raw.width ? images_use_bare(reader, false, use) : images_each(reader, use);
+}
+
 bool images_have_raw_header(struct reader *reader)
 {
     char header[NETPBM_HEADER_SIZE];

@@ -21,6 +21,9 @@ bool images_each(struct reader *reader, bool (*use)(struct image *image));
 /* Calls `use` on the bare samples that --raw describes. */
 bool images_use_bare(struct reader *reader, bool planar, bool (*use)(struct image *image));
 
+/* The second if --raw was given, and else the first. */
+bool images_read(struct reader *reader, bool (*use)(struct image *image));
+
 /* Whether the input begins with the header that we write for the shape given to --raw. */
 bool images_have_raw_header(struct reader *reader);
 

@@ -76,7 +76,7 @@ bool tiles_encode(struct image *image, const struct tile_options *options,
 {
     struct tiling tiling = tiles_tiling(options, &image->shape);
     enum tile_mode plain = options->allowed[FAMILY_MED] ? TILE_MED : TILE_LITERAL;
-    size_t count = tiling.planar ? tiling.shape.channels : 1;
+    size_t count = tiling_runs(&tiling);
     struct run runs[MOST_CHANNELS] = {0};
     struct scan scan;
 

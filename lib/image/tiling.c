@@ -109,6 +109,11 @@ struct shape tiling_plane(const struct tiling *tiling)
     return plane;
 }
 
+size_t tiling_runs(const struct tiling *tiling)
+{
+    return tiling->planar ? tiling->shape.channels : 1;
+}
+
 size_t tiling_across(const struct tiling *tiling)
 {
     return (tiling->shape.width + tiling->tile - 1) / tiling->tile;

@@ -42,6 +42,7 @@ bool tiling_parse(const char *text, struct shape *shape, uint32_t *tile);
 
 /* The shape of what one run of tiles covers: the image, or one of its planes. */
 struct shape tiling_plane(const struct tiling *tiling);
+size_t tiling_runs(const struct tiling *tiling);
 size_t tiling_across(const struct tiling *tiling);
 
 /* The sides of a tile, which are cut short at the right and the bottom. */

@@ -124,8 +124,7 @@ uint64_t tpk_stream_size(const struct tpk_header *header, uint32_t rows)
     uint64_t strips = ((uint64_t)rows + header->tile - 1) / header->tile;
 
     tiling.shape.height = rows;
-    return shape_bytes(&tiling.shape) +
-           strips * tiling_across(&tiling) * (header->planar ? header->shape.channels : 1);
+    return shape_bytes(&tiling.shape) + strips * tiling_across(&tiling) * tiling_runs(&tiling);
 }
 
 uint64_t tpk_memory(const struct tpk_header *header)

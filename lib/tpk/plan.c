@@ -41,7 +41,8 @@ static bool pack_mixed(struct packer *packer)
     bool good = ans_open_encoder(&ans, packer->sink, packer->context) &&
                 (!header->ranked || (ranks && ranks_code(ranks, &ans, &shape)));
     struct model *model = good ? model_open(&shape, &settings) : NULL;
-    for (good = model; good && scan->image->rows_read < shape.height && (good = next_row(scan));) {
+    good = model;
+    while (good && scan->image->rows_read < shape.height && (good = next_row(scan))) {
         if (ranks)
             ranks_apply(ranks, scan->row, shape_row_samples(&shape));
         good = model_encode_row(model, &ans, scan->row);
@@ -89,7 +90,8 @@ static bool pack_row(struct packer *packer)
     const struct tpk_header *header = &packer->plan->header;
     struct scan *scan = &packer->scan;
     const struct shape *shape = &scan->image->shape;
-    size_t runs = header->planar ? shape->channels : 1;
+    struct tiling tiling = tpk_tiling(header);
+    size_t runs = tiling_runs(&tiling);
     bool last = scan->image->rows_read == shape->height, good = true;
 
     color_apply(header->color, shape, scan->row);

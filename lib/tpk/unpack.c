@@ -126,7 +126,7 @@ static bool unpack_tiles(struct unpacker *unpacker)
     struct span bytes;
 
     one_stream.concatenates = false;
-    unpacker->run_count = header->planar ? header->shape.channels : 1;
+    unpacker->run_count = tiling_runs(&tiling);
     unpacker->strip =
         allocate((size_t)tpk_stream_size(header, MIN(header->tile, header->shape.height)), 1);
     bool good = unpacker->strip && coder_open(&unpacker->coder, &one_stream, &backend, UINT64_MAX);
