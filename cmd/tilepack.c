@@ -43,7 +43,7 @@ static bool pack_image(struct image *image)
 static bool pack(const struct input *input, struct reader *reader)
 {
     (void)input;
-    if (reader_starts_with(reader, TPK_MAGIC, sizeof TPK_MAGIC - 1))
+    if (!image_options.raw.width && reader_starts_with(reader, TPK_MAGIC, sizeof TPK_MAGIC - 1))
         return fail("is packed already; -d restores it, and -s says what it holds");
     return images_read(reader, pack_image);
 }

@@ -94,6 +94,8 @@ sys.stdout.buffer.write(data + struct.pack("<I", zlib.crc32(data)))' "$@"
 @test "bare samples go in and come back" {
     artifact 1200 >raw
     tilepack --raw 20x10x3 --maxval 65535 raw | tilepack -d --bare | cmp - raw
+    printf '\211TPK' >magic
+    tilepack --raw 4x1x1 magic | tilepack -d --bare | cmp - magic
 }
 
 @test "-s gives a row for each file of a stream" {
