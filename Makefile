@@ -18,9 +18,13 @@ OWN_CFLAGS = -std=c11 -pthread -fopenmp-simd -ffp-contract=off -Wall -Wextra -Wn
 STRICT = -Wconversion -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Werror
 SANITIZE = -fsanitize=address,undefined -fno-sanitize-recover=all
 
+# These two systems have iconv apart from their C library.
+ICONV := $(if $(filter Darwin OpenBSD,$(shell uname)),-liconv)
+
 # The tools, and the libraries that each one links.
-FILTERS = winent fp16split deflratio medpred tilestream becost pickmin partls winclass paircost entplot sizefit tilepack
-TOOLS = $(filter-out $(LEFT_OUT),$(FILTERS)) bytecost bytecost-sample
+FILTERS = winent fp16split deflratio medpred tilestream becost pickmin partls winclass paircost entplot sizefit tilepack \
+	bytecost-sample
+TOOLS = $(filter-out $(LEFT_OUT),$(FILTERS)) bytecost
 CODECS = zlib libzstd libbrotlienc libbrotlidec liblzma
 OPTIONAL = libpng libcurl jansson
 PACKAGES = $(CODECS) $(filter-out $(MISSING),$(OPTIONAL))
@@ -48,22 +52,23 @@ package_flags = $(if $(filter-out $(MISSING),$2),$(shell $(PKG_CONFIG) $1 $(filt
 INCLUDES = $(patsubst -I%,-isystem %,$(call package_flags,--cflags,$(PACKAGES)))
 COMPILE_FLAGS = $(OWN_CPPFLAGS) $(INCLUDES) $(CPPFLAGS) $(OWN_CFLAGS)
 LINK = $(CC) $(OWN_CFLAGS) $(CFLAGS) $(LDFLAGS) -o $@ $^ \
-	$(call package_flags,--libs,$($(@F)_PACKAGES)) -lm $(LDLIBS)
+	$(call package_flags,--libs,$($(@F)_PACKAGES)) $(ICONV) -lm $(LDLIBS)
 
 LIBRARY_SOURCES = $(filter-out $(if $(NO_PNG),lib/image/png.c,lib/image/no_png.c) \
-	$(if $(LEFT_OUT),lib/parts/%),$(wildcard lib/*.c lib/*/*.c))
-SAMPLE_SOURCES = $(wildcard tests/sample/*.c)
-PRODUCT_SOURCES = $(LIBRARY_SOURCES) $(SAMPLE_SOURCES) $(wildcard cmd/*.c)
-TEST_SOURCES = $(wildcard tests/unit/*.c tests/bench/*.c tests/fuzz/*.c)
-CHECKED_SOURCES = $(wildcard lib/*.c lib/*/*.c cmd/*.c tests/*.c tests/*/*.c)
-C_FILES = $(CHECKED_SOURCES) $(wildcard lib/*.h lib/*/*.h tests/*/*.h)
-SHELL_FILES = .ci/run cmd/bytecost.sh $(wildcard man/examples/*.sh tests/*.sh tests/*/*.sh tests/*.bash tests/*.bats completions/bash/*)
+	$(if $(LEFT_OUT),lib/parts/%),$(wildcard lib/*/*.c))
+tool_sources = $(wildcard cmd/$1.c cmd/$1/*.c)
+PRODUCT_SOURCES = $(LIBRARY_SOURCES) $(call tool_sources,*)
+TEST_SOURCES = $(wildcard tests/*/*.c)
+CHECKED_SOURCES = $(wildcard lib/*/*.c) $(call tool_sources,*) $(TEST_SOURCES)
+C_FILES = $(CHECKED_SOURCES) $(wildcard lib/*/*.h cmd/*/*.h tests/*/*.h)
+SHELL_FILES = .ci/run $(wildcard .ci/*.sh cmd/*/*.sh man/examples/*.sh tests/*/*.sh tests/*/*.bash tests/*.bats completions/bash/*)
 PAGES = $(filter-out $(LEFT_OUT:%=man/%.1),$(wildcard man/*.[157]))
 EXAMPLES = $(wildcard man/examples/*.mk)
-EMITTERS = $(wildcard man/examples/emit-*)
+EXAMPLE_SCRIPTS = $(wildcard man/examples/*.sh man/examples/*.py)
 
 objects = $(1:%.c=$(BUILD)/obj/%.o)
 LIBRARY = $(BUILD)/libbytecost.a
+TOOL_PARTS = $(BUILD)/libtools.a
 PROGRAMS = $(TOOLS:%=$(BUILD)/bin/%)
 BENCHES = $(patsubst tests/%.c,$(BUILD)/%,$(wildcard tests/bench/*.c))
 FUZZERS = $(patsubst tests/fuzz/%.c,$(BUILD)/%,$(wildcard tests/fuzz/*.c))
@@ -79,7 +84,7 @@ all: $(PROGRAMS)
 	$(if $(LEFT_OUT),@echo 'Left out: partls. It needs libcurl and Jansson.')
 
 deps:
-	@sh tests/deps.sh $(MAKECMDGOALS)
+	@sh .ci/deps.sh $(MAKECMDGOALS)
 
 # Everything that compiles waits for this, and this for `deps` if that is a goal, even under -j.
 libraries: $(filter deps,$(MAKECMDGOALS))
@@ -99,25 +104,28 @@ $(LIBRARY): $(call objects,$(LIBRARY_SOURCES)) $(BUILD)/sources
 	@rm -f $@
 	$(AR) rcs $@ $(filter %.o,$^)
 
-$(FILTERS:%=$(BUILD)/bin/%): $(BUILD)/bin/%: $(BUILD)/obj/cmd/%.o $(LIBRARY)
+.SECONDEXPANSION:
+$(FILTERS:%=$(BUILD)/bin/%): $(BUILD)/bin/%: $$(call objects,$$(call tool_sources,$$*)) $(LIBRARY)
 	@mkdir -p $(@D)
 	$(LINK)
 
-$(BUILD)/bin/bytecost-sample: $(call objects,$(SAMPLE_SOURCES)) $(LIBRARY)
+$(BUILD)/bin/bytecost: cmd/bytecost/main.sh cmd/bytecost/layout.awk Makefile
 	@mkdir -p $(@D)
-	$(LINK)
-
-$(BUILD)/bin/bytecost: cmd/bytecost.sh cmd/bytecost.awk Makefile
-	@mkdir -p $(@D)
-	sed -e 's/@VERSION@/$(VERSION)/' -e '/^@LAYOUT@$$/r cmd/bytecost.awk' -e '/^@LAYOUT@$$/d' $< >$@
+	sed -e 's/@VERSION@/$(VERSION)/' -e '/^@LAYOUT@$$/r cmd/bytecost/layout.awk' -e '/^@LAYOUT@$$/d' $< >$@
 	chmod +x $@
 
-$(UNITS) $(filter-out %/ablation,$(BENCHES)): $(BUILD)/%: $(BUILD)/obj/tests/%.o $(LIBRARY)
+# Tests in C may use a tool's files too, all but its main.c.
+$(BUILD)/obj/tests/%.o tidy/tests/%: OWN_CPPFLAGS += -Icmd
+$(TOOL_PARTS): $(call objects,$(filter-out %/main.c $(LEFT_OUT:%=cmd/%/%),$(wildcard cmd/*/*.c)))
+	@rm -f $@
+	$(AR) rcs $@ $^
+
+$(UNITS) $(filter-out %/ablation,$(BENCHES)): $(BUILD)/%: $(BUILD)/obj/tests/%.o $(TOOL_PARTS) $(LIBRARY)
 	@mkdir -p $(@D)
 	$(LINK)
 
 $(BUILD)/bench/ablation: private OWN_CFLAGS += $(OWN_CPPFLAGS) -DMIX_ABLATION
-$(BUILD)/bench/ablation: tests/bench/ablation.c $(wildcard lib/mix/*.c) $(BUILD)/obj/cmd/tilepack.o $(LIBRARY)
+$(BUILD)/bench/ablation: tests/bench/ablation.c $(wildcard lib/mix/*.c) $(call objects,$(call tool_sources,tilepack)) $(LIBRARY)
 	@mkdir -p $(@D)
 	$(LINK)
 
@@ -128,10 +136,10 @@ unexport FILE IMAGE
 demo: export DEMO_FILE = $(value FILE)
 demo: export DEMO_IMAGE = $(value IMAGE)
 demo: all
-	@sh tests/demo.sh $(BUILD) "$$DEMO_FILE" "$$DEMO_IMAGE"
+	@PATH="$(abspath $(BUILD))/bin:$$PATH" man/examples/demo.sh $(BUILD)/demo "$$DEMO_FILE" "$$DEMO_IMAGE"
 
 check: all $(UNITS)
-	@sh tests/run.sh $(BUILD) $(TESTS)
+	@sh tests/support/run.sh $(BUILD) $(TESTS)
 
 sanitize: | libraries
 	$(MAKE) BUILD=$(BUILD)/sanitize CFLAGS='-O1 -g $(SANITIZE)' check
@@ -141,12 +149,12 @@ threads: | libraries
 
 # For aarch64, with the tests run through qemu.
 cross: $(filter deps,$(MAKECMDGOALS))
-	@MAKE='$(MAKE)' sh tests/cross.sh $(BUILD)/cross $(TESTS)
+	@MAKE='$(MAKE)' sh tests/support/cross.sh $(BUILD)/cross $(TESTS)
 
 portability: all $(UNITS) cross
-	BYTECOST_CPU=portable sh tests/run.sh $(BUILD) $(TESTS)
+	BYTECOST_CPU=portable sh tests/support/run.sh $(BUILD) $(TESTS)
 	$(MAKE) BUILD=$(BUILD)/clang CC=clang check
-	sh tests/same_bytes.sh $(BUILD) $(BUILD)/clang $(BUILD)/cross/emulated
+	sh tests/support/same_bytes.sh $(BUILD) $(BUILD)/clang $(BUILD)/cross/emulated
 
 # `make -j2 fuzz FUZZ_SECONDS=300` is a thorough run. What it finds stays in build/fuzz for the next.
 FUZZ = table image response tiles tpk $(addprefix coder-,rice order0 order1 mix) \
@@ -164,7 +172,7 @@ fuzzers: | libraries
 	$(MAKE) BUILD=$(BUILD)/fuzz CC=clang CFLAGS='-O1 -g $(SANITIZE) -fsanitize=fuzzer-no-link' \
 		$(FUZZERS:$(BUILD)/%=$(BUILD)/fuzz/%)
 
-$(FUZZERS): $(BUILD)/%: $(BUILD)/obj/tests/fuzz/%.o $(LIBRARY)
+$(FUZZERS): $(BUILD)/%: $(BUILD)/obj/tests/fuzz/%.o $(TOOL_PARTS) $(LIBRARY)
 	$(LINK) -fsanitize=fuzzer $(call package_flags,--libs,$(PACKAGES))
 
 bench: all $(BENCHES)
@@ -174,6 +182,9 @@ TIDY = $(addprefix tidy/,$(CHECKED_SOURCES))
 .PHONY: $(TIDY)
 
 lint: $(TIDY)
+	sh .ci/layers.sh
+	@! grep -nE '\(\([^)]*\$$\([^(]' tests/*.bats || { echo 'Assign first: inside (( )), a crash reads as 0.' >&2; exit 1; }
+	PATH="$$PATH:build/ruff/bin" ruff check --no-cache --quiet
 	clang-format --dry-run --Werror $(C_FILES)
 	shellcheck -x $(SHELL_FILES)
 	mandoc -Tlint -Wwarning $(PAGES)
@@ -193,7 +204,7 @@ completions: all
 	done
 
 # The same sources give the same bytes, whoever packs them and whenever.
-DISTRIBUTED = LICENSE Makefile README.md cmd completions lib man tests .ci .clang-format .clang-tidy
+DISTRIBUTED = LICENSE Makefile README.md cmd completions lib man tests .ci .clang-format .clang-tidy .ruff.toml
 DIST = bytecost-$(VERSION).tar.gz
 
 dist:
@@ -213,7 +224,7 @@ define each_group
 	$(call $1,644,$(MANDIR)/man7,$(filter %.7,$(PAGES)))
 	$(call $1,644,$(DOCDIR),LICENSE)
 	$(call $1,644,$(EXAMPLEDIR),$(EXAMPLES))
-	$(call $1,755,$(EXAMPLEDIR),$(EMITTERS))
+	$(call $1,755,$(EXAMPLEDIR),$(EXAMPLE_SCRIPTS))
 	$(call $1,644,$(BASH_COMPLETIONS),$(TOOLS:%=completions/bash/%))
 	$(call $1,644,$(ZSH_COMPLETIONS),$(TOOLS:%=completions/zsh/_%))
 	$(call $1,644,$(FISH_COMPLETIONS),$(TOOLS:%=completions/fish/%.fish))

@@ -1,8 +1,8 @@
 /* deflratio: the size of a raw deflate stream, against its input. */
-#include "codec/estimate.h"
-#include "measure.h"
-#include "options.h"
-#include "row.h"
+#include "cli/measure.h"
+#include "cli/options.h"
+#include "cli/row.h"
+#include "codec/flags.h"
 
 static int level = 6;
 
@@ -22,7 +22,7 @@ static const struct tool tool = {
 
 static bool measure(struct reader *reader, void *tally)
 {
-    return deflate_size(reader, level, tally);
+    return deflate_size(reader, level, &estimate_settings, tally);
 }
 
 static bool report(const struct extent *extent, void *tally)
@@ -33,7 +33,7 @@ static bool report(const struct extent *extent, void *tally)
     row_count(extent->bytes);
     row_count(sizes->packed);
     row_percent(sizes->packed, extent->bytes);
-    if (estimate_options.wanted)
+    if (estimate_settings.sample)
         row_fraction(estimate_error_pct(sizes));
     row_end();
     return true;
@@ -42,10 +42,10 @@ static bool report(const struct extent *extent, void *tally)
 int main(int argc, char **argv)
 {
     options_parse(&tool, argc, argv);
-    estimate_options_check();
+    estimate_flags_check();
     extent_declare(options.window);
-    rows_declare(estimate_options.wanted ? "unpacked packed ratio_pct error_pct"
-                                         : "unpacked packed ratio_pct");
+    rows_declare(estimate_settings.sample ? "unpacked packed ratio_pct error_pct"
+                                          : "unpacked packed ratio_pct");
     return measure_run(
         &(struct measure){sizeof(struct estimate), .stream = measure, .report = report});
 }

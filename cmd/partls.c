@@ -3,17 +3,17 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "escape.h"
-#include "options.h"
+#include "base/escape.h"
+#include "cli/options.h"
+#include "cli/process.h"
+#include "cli/row.h"
+#include "io/file.h"
 #include "parts/extract.h"
-#include "process.h"
-#include "row.h"
+#include "parts/flags.h"
 
 static char *wanted;
 static bool gaps, offsets, external;
 static int format = -1;
-static struct strings headers;
-static struct http_options http = {.timeout = 20};
 
 static const struct flag flags[] = {
     {"-x, --extract PART", "write this part's bytes, unpacked and checked", .text = &wanted},
@@ -21,10 +21,6 @@ static const struct flag flags[] = {
     {"--offsets", "find a remote zip's offsets too, by more requests", .set = &offsets},
     {"--external", "list ONNX external data under its own file's name", .set = &external},
     {"--format " FORMAT_NAMES, "take it for this format", .choice = &format},
-    {"-H, --http-header HEADER", "send 'Key: value', or the lines of @file; repeatable",
-     .list = &headers},
-    {"--timeout SECONDS", "give up on a silent server after this long (20)",
-     .integer = &http.timeout, .min = 1, .max = 86400},
     {0},
 };
 
@@ -34,6 +30,7 @@ static const struct tool tool = {
     .example = "partls model.safetensors | fp16split -r -",
     .operands = "[file-or-URL ...]",
     .flags = flags,
+    .shared = http_flags,
     .common = FLAGS_ROWS | FLAGS_JOBS,
 };
 
@@ -91,7 +88,7 @@ static bool print_listing(struct listing *listing, const char *path)
 {
     uint64_t covered = 0;
 
-    if ((!listing->container.http || offsets || gaps) && !listing_locate_all(listing))
+    if ((!listing->container.source->remote || offsets || gaps) && !listing_locate_all(listing))
         return false;
     if (gaps)
         listing_sort(listing);
@@ -124,7 +121,7 @@ static bool extract(struct listing *listing, const char *path)
     }
     if (count > 1)
         notice(path, "several parts have that name; this is the first");
-    return part ? part_extract(listing, part)
+    return part ? part_extract(listing, part, standard_output)
                 : fail("has no part '%.200s'; leave out -x to list them", wanted);
 }
 
@@ -132,9 +129,7 @@ int main(int argc, char **argv)
 {
     options_parse(&tool, argc, argv);
     options_exclude("extract", "gaps external");
-    for (size_t i = 0; i < headers.count; i++)
-        if (!http_options_add(&http, headers.items[i]))
-            usage_error("--http-header: %s", error_cause());
+    http_flags_check();
     if (wanted && options.operands.count > 1)
         usage_error("--extract takes one file");
     if (wanted) {
@@ -145,12 +140,14 @@ int main(int argc, char **argv)
     }
     for (size_t i = 0; i < options.operands.count && !output_failed(); i++) {
         const char *path = options.operands.items[i];
-        struct listing listing;
+        struct source *source = is_url(path) ? http_open(path, &http_options) : file_open(path);
+        struct listing listing = {0};
 
-        if (!listing_open(&listing, path, format, &http) ||
+        if (!source || !listing_open(&listing, source, format) ||
             !(wanted ? extract : print_listing)(&listing, path))
             complain(path);
         listing_close(&listing);
+        source_close(source);
     }
     return process_finish();
 }

@@ -1,18 +1,23 @@
 #!/usr/bin/env bats
-load common
+load support/common
 
 STUDY=(zlib-9 zstd-3 zstd-9 zstd-19 zstd-22-ldm brotli-5 brotli-9 brotli-11 xz-6 xz-9e)
 
 # The size that a backend's own command gives, with the flags that becost(1) names.
 command_size() {
-    local level=${1#*-}
+    local level=${1#*-} raw
     case $1 in
     zstd-*-ldm) zstd --ultra "-${level%-ldm}" --long=27 --single-thread --no-check -c "$2" ;;
     zstd-*) zstd --ultra "-$level" --single-thread --no-check -c "$2" ;;
     brotli-*) brotli -q "$level" -w 22 -c "$2" ;;
     xz-*) xz "-$level" -T1 -c "$2" ;;
-    zlib-*) head -c $(($(oracle deflate "$2" "$level") + 6)) /dev/zero ;;
+    zlib-*) raw=$(oracle deflate "$2" "$level") && head -c $((raw + 6)) /dev/zero ;;
     esac | wc -c
+}
+
+# packed BACKEND [ARGUMENT ...]
+packed() {
+    becost -b "$@" | pick packed
 }
 
 agrees_with_commands() {
@@ -99,7 +104,7 @@ agrees_with_commands() {
 
 @test "a failed round trip has NA figures and status 1, and never wins" {
     need_native_build
-    cc -shared -fPIC -o faulty.so "$ROOT/tests/faulty_inflate.c" -ldl
+    cc -shared -fPIC -o faulty.so "$ROOT/tests/support/faulty_inflate.c" -ldl
     artifact 5000 >data
     faulty() { ASAN_OPTIONS=$ASAN_OPTIONS:verify_asan_link_order=0 LD_PRELOAD=$PWD/faulty.so becost "$@"; }
     fails 1 'data: zlib-9: the decoded bytes differ' faulty -b zlib-9,zstd-1 data
@@ -120,7 +125,9 @@ agrees_with_commands() {
 @test "--sum adds the inputs up" {
     artifact 3000 >a
     artifact 5000 --seed 1 >b
-    total=$(($(oracle deflate a 9) + $(oracle deflate b 9) + 12))
+    first=$(oracle deflate a 9)
+    second=$(oracle deflate b 9)
+    total=$((first + second + 12))
     becost --sum -b zlib-9 a b | gives name,offset,bytes,packed "(all) NA 8000 $total"
     winent a b | becost --sum -n both -b zlib-9 -r - | gives name,bytes,packed "both 8000 $total"
 }
@@ -159,14 +166,16 @@ agrees_with_commands() {
     oracle skewed 3000000 0.001 >sparse
     for file in mixed sparse; do
         # The table is 256 counts of at most three bytes each.
-        least=$(oracle entropy_bytes $file) packed=$(becost -b order0 $file | pick packed)
+        least=$(oracle entropy_bytes $file)
+        packed=$(packed order0 $file)
         ((packed > least && packed <= least * 101 / 100 + 768))
     done
 }
 
 @test "rice codes runs of zeros in next to nothing, and small differences in few bits" {
-    (($(head -c 1M /dev/zero | becost -b rice | pick packed) < 20))
-    (($(printf '\1\377%.0s' {1..4000} | becost -b rice | pick packed) < 8000 * 3 / 8 + 20))
+    zeros=$(head -c 1M /dev/zero | packed rice)
+    ones=$(printf '\1\377%.0s' {1..4000} | packed rice)
+    ((zeros < 20 && ones < 8000 * 3 / 8 + 20))
 }
 
 @test "order1 uses the geometry, from the header or from --geometry" {
@@ -174,7 +183,8 @@ agrees_with_commands() {
     headed=$(tilestream picture | becost -b order1 | pick packed)
     told=$(tilestream --bare picture | becost -b order1 --geometry 192x192x3x16 | pick packed)
     untold=$(tilestream --bare picture | becost -b order1 | pick packed)
-    ((told < headed && headed < told + 60 && headed != untold && headed < $(tilestream picture | becost -b order0 | pick packed)))
+    order0=$(tilestream picture | packed order0)
+    ((told < headed && headed < told + 60 && headed != untold && headed < order0))
 }
 
 @test "mix prices a tile stream as its image, whatever the modes" {
@@ -183,15 +193,19 @@ agrees_with_commands() {
     for mode in literal med; do
         packed=$(tilestream -m $mode picture | becost -b mix | pick packed)
         ((packed < alone + 20 && packed > alone - 40))
-        (($(tilestream -m $mode --bare picture | becost -b mix --geometry 320x200x3 | pick packed) < alone + 20))
+        bare=$(tilestream -m $mode --bare picture | packed mix --geometry 320x200x3)
+        ((bare < alone + 20))
     done
-    (($(tilestream picture picture | becost -b mix | pick packed) < 2 * alone + 40))
-    (($(tilestream -m literal,med,geom --select tile picture | becost -b mix | pick packed) < alone + 260 * 2))
+    twice=$(tilestream picture picture | packed mix)
+    selected=$(tilestream -m literal,med,geom --select tile picture | packed mix)
+    ((twice < 2 * alone + 40 && selected < alone + 260 * 2))
 }
 
 @test "mix carries a strip over the end of a block, and takes a damaged stream as plain bytes" {
     bytecost-sample poster --width 1500 --height 1000 | tilestream >long
-    (($(becost -b mix long | pick packed) < $(becost -b zstd-9 long | pick packed) / 2))
+    mix=$(packed mix long)
+    zstd=$(packed zstd-9 long)
+    ((mix < zstd / 2))
     bytecost-sample poster | tilestream -m literal,med,geom --select tile -t 7 >stream
     oracle image 9x9x2 1000 | tilestream --planar -t 4 >deep
     head -c 5000 stream >cut-short
@@ -208,6 +222,7 @@ agrees_with_commands() {
 @test "mix beats deflate on plain bytes, and copies from afar" {
     cat "$ROOT"/man/*.1 >text
     once=$(becost -b mix text | pick packed)
-    ((once < $(becost -b zlib-9 text | pick packed)))
-    (($(cat text text text | becost -b mix | pick packed) < once * 102 / 100))
+    deflated=$(packed zlib-9 text)
+    thrice=$(cat text text text | packed mix)
+    ((once < deflated && thrice < once * 102 / 100))
 }

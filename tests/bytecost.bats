@@ -1,5 +1,5 @@
 #!/usr/bin/env bats
-load common
+load support/common
 
 # Five windows of 1K with 0, 1, 2, 7 and 8 bits, out of order.
 staircase() {
@@ -84,8 +84,10 @@ highest 3 3 KiB 8.00 0.4"
     oracle floats f32 65536 >weights
     { cat weights; head -c 256K /dev/zero; } >data
     bytecost data | tail -n 3 | squeeze | tr -d , >report
-    slack=$((262144 - $(head -c 256K /dev/zero | oracle deflate - 6)))
-    gain=$(($(oracle deflate weights 6) - $(oracle emit weights planes f32 0 | oracle deflate - 6)))
+    zeros=$(head -c 256K /dev/zero | oracle deflate - 6)
+    plain=$(oracle deflate weights 6)
+    planes=$(oracle emit weights planes f32 0 | oracle deflate - 6)
+    slack=$((262144 - zeros)) gain=$((plain - planes))
     [[ $(<report) = "densify zero $slack 49.9% "*"
 int8 for f32 196608 37.5% lossy
 or split f32 lanes $gain "*'% lossless'* ]]
@@ -101,7 +103,7 @@ or split f32 lanes $gain "*'% lossless'* ]]
     artifact 40M | bytecost >report
     grep -q 'deflate: 40 MiB -> about .*(estimated from a sample)' report
     grep -q 'split f16 lanes .*(sampled)' report
-    (($(wc -l <report) <= 48))
+    [ "$(wc -l <report)" -le 48 ]
 }
 
 @test "empty, tiny, zero and compressed inputs get short reports without NA" {

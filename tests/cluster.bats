@@ -1,7 +1,7 @@
 #!/usr/bin/env bats
 # man/examples/cluster.mk, on this machine and on two sshd instances that listen on loopback only.
 # shellcheck disable=SC2016 # dollars that must reach their command unexpanded
-load common
+load support/common
 
 setup() {
     set -o pipefail

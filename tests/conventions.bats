@@ -1,6 +1,6 @@
 #!/usr/bin/env bats
 # What all the tools share: operands, pipes, windows, shards, labels, messages and statuses.
-load common
+load support/common
 
 MEASURES=('winent' 'winent -s -x' 'winent -w 1000' 'winent -w 300001' 'fp16split --fields'
     'fp16split -t f32 -w 99999' 'fp16split -t f64 -w 400001 --fields' 'deflratio -l 1'
@@ -37,7 +37,8 @@ measure() {
     for size in 256K 512K 600000 1000000; do
         artifact $size >data
         for command in "${MEASURES[@]}"; do
-            same "$(measure "$command" -n data < <(cat data))" "$(measure "$command" data)"
+            measure "$command" data >expected
+            measure "$command" -n data < <(cat data) | cmp - expected
         done
     done
 }
@@ -47,7 +48,8 @@ measure() {
     bytecost-sample noise >b
     : >c
     for command in "${MEASURES[@]}"; do
-        same "$(measure "$command" -N a b c a)" "$(for file in a b c a; do measure "$command" -N $file; done)"
+        for file in a b c a; do measure "$command" -N $file; done >expected
+        measure "$command" -N a b c a | cmp - expected
     done
 }
 
@@ -192,8 +194,9 @@ measure() {
 @test "progress shows on a terminal after a second, and nowhere else" {
     slow='{ head -c 1M /dev/zero; sleep 1.6; } | winent -s'
     [[ $(on_terminal "$slow") = *$'winent: 1.0 MiB\033[K\r\033[K'* ]]
-    [[ $(on_terminal 'echo a | winent') != *MiB* ]]
-    same "$(bash -c "$slow" 2>&1 >/dev/null)" ''
+    quick=$(on_terminal 'echo a | winent')
+    [[ $quick != *MiB* ]]
+    silent bash -c "$slow 2>&1 >/dev/null"
 }
 
 @test "numbers ignore the locale" {
@@ -221,5 +224,6 @@ measure() {
 @test "winent links nothing but the C library" {
     need ldd
     need_plain_build
-    same "$(ldd "$BUILD/bin/winent" | grep -cvE 'vdso|ld-linux|lib(c|m|pthread)\.so')" 0
+    ldd "$BUILD/bin/winent" >libraries
+    same "$(grep -cvE 'vdso|ld-linux|lib(c|m|pthread)\.so' libraries)" 0
 }

@@ -1,5 +1,5 @@
 #!/usr/bin/env bats
-load common
+load support/common
 
 @test "the columns are those of the manual" {
     deflratio </dev/null | has_header 'name offset bytes unpacked packed ratio_pct'

@@ -1,5 +1,5 @@
 #!/usr/bin/env bats
-load common
+load support/common
 
 export LC_ALL=C.UTF-8 COLUMNS=80
 
@@ -51,8 +51,19 @@ for text in tree.parse(sys.stdin.buffer).iter("{http://www.w3.org/2000/svg}text"
 @test "colour is for terminals, unless NO_COLOR says otherwise, and ASCII for other locales" {
     one_dip 10 >table
     [[ $(on_terminal 'TERM=xterm NO_COLOR= entplot table') = *$'\033[38;5;'* ]]
-    [[ $(on_terminal 'NO_COLOR=1 entplot table')$(entplot table) != *$'\033'* ]]
-    same "$(LC_ALL=C entplot -g class --title é table | LC_ALL=C tr -d ' -~\n')" ''
+    { on_terminal 'NO_COLOR=1 entplot table' && entplot table; } >plain
+    [[ $(<plain) != *$'\033'* ]]
+    LC_ALL=C entplot -g class --title é table | LC_ALL=C silent tr -d ' -~\n'
+}
+
+@test "a label is as wide as a terminal shows it, whatever its script" {
+    # Each is four columns wide: combining accents, half-width katakana, kanji, an emoji.
+    tsv 'part packed' 'abcd 1' $'e\u0301te\u0301s 1' 'ｶﾀｶﾅ 1' '重み 1' '🙂ab 1' >table
+    entplot -x part -y packed table >chart
+    same "$(head -n 5 chart | sed 's/ │.*//')" "$(pick part <table)"
+    LC_ALL=C entplot -x part -y packed --svg table | cmp - <(entplot -x part -y packed --svg table)
+    tsv 'part packed' "$(printf 'e\u0301%.0s' {1..40}) 1" | entplot -x part -y packed --width 30 >chart
+    [[ $(<chart) = "..$(printf 'e\u0301%.0s' {1..8}) │"* ]]
 }
 
 @test "a text x gives a bar for each row" {
@@ -68,7 +79,8 @@ conv |######## 1 KiB'
     for text in '</text><b>' '<script>&"' '?[2J?' '1.5 MiB' offset 'entropy (bits)'; do
         grep -Fxq "$text" texts
     done
-    [[ $(entplot table) != *$'\033'* ]]
+    entplot table >chart
+    [[ $(<chart) != *$'\033'* ]]
     for form in --hist '-x name'; do
         # shellcheck disable=SC2086
         entplot --svg $form table | texts_of | grep -Fx '<script>&"'
@@ -102,5 +114,5 @@ conv |######## 1 KiB'
 @test "memory does not grow with the rows" {
     need_plain_build
     one_dip 1000000 | within 32 entplot --svg >chart
-    (($(wc -c <chart) < 100000))
+    [ "$(wc -c <chart)" -lt 100000 ]
 }

@@ -1,7 +1,7 @@
 #!/usr/bin/env bats
 # The studies in man/examples.
 # shellcheck disable=SC2016 # dollars that must reach their command unexpanded
-load common
+load support/common
 
 study() {
     make -j 3 -f "$ROOT/man/examples/$1.mk" "${@:2}"
@@ -33,7 +33,8 @@ gradient.ppm 230700 noise.ppm 196864 plaid.ppm 110736 poster.ppm 89973 repeat.pp
     echo notes >images/README.txt
     study backends stage1 IMAGES=images | grep 'All 40 round trips'
     oracle tiles 20x20x2 65535 16 literal | oracle delta - 4 >stream
-    pickmin --where arm=delta backends.out/costs.tsv | gives baseline $(($(oracle deflate stream 9) + 6))
+    raw=$(oracle deflate stream 9)
+    pickmin --where arm=delta backends.out/costs.tsv | gives baseline $((raw + 6))
 }
 
 @test "backends.mk takes any file name" {

@@ -1,6 +1,6 @@
 #!/usr/bin/env bats
 # Every tool under a failed allocation, a full or missing TMPDIR, a closed pipe and a signal.
-load common
+load support/common
 
 # One command for each way through each tool.
 COMMANDS=('winent data' 'winent -s -w 1K data' 'fp16split -r ranges data' 'fp16split --emit planes data'
@@ -31,9 +31,9 @@ make_inputs() {
     need_plain_build
     need_native_build
     getconf GNU_LIBC_VERSION >/dev/null || skip 'this needs glibc'
-    cc -shared -fPIC -o faulty.so "$ROOT/tests/faulty_malloc.c"
+    cc -shared -fPIC -o faulty.so "$ROOT/tests/support/faulty_malloc.c"
     make_inputs
-    python3 -S "$ROOT/tests/starve.py" "$PWD/faulty.so" "${STARVE_STEPS:-12}" "${COMMANDS[@]}"
+    python3 -S "$ROOT/tests/support/starve.py" "$PWD/faulty.so" "${STARVE_STEPS:-12}" "${COMMANDS[@]}"
 }
 
 @test "a closed pipe ends every tool silently" {

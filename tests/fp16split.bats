@@ -1,5 +1,5 @@
 #!/usr/bin/env bats
-load common
+load support/common
 
 COSTS=hi_entropy,lo_entropy,floor_pct,slack_bits,sign_entropy,exp_entropy,man_entropy
 
@@ -84,7 +84,7 @@ shifted() {
             fp16split "$@" --emit planes < <(cat $file) | fp16split "$@" --emit planes -d | cmp - $file
         done
     done
-    same "$(fp16split --emit planes </dev/null | fp16split -d | wc -c)" 0
+    fp16split --emit planes </dev/null | fp16split -d | cmp - /dev/null
 }
 
 @test "planes are laid out as bytecost-formats(5) says" {

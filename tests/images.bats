@@ -1,6 +1,6 @@
 #!/usr/bin/env bats
 # Reading and writing images, seen through `medpred -p none`.
-load common
+load support/common
 
 samples() {
     medpred -p none --bare | od -An -v -tu1 | xargs
@@ -109,7 +109,8 @@ sys.stdout.buffer.write(data[head.end():][:size])' "$file" >expected
     oracle image 2x1x1 300 >b
     printf 'P4 9 2\nabcd' >c
     for file in a b c; do
-        for ((size = 0; size < $(wc -c <$file); size++)); do
+        whole=$(wc -c <$file)
+        for ((size = 0; size < whole; size++)); do
             fails 1 'medpred: -: ' medpred < <(head -c $size $file)
         done
     done

@@ -1,7 +1,7 @@
 #!/usr/bin/env bats
 # Each limit in the manual: what is at it works, and what is past it is refused in little memory.
 # Endless input shows that the refusal does not wait for the end.
-load common
+load support/common
 
 setup() {
     set -o pipefail

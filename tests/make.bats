@@ -1,6 +1,6 @@
 #!/usr/bin/env bats
 # The Makefile's goals for users.
-load common
+load support/common
 
 project_make() {
     need_native_build
@@ -57,7 +57,7 @@ fake() {
 }
 
 @test "deps names the packages where there is no apt-get" {
-    fails 0 'no apt-get*libbrotli-dev' env PATH=/missing /bin/sh "$ROOT/tests/deps.sh"
+    fails 0 'no apt-get*libbrotli-dev' env PATH=/missing /bin/sh "$ROOT/.ci/deps.sh"
 }
 
 @test "libraries that deps installs are found by the same run of make, even under -j" {
@@ -69,4 +69,22 @@ fake() {
     PATH=$PWD/fakes:$PATH fails 2 'make deps' project_make "$@"
     PATH=$PWD/fakes:$PATH project_make deps "$@"
     build/bin/deflratio </dev/null | gives packed 2
+}
+
+@test "the check of the layers refuses each kind of wrong include, and printing in the library" {
+    breaks() {
+        rm -rf tree
+        mkdir -p tree/lib/base tree/cmd "tree/${1%/*}"
+        echo "$2" >"tree/$1"
+        fails 1 "$1*$3" sh "$ROOT/.ci/layers.sh" tree
+    }
+    breaks lib/codec/a.c '#include "image/image.h"' 'may not include'
+    breaks lib/codec/a.c '#include "cli/options.h"' 'may not include'
+    breaks lib/codec/a.c '#include "codec/flags.h"' 'only a tool'
+    breaks lib/io/a.c '#include "../cli/row.h"' 'may not include'
+    breaks lib/mix/a.c '    fputs("x", stdout);' 'print or exit'
+    breaks lib/a.c '' 'directly in lib'
+    breaks lib/plot/a.c '' 'not a layer'
+    breaks cmd/one/a.c '#include "../two/b.h"' 'its own files'
+    sh "$ROOT/.ci/layers.sh" "$ROOT"
 }

@@ -1,6 +1,6 @@
 #!/usr/bin/env bats
 # The manual, the README and the completions, held to the tools.
-load common
+load support/common
 
 tools() {
     basename -a "$BUILD"/bin/*
@@ -54,8 +54,26 @@ run_examples() {
 }
 
 @test "every example in the manual runs" {
-    need mlr && need datamash && need sqlite3
-    for page in "$ROOT"/man/*.[157]; do examples_in "$page" 1; done | run_examples 20
+    for page in "$ROOT"/man/*.[157]; do examples_in "$page" 1; done | { grep -zvE '^(mlr|datamash|sqlite3) ' || :; } |
+        run_examples 20
+}
+
+# example_of PROGRAM: runs the manual's example of loading a table into it.
+example_of() {
+    need "$1"
+    examples_in "$ROOT/man/bytecost.7" 1 | grep -zE "^$1 |> windows.tsv" | run_examples 2
+}
+
+@test "the manual's example for Miller runs" {
+    example_of mlr
+}
+
+@test "the manual's example for datamash runs" {
+    example_of datamash
+}
+
+@test "the manual's example for sqlite3 runs" {
+    example_of sqlite3
 }
 
 @test "every example in the README runs" {

@@ -1,5 +1,5 @@
 #!/usr/bin/env bats
-load common
+load support/common
 
 PREDICTORS=(med none left up avg paeth grad)
 SHAPES=('37x5x3 255' '41x4x1 65535' '1x9x2 15' '9x1x4 255' '1x1x1 1' '19x6x4 1000' '35x3x3 2' '18x4x3 65534')

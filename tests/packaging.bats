@@ -1,6 +1,6 @@
 #!/usr/bin/env bats
 # What a distribution does with the sources, and what other programs do with our tables.
-load common
+load support/common
 
 # These build the tools anew, so once is enough.
 need_first_build() {
@@ -19,7 +19,7 @@ check_prefix() {
     PATH=$PWD/prefix/bin:/usr/bin:/bin
     bytecost-sample artifact --size 1M >model.bin
     [[ $(bytecost model.bin) = *'typical high'* ]]
-    python3 -BS "$ROOT/tests/containers.py" sample_zip | partls | gives method deflate store store
+    python3 -BS "$ROOT/tests/support/containers.py" sample_zip | partls | gives method deflate store store
     oracle png 40 30 0 30 | tilepack -p maximum | tilepack -s | gives width 40
     make -f prefix/share/bytecost/examples/regress.mk OLD=model.bin NEW=model.bin
     for tool in prefix/bin/*; do
@@ -43,7 +43,8 @@ check_prefix() {
     chmod +x compiler
     CC=$PWD/compiler CPPFLAGS=-DFROM_CPPFLAGS make -s -j 2 -C sources install PREFIX="$PWD/prefix" CFLAGS=-O0 LDFLAGS=-Wl,-O1
     same "$(grep -e ' -c ' log | grep -cve '-DFROM_CPPFLAGS.* -O0 ')" 0
-    same "$(grep -ve ' -c ' log | grep -ce '-O0 -Wl,-O1 ')" "$(($(find prefix/bin -type f | wc -l) - 1))"
+    programs=$(find prefix/bin -type f | wc -l)
+    same "$(grep -ve ' -c ' log | grep -ce '-O0 -Wl,-O1 ')" $((programs - 1))
     rm -r sources
     check_prefix
 }

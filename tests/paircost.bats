@@ -1,5 +1,5 @@
 #!/usr/bin/env bats
-load common
+load support/common
 
 @test "deflate is blind to identical windows of 64K, and the default is not" {
     oracle floats f16 32768 >window
@@ -13,7 +13,10 @@ load common
     artifact 600001 --seed 1 >a
     artifact 400000 --seed 2 >b
     packed() { cat "$@" | becost -b zstd-9-ldm | pick packed; }
-    separate=$(($(packed a) + $(packed b))) joint=$(packed a b)
+    first=$(packed a)
+    second=$(packed b)
+    joint=$(packed a b)
+    separate=$((first + second))
     percents=$(awk "BEGIN { printf \"%.2f %.2f\", 100 - 100 * $joint / $separate, 100 - 50 * $(packed a a) / $(packed a) }")
     paircost a - < <(cat b) | gives name,bytes,name_b,bytes_b,separate,joint,saved_pct,self_saved_pct,verdict \
         "a 600001 - 400000 $separate $joint $percents distinct"
@@ -24,7 +27,7 @@ load common
     tsv 'part offset bytes' 'a 0 1000' 'b 1000 1000' 'c 2000 1000' 'd 3000 1000' >table
     paircost -r table data | gives part,part_b 'a d' 'a c' 'b d' 'a b' 'b c' 'c d'
     paircost -r table -n data < <(cat data) | cut -f 1-4,6- | cmp - <(paircost -r table data | cut -f 1-4,6-)
-    same "$(head -n 2 table | paircost -N -r - data)" ''
+    head -n 2 table | silent paircost -N -r - data
 }
 
 @test "--pairs spreads over a table of any length" {

@@ -1,6 +1,6 @@
 #!/usr/bin/env bats
 # Local containers. remote.bats has the URLs.
-load common
+load support/common
 
 # points_at FILE PART...: exactly these rows of its listing locate the bytes that are their names.
 points_at() {
@@ -55,7 +55,7 @@ one_of_each() {
 }
 
 @test "an empty zip has no parts" {
-    same "$(containers many_zip 0 | partls -N)" ''
+    containers many_zip 0 | silent partls -N
     containers many_zip 0 | partls --gaps | gives part,bytes '(gap) 22'
 }
 
@@ -102,7 +102,8 @@ one_of_each() {
     containers sample_model >model
     points_at model w none one
     partls model | gives bytes,dtype,shape '24 f16 3x4' '0 f32 0x2' '2 bf16 scalar'
-    (($(partls model | pick offset | sed -n 1p) % 2))
+    offset=$(partls model | pick offset | sed -n 1p)
+    ((offset % 2))
 }
 
 @test "a safetensors header that is absurd or wrong" {
@@ -253,7 +254,7 @@ one_of_each() {
     # The corpus leaves out the types of npz members, which we add.
     listing=$(pick name <parts.tsv | uniq | xargs partls | pick name,part,offset,bytes,dtype,shape | sed '/npz /s/f32 .*/NA NA/')
     same "$(pick name,part,offset,bytes,dtype,shape <parts.tsv | grep -vxFf <(echo "$listing"))" ''
-    (($(wc -l <<<"$listing") >= 686))
+    [ "$(wc -l <<<"$listing")" -ge 686 ]
 }
 
 @test "every zip of the corpus is listed right, or refused if its directory is damaged" {

@@ -1,5 +1,5 @@
 #!/usr/bin/env bats
-load common
+load support/common
 
 costs() {
     tsv 'name arm backend packed dec_mem dict_bytes' \
@@ -40,7 +40,8 @@ costs() {
     costs | pickmin --where 'dec_mem<=8M' | gives backend brotli-9 zlib-9 zlib-9
     costs | pickmin --where backend!=zlib-9 --where 'arm = x' | gives backend,change_pct 'xz-6 -25.00' 'brotli-9 1.00'
     for pair in '<150:100 90' '<=150:150 100 90' '=150:150' '>=180:200 180' '>180:200' '!=100:150 101 90' '>1K:'; do
-        same "$(costs | pickmin --where "packed${pair%:*}" | pick packed | xargs)" "${pair#*:}"
+        winners=$(costs | pickmin --where "packed${pair%:*}" | pick packed | xargs)
+        same "$winners" "${pair#*:}"
     done
     fails 2 "'packed' is not COLUMN<VALUE" pickmin --where packed
     fails 2 "'x' is not a number" pickmin --where 'packed<x'
@@ -50,7 +51,7 @@ costs() {
 @test "--top and --all rank the rows, and NA comes last" {
     costs | pickmin --top 2 -g name | gives packed,ties,rank '90 0 1' '150 1 2' '100 0 1' '101 0 2'
     costs | pickmin --all --where name=a | gives packed,ties,rank '100 0 1' '101 0 2' 'NA NA NA'
-    same "$(tsv 'id packed' 'a NA' | pickmin -N --all)" ''
+    tsv 'id packed' 'a NA' | silent pickmin -N --all
 }
 
 @test "--top agrees with a stable sort, ties included" {

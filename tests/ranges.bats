@@ -1,6 +1,6 @@
 #!/usr/bin/env bats
 # -r: the rows of one table as the inputs of the next tool.
-load common
+load support/common
 
 slice() {
     dd if="$1" iflag=skip_bytes,count_bytes skip="$2" count="$3" status=none
@@ -11,9 +11,10 @@ slice() {
     tsv 'offset bytes' '700001 600000' '5 100' '50 0' '0 2097152' >table
     for pair in 'winent -s:bytes,windows,p50,entropy' fp16split:bytes,phase,hi_entropy \
         deflratio:bytes,packed 'becost -b zstd-3:bytes,packed'; do
-        same "$(${pair%:*} -r table data | pick "${pair#*:}")" "$(sed 1d table | while read -r offset bytes; do
+        sed 1d table | while read -r offset bytes; do
             slice data "$offset" "$bytes" | ${pair%:*} | pick "${pair#*:}"
-        done)"
+        done >expected
+        ${pair%:*} -r table data | pick "${pair#*:}" | cmp - expected
     done
 }
 
@@ -48,7 +49,8 @@ slice() {
     artifact 2M >data
     tsv 'offset bytes' '3 10' '13 2000' '5000 0' '5000 700000' '2000000 97152' >table
     for command in winent fp16split deflratio 'becost -b zstd-1'; do
-        same "$($command -r table -n data < <(cat data) | cut -f 1-5)" "$($command -r table data | cut -f 1-5)"
+        $command -r table data | cut -f 1-5 >expected
+        $command -r table -n data < <(cat data) | cut -f 1-5 | cmp - expected
     done
     tsv 'offset bytes' '0 10' '9 10' '20 10' >table
     fails 1 'must ascend without overlap' winent -r table < <(cat data)

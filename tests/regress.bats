@@ -1,7 +1,7 @@
 #!/usr/bin/env bats
 # man/examples/regress.mk
 # shellcheck disable=SC2016 # dollars that must reach their command unexpanded
-load common
+load support/common
 
 gate() {
     make -j 2 -f "$ROOT/man/examples/regress.mk" "$@"
@@ -57,13 +57,15 @@ versions() {
     gives part,old,new "(all) $sizes" "(whole) $sizes" <regress.out/changes.tsv
     containers sample_zip >a.zip
     gate OLD=a.zip NEW=a.zip BY=deflated
-    same "$(grep unet regress.out/new.tsv | cut -f 2)" "$(partls a.zip | grep unet | cut -f 4)"
+    stored=$(partls a.zip | grep unet | cut -f 4)
+    same "$(grep unet regress.out/new.tsv | cut -f 2)" "$stored"
 }
 
 @test "external ONNX data counts" {
     containers external_onnx data.bin >model.onnx
     gate OLD=model.onnx NEW=model.onnx
-    gives old $(($(wc -c <model.onnx) + 8)) <regress.out/changes.tsv
+    size=$(wc -c <model.onnx)
+    gives old $((size + 8)) <regress.out/changes.tsv
 }
 
 @test "any name stays text, and a missing or damaged version is an error" {

@@ -1,6 +1,6 @@
 #!/usr/bin/env bats
-# partls over HTTP, against nginx and against tests/server.py. Both listen on loopback only.
-load common
+# partls over HTTP, against nginx and against tests/support/server.py. Both listen on loopback only.
+load support/common
 
 export no_proxy=127.0.0.1,localhost
 
@@ -40,7 +40,7 @@ END
 
 start_scripted() {
     containers sample_zip >model.zip
-    python3 -S "$ROOT/tests/server.py" 2>server.log 3>&- &
+    python3 -S "$ROOT/tests/support/server.py" 2>server.log 3>&- &
     SERVER=$!
     wait_for port
     URL=http://127.0.0.1:$(<port)
@@ -76,7 +76,8 @@ lists_as_local() {
     { artifact 1M; containers commented_zip longest; } >commented.zip
     start_nginx
     same "$(partls -N "$URL/many.zip" | wc -l)" 70000
-    at_most 3 $(($(partls --gaps many.zip | tail -n 1 | cut -f 4) + 262144))
+    directory=$(partls --gaps many.zip | tail -n 1 | cut -f 4)
+    at_most 3 $((directory + 262144))
     partls "$URL/commented.zip" | gives part real
     at_most 3 262144
 }

@@ -1,5 +1,5 @@
 #!/usr/bin/env bats
-load common
+load support/common
 
 FIT=points,steps,floor,page,slope,slope_lo,slope_hi,spread,trend
 

@@ -1,6 +1,6 @@
 #!/usr/bin/env bats
 # Tables as people save them, read through pickmin.
-load common
+load support/common
 
 plain() {
     tsv 'name backend packed' 'é zlib-9 900' 'é xz-6 450' '𝄞 zlib-9 10' '𝄞 xz-6 20'
@@ -26,6 +26,7 @@ key_of() {
     for encoding in UTF-8 UTF-16LE UTF-16BE; do
         { printf '\xef\xbb\xbf'; plain | sed 's/$/\r/'; } | iconv -f UTF-8 -t $encoding | reads_as_plain
     done
+    fails 1 'is damaged UTF-16' pickmin < <(printf '\377\376a\0\0\330\n\0')
     fails 1 'UTF-16 without a byte order mark' pickmin < <(plain | iconv -f UTF-8 -t UTF-16LE)
 }
 

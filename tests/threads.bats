@@ -1,6 +1,6 @@
 #!/usr/bin/env bats
 # Every tool that has threads, on several. `make threads` runs these under TSan.
-load common
+load support/common
 
 # Whatever the threads, the output is the same, less the times that becost has.
 agree() {

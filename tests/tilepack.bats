@@ -1,15 +1,15 @@
 #!/usr/bin/env bats
-load common
+load support/common
 
 STORED=$ROOT/tests/stored
 
 scene() {
-    python3 -BS "$ROOT/tests/scenes.py" "$@" | medpred -p none
+    python3 -BS "$ROOT/tests/support/scenes.py" "$@" | medpred -p none
 }
 
 # A decoder that was written from bytecost-formats(5) alone.
 reference() {
-    python3 -BS "$ROOT/tests/tpk_reference.py" "$@"
+    python3 -BS "$ROOT/tests/support/tpk_reference.py" "$@"
 }
 
 size() {
@@ -42,11 +42,15 @@ sys.stdout.buffer.write(data + struct.pack("<I", zlib.crc32(data)))' "$@"
 }
 
 @test "the stored files cover each kind of mix" {
-    kind() { echo "$(byte 18 "$STORED/mix-$1.tpk") $(byte 20 "$STORED/mix-$1.tpk") $(($(byte 21 "$STORED/mix-$1.tpk") > 0))"; }
+    kind() {
+        local window
+        window=$(byte 21 "$STORED/mix-$1.tpk")
+        echo "$(byte 18 "$STORED/mix-$1.tpk") $(byte 20 "$STORED/mix-$1.tpk") $((window > 0))"
+    }
     same "$(kind spelled), $(kind spelled-deep), $(kind ranked)" '0 0 0, 0 0 0, 2 0 0'
     for name in guessed narrow bilevel; do same "$name $(kind $name)" "$name 0 0 1"; done
     same "$(kind grid), $(kind guessed-deep), $(kind guessed-grey)" '0 12 1, 0 11 1, 0 11 1'
-    (($(byte 21 "$STORED/mix-long.tpk") < 16))
+    [ "$(byte 21 "$STORED/mix-long.tpk")" -lt 16 ]
 }
 
 @test "mix writes the stored bytes again, with any kernels and any number of threads" {
@@ -57,14 +61,14 @@ sys.stdout.buffer.write(data + struct.pack("<I", zlib.crc32(data)))' "$@"
             tilepack -j 3 $flags picture | cmp - "$STORED/$file"
             BYTECOST_CPU=portable tilepack -j 1 $flags picture | cmp - "$STORED/$file"
         }
-    done < <(grep ^mix "$STORED/index.tsv" | grep -v long)
+    done < <(grep ^mix "$STORED/index.tsv" | grep -v '^mix-long')
 }
 
 @test "the specification is enough to decode the stored files" {
     need zstd && need brotli
     if is_slow; then skip 'this tests no C'; fi
     for file in "$STORED"/*.tpk; do
-        [[ $file = *long* ]] || reference "$file" | cmp - <(tilepack -d --bare "$file")
+        [[ ${file##*/} = mix-long.tpk ]] || reference "$file" | cmp - <(tilepack -d --bare "$file")
     done
     bytecost-sample noise --width 150 --height 150 >picture
     tilepack picture >chunked.tpk
@@ -115,15 +119,19 @@ sys.stdout.buffer.write(data + struct.pack("<I", zlib.crc32(data)))' "$@"
     done
     for kind in gradient noise repeat solid blob document plaid; do
         bytecost-sample $kind --width 128 --height 96 >picture
-        zlib=$(size -b zlib-9 picture) zstd=$(size -b zstd-19 picture)
-        same "$(size picture)" $((zlib < zstd ? zlib : zstd))
+        zlib=$(size -b zlib-9 picture)
+        zstd=$(size -b zstd-19 picture)
+        balanced=$(size picture)
+        same "$balanced" $((zlib < zstd ? zlib : zstd))
     done
 }
 
 @test "maximum is never over balanced, and takes a general backend where that wins" {
     for kind in gradient noise repeat solid blob document poster; do
         bytecost-sample $kind --width 128 --height 96 >picture
-        (($(size -p maximum picture) <= $(size picture)))
+        maximum=$(size -p maximum picture)
+        balanced=$(size picture)
+        ((maximum <= balanced))
     done
     bytecost-sample plaid >picture
     tilepack -p maximum -j 1 picture >packed
@@ -134,20 +142,25 @@ sys.stdout.buffer.write(data + struct.pack("<I", zlib.crc32(data)))' "$@"
 @test "maximum finds a repeat that its sample cannot see" {
     scene photo 256x181x3 255 | medpred -p none --bare >half
     once=$(size -p maximum --raw 256x181x3 half)
-    (($(cat half half | size -p maximum --raw 256x362x3) < once * 11 / 10))
+    twice=$(cat half half | size -p maximum --raw 256x362x3)
+    ((twice < once * 11 / 10))
 }
 
 @test "a grid of 40 is found, with thousands of colours" {
     scene tiles40 400x280x3 255 >picture
     tilepack -b mix picture >packed
     same "$(byte 20 packed)" 40
-    (($(wc -c <packed) < $(tilestream -t 40 -m med picture | becost -b xz-6 | pick packed) * 92 / 100))
+    mix=$(wc -c <packed)
+    xz=$(tilestream -t 40 -m med picture | becost -b xz-6 | pick packed)
+    ((mix < xz * 92 / 100))
 }
 
 @test "16 bits that were widened from 8 cost what the 8 did" {
     scene photo 100x100x3 255 | medpred -p none --bare >narrow
     python3 -c 'import sys; sys.stdout.buffer.write(bytes(b for b in sys.stdin.buffer.read() for _ in "hl"))' <narrow >wide
-    (($(size -b mix --raw 100x100x3 --maxval 65535 wide) < $(size -b mix --raw 100x100x3 narrow) + 200))
+    wide=$(size -b mix --raw 100x100x3 --maxval 65535 wide)
+    narrow=$(size -b mix --raw 100x100x3 narrow)
+    ((wide < narrow + 200))
 }
 
 @test "maximum meets its targets on the corpus, and mix beats the general backends" {
@@ -158,7 +171,8 @@ sys.stdout.buffer.write(data + struct.pack("<I", zlib.crc32(data)))' "$@"
         tilepack -p maximum "$file" >packed
         tilepack -d packed | cmp - <(medpred -p none "$file")
         tsv "$name ${name%-*} maximum $(wc -c <packed)"
-        tsv "$name ${name%-*} mix $(tilestream "$file" | becost -b mix | pick packed)"
+        mix=$(tilestream "$file" | becost -b mix | pick packed)
+        tsv "$name ${name%-*} mix $mix"
     done >ours
     awk -F '\t' '$4 > 0 && NR > 1 { logs[$2, $3] += log($4) / 5; if ($3 == "mix") images[$2]++ }
         function ratio(class, a, b) { return exp(logs[class, a] - logs[class, b]) }
@@ -182,7 +196,8 @@ for bit in range(8 * len(data)):
     open(f"{sys.argv[1]}/flip{bit}", "wb").write(flipped.to_bytes(len(data), "little"))' $backend
         for flag in -d -Ns; do
             fails 1 'checksum*' tilepack $flag $backend/*
-            same "$(wc -c <out) $(wc -l <err)" "0 $((9 * $(wc -c <packed)))"
+            bytes=$(wc -c <packed)
+            same "$(wc -c <out) $(wc -l <err)" "0 $((9 * bytes))"
         done
     done
 }

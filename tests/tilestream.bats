@@ -1,5 +1,5 @@
 #!/usr/bin/env bats
-load common
+load support/common
 
 ALL=literal,med,ref,geom
 

@@ -1,6 +1,6 @@
 #!/usr/bin/env bats
 # Seeded property tests of lib/, from tests/unit.
-load common
+load support/common
 
 @test "every histogram kernel agrees with a plain count" {
     "$BUILD/unit/histogram"

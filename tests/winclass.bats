@@ -1,5 +1,5 @@
 #!/usr/bin/env bats
-load common
+load support/common
 
 # values FORMAT EXPRESSION: 16,384 bytes or more of that Python expression, in which g is Gaussian.
 values() {

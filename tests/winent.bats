@@ -1,5 +1,5 @@
 #!/usr/bin/env bats
-load common
+load support/common
 
 WINDOW=window,offset,bytes,entropy,zero_pct
 SUMMARY=windows,p10,p50,p90,mean,low,low_from,low_to,entropy,zero_pct
@@ -18,7 +18,7 @@ SUMMARY=windows,p10,p50,p90,mean,low,low_from,low_to,entropy,zero_pct
 }
 
 @test "empty input, one byte, one window, and one window and a byte" {
-    same "$(winent -N </dev/null)" ''
+    silent winent -N </dev/null
     winent -s </dev/null | gives $SUMMARY '0 NA NA NA NA 0 NA NA NA NA'
     printf a | winent | gives $WINDOW '0 0 1 0.0000 0.00'
     head -c 65536 /dev/zero | winent | gives $WINDOW '0 0 65536 0.0000 100.00'

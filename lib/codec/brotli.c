@@ -6,8 +6,8 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+#include "base/error.h"
 #include "codec/codec.h"
-#include "error.h"
 
 enum { WINDOW_BITS = 22, LARGEST_HINT = 1 << 30 };
 
@@ -76,7 +76,7 @@ static bool open_decoder(struct coder *coder)
     return coder->state || fail(NO_MEMORY);
 }
 
-static enum step encode(struct coder *coder, struct span *input, bool last, struct room *output)
+static enum step encode(struct coder *coder, struct span *input, bool last, struct out_span *output)
 {
     /* The command learns of the end from a short read, so never along with a full block. */
     bool finish = last && (coder->size % CODEC_BLOCK || !input->size);
@@ -104,7 +104,7 @@ static int window_bits_of(uint8_t first)
     return !(first & 1) ? 16 : large ? 17 + large : small ? 8 + small : 17;
 }
 
-static enum step decode(struct coder *coder, struct span *input, bool last, struct room *output)
+static enum step decode(struct coder *coder, struct span *input, bool last, struct out_span *output)
 {
     if (coder->backend.window_bits && !coder->consumed && input->size &&
         window_bits_of(*input->bytes) > coder->backend.window_bits) {
@@ -149,13 +149,13 @@ static void version(char *text, size_t size)
     snprintf(text, size, "%u.%u.%u", number >> 24, number >> 12 & 0xfff, number & 0xfff);
 }
 
-static struct appetite appetite(const struct backend *backend, uint64_t size)
+static struct encode_cost encode_cost(const struct backend *backend, uint64_t size)
 {
     static const double nanoseconds[] = {2, 3, 4, 5, 7, 15, 20, 35, 50, 100, 700, 1700};
     uint64_t window = MIN(size, (uint64_t)1 << WINDOW_BITS);
 
-    return (struct appetite){nanoseconds[backend->level],
-                             (40 << 20) + (backend->level < 10 ? 8 : 50) * window};
+    return (struct encode_cost){nanoseconds[backend->level],
+                                (40 << 20) + (backend->level < 10 ? 8 : 50) * window};
 }
 
 const struct codec codec_brotli = {
@@ -164,7 +164,7 @@ const struct codec codec_brotli = {
     .dict_bytes = 122784, /* RFC 7932, appendix A */
     .library = "libbrotli",
     .version = version,
-    .appetite = appetite,
+    .encode_cost = encode_cost,
     .encoder = {open_encoder, encode, .close = close_encoder},
     .decoder = {open_decoder, decode, .close = close_decoder},
 };

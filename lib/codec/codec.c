@@ -4,7 +4,7 @@
 #include <stdlib.h>
 #include <time.h>
 
-#include "error.h"
+#include "base/error.h"
 
 enum { OUTPUT_SIZE = 256 << 10 };
 
@@ -16,15 +16,15 @@ static uint64_t thread_time(void)
     return (uint64_t)now.tv_sec * 1000000000 + (uint64_t)now.tv_nsec;
 }
 
-bool coder_open(struct coder *coder, const struct direction *direction,
-                const struct backend *backend, uint64_t size)
+bool coder_open(struct coder *coder, const struct coder_ops *ops, const struct backend *backend,
+                uint64_t size)
 {
-    *coder = (struct coder){.direction = direction, .backend = *backend, .size = size};
+    *coder = (struct coder){.ops = ops, .backend = *backend, .size = size};
     coder->output = malloc(OUTPUT_SIZE);
     if (!coder->output)
         return fail(NO_MEMORY);
     uint64_t start = thread_time();
-    bool opened = direction->open(coder);
+    bool opened = ops->open(coder);
     coder->nanoseconds = thread_time() - start;
     return opened;
 }
@@ -34,26 +34,25 @@ void coder_close(struct coder *coder)
     uint64_t start = thread_time();
 
     if (coder->state)
-        coder->direction->close(coder);
+        coder->ops->close(coder);
     coder->nanoseconds += thread_time() - start;
     free(coder->output);
     coder->state = coder->output = NULL;
 }
 
-bool coder_pump(struct coder *coder, struct span input, bool last, byte_sink *sink, void *context)
+bool coder_pump(struct coder *coder, struct span input, bool last, struct sink sink)
 {
     for (bool more = input.size || last;
-         more && (!coder->done || (input.size && coder->direction->concatenates));) {
-        struct room room = {coder->output, OUTPUT_SIZE};
+         more && (!coder->done || (input.size && coder->ops->concatenates));) {
+        struct out_span room = {coder->output, OUTPUT_SIZE};
         uint64_t start = thread_time();
         size_t before = input.size;
-        enum step step = coder->direction->step(coder, &input, last, &room);
+        enum step step = coder->ops->step(coder, &input, last, &room);
 
         coder->nanoseconds += thread_time() - start;
         coder->consumed += before - input.size;
         coder->done = step == STEP_DONE;
-        if (step == STEP_FAILED ||
-            !sink(context, (struct span){coder->output, OUTPUT_SIZE - room.size}))
+        if (step == STEP_FAILED || !sink_write(sink, coder->output, OUTPUT_SIZE - room.size))
             return false;
         more = input.size || !room.size || last;
     }

@@ -2,7 +2,7 @@
 #ifndef CODEC_CODEC_H
 #define CODEC_CODEC_H
 
-#include "image/tiling.h"
+#include "io/sink.h"
 
 /* An encoder is given its input in blocks of this size. It is what the brotli command reads at a
  * time, and brotli's qualities 0 and 1 compress each block on its own. */
@@ -15,12 +15,12 @@ struct backend {
     int level;
     bool variant;
     char name[24];
-    struct tiling geometry; /* of a bare tile stream, for our own coders; or with no width */
-    bool probe;      /* only the size matters, so the window need be no larger than the input */
-    int window_bits; /* for zstd and brotli, in both directions; 0 for the usual */
+    const void *hint; /* what the caller knows of the input, in the codec's own terms; or NULL */
+    bool probe;       /* only the size matters, so the window need be no larger than the input */
+    int window_bits;  /* for zstd and brotli, in both directions; 0 for the usual */
 };
 
-struct room {
+struct out_span {
     uint8_t *bytes;
     size_t size;
 };
@@ -29,7 +29,7 @@ enum step { STEP_FAILED, STEP_MORE, STEP_DONE };
 
 /* An encoder or a decoder at work. */
 struct coder {
-    const struct direction *direction;
+    const struct coder_ops *ops;
     struct backend backend;
     uint64_t size; /* of the plain bytes; UINT64_MAX if unknown, which only deflate accepts */
     void *state;
@@ -39,17 +39,17 @@ struct coder {
     uint8_t *output;
 };
 
-struct direction {
+struct coder_ops {
     bool (*open)(struct coder *coder);
     /* Moves `input` and `output` past what it used. `last` says that no input follows this. */
-    enum step (*step)(struct coder *coder, struct span *input, bool last, struct room *output);
+    enum step (*step)(struct coder *coder, struct span *input, bool last, struct out_span *output);
     /* Called if `open` has set the state, even if it then failed. */
     void (*close)(struct coder *coder);
     bool concatenates; /* after one stream, `step` goes on with the next */
 };
 
 /* What encoding takes, roughly. It decides what starts first and how much runs at once. */
-struct appetite {
+struct encode_cost {
     double nanoseconds_a_byte;
     uint64_t memory;
 };
@@ -61,27 +61,26 @@ struct codec {
     uint64_t dict_bytes;
     const char *library;
     void (*version)(char *text, size_t size);
-    struct appetite (*appetite)(const struct backend *backend, uint64_t size);
-    struct direction encoder, decoder;
-    const struct block_coder *blocks; /* for our own coders */
+    struct encode_cost (*encode_cost)(const struct backend *backend, uint64_t size);
+    struct coder_ops encoder, decoder;
+    const void *own; /* for functions that several codecs share */
 };
 
-extern const struct codec codec_zlib, codec_zstd, codec_brotli, codec_xz, codec_rice, codec_order0,
-    codec_order1, codec_mix;
+extern const struct codec codec_zlib, codec_zstd, codec_brotli, codec_xz;
 
 /* zlib without its wrapper. */
-extern const struct direction raw_deflate, raw_inflate;
+extern const struct coder_ops raw_deflate, raw_inflate;
 
 /* Lets a raw_deflate coder that has just been opened refer to bytes before its input. */
 bool raw_deflate_prime(struct coder *coder, struct span history);
 
 /* Needs coder_close whether it succeeds or not. The figures in the coder outlast that. */
-bool coder_open(struct coder *coder, const struct direction *direction,
-                const struct backend *backend, uint64_t size);
+bool coder_open(struct coder *coder, const struct coder_ops *ops, const struct backend *backend,
+                uint64_t size);
 void coder_close(struct coder *coder);
 
 /* Passes all of `input` through the coder and hands what comes out to `sink`. */
-bool coder_pump(struct coder *coder, struct span input, bool last, byte_sink *sink, void *context);
+bool coder_pump(struct coder *coder, struct span input, bool last, struct sink sink);
 
 /* An allocator for the libraries that keeps `memory` and `peak_memory`; the context is the coder.
  */

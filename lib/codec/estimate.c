@@ -5,31 +5,14 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/error.h"
+#include "base/workers.h"
 #include "codec/codec.h"
 #include "codec/sample.h"
-#include "workers.h"
-
-struct estimate_options estimate_options = {.sample = 16 << 20};
-
-const struct flag estimate_flags[] = {
-    {"-e, --estimate", "deflate only a sample, and append error_pct",
-     .set = &estimate_options.wanted},
-    {"--sample SIZE", "size of that sample, 1M to 64M (16M)", .size = &estimate_options.sample,
-     .min = 1 << 20},
-    {"--seed N", "draw another sample (0)", .integer = &estimate_options.seed, .max = INT32_MAX},
-    {0},
-};
-
-void estimate_options_check(void)
-{
-    if (options_given("sample seed") && !estimate_options.wanted)
-        usage_error("--sample and --seed need --estimate");
-    if (estimate_options.sample > (uint64_t)MOST_UNITS * UNIT)
-        usage_error("--sample is at most %dM", MOST_UNITS * UNIT >> 20);
-}
 
 struct estimator {
     struct backend backend;
+    int threads;
     struct estimate results[MOST_STREAMS];
     struct coder coders[MOST_STREAMS]; /* when measuring exactly */
 
@@ -41,8 +24,8 @@ static bool add_exactly(struct estimator *estimator, size_t stream, struct span 
 {
     struct coder *coder = &estimator->coders[stream];
 
-    return (coder->direction || coder_open(coder, &raw_deflate, &estimator->backend, UNBOUNDED)) &&
-           coder_pump(coder, bytes, last, count_bytes, &estimator->results[stream].packed);
+    return (coder->ops || coder_open(coder, &raw_deflate, &estimator->backend, UNBOUNDED)) &&
+           coder_pump(coder, bytes, last, counting_sink(&estimator->results[stream].packed));
 }
 
 static bool add_to_unit(struct estimator *estimator, size_t stream, struct span bytes)
@@ -68,8 +51,9 @@ static bool add_to_unit(struct estimator *estimator, size_t stream, struct span 
     return true;
 }
 
-static struct estimator *create(int level, bool sampling)
+struct estimator *estimator_open(int level, const struct estimate_settings *settings)
 {
+    bool sampling = settings->sample;
     struct estimator *estimator = allocate(1, sizeof *estimator);
 
     if (!estimator || (sampling && !(estimator->sample = allocate(1, sizeof *estimator->sample)))) {
@@ -77,15 +61,10 @@ static struct estimator *create(int level, bool sampling)
         return NULL;
     }
     estimator->backend.level = level;
+    estimator->threads = settings->threads;
     if (sampling)
-        sample_start(estimator->sample, (size_t)(estimate_options.sample / UNIT),
-                     (uint64_t)estimate_options.seed);
+        sample_start(estimator->sample, (size_t)(settings->sample / UNIT), settings->seed);
     return estimator;
-}
-
-struct estimator *estimator_open(int level)
-{
-    return create(level, estimate_options.wanted);
 }
 
 bool estimator_add(struct estimator *estimator, size_t stream, struct span bytes)
@@ -110,14 +89,14 @@ static bool deflate_unit(void *context, size_t number)
                 raw_deflate_prime(
                     &coder, (struct span){unit->bytes + HISTORY - unit->history, unit->history}) &&
                 coder_pump(&coder, (struct span){unit->bytes + HISTORY, unit->size}, true,
-                           count_bytes, &unit->packed);
+                           counting_sink(&unit->packed));
     coder_close(&coder);
     return good;
 }
 
 static bool finish_sampled(struct estimator *estimator)
 {
-    if (!workers_each(estimator->sample->count + MOST_STREAMS, options.jobs, deflate_unit,
+    if (!workers_each(estimator->sample->count + MOST_STREAMS, estimator->threads, deflate_unit,
                       estimator))
         return false;
     for (size_t stream = 0; stream < MOST_STREAMS; stream++)
@@ -163,7 +142,7 @@ void estimator_close(struct estimator *estimator)
     if (!estimator)
         return;
     for (size_t stream = 0; stream < MOST_STREAMS; stream++) {
-        if (estimator->coders[stream].direction)
+        if (estimator->coders[stream].ops)
             coder_close(&estimator->coders[stream]);
         free(estimator->filling[stream]);
     }
@@ -173,16 +152,18 @@ void estimator_close(struct estimator *estimator)
     free(estimator);
 }
 
-bool deflate_size(struct reader *reader, int level, struct estimate *result)
+bool deflate_size(struct reader *reader, int level, const struct estimate_settings *settings,
+                  struct estimate *result)
 {
     /* A sample takes much memory and all the threads, so there is one at a time. */
     static pthread_mutex_t turn = PTHREAD_MUTEX_INITIALIZER;
-    bool sampling = estimate_options.wanted && reader_left(reader) > estimate_options.sample;
+    bool sampling = settings->sample && reader_left(reader) > settings->sample;
     struct estimate results[MOST_STREAMS];
 
     if (sampling)
         pthread_mutex_lock(&turn);
-    struct estimator *estimator = create(level, sampling);
+    struct estimator *estimator =
+        estimator_open(level, sampling ? settings : &(struct estimate_settings){0});
     bool good = estimator;
     for (struct span block; good && reader_next(reader, &block);)
         good = estimator_add(estimator, 0, block);

@@ -5,8 +5,8 @@
 #include <malloc.h>
 #endif
 
-#include "error.h"
-#include "spool.h"
+#include "base/error.h"
+#include "io/spool.h"
 
 bool pack_bytes(const struct backend *backend, struct span bytes, uint64_t *packed)
 {
@@ -14,7 +14,7 @@ bool pack_bytes(const struct backend *backend, struct span bytes, uint64_t *pack
 
     *packed = 0;
     bool good = coder_open(&coder, &backend->codec->encoder, backend, bytes.size) &&
-                coder_pump(&coder, bytes, true, count_bytes, packed);
+                coder_pump(&coder, bytes, true, counting_sink(packed));
     coder_close(&coder);
     return good;
 }
@@ -40,7 +40,7 @@ bool pack_readers(const struct backend *backend, struct reader *readers, size_t 
             good = !readers[i].failed;
         }
         left -= size;
-        good = good && coder_pump(&coder, (struct span){block, size}, !left, count_bytes, packed);
+        good = good && coder_pump(&coder, (struct span){block, size}, !left, counting_sink(packed));
     }
     for (size_t i = 0; i < count; i++)
         reader_free(&readers[i]);

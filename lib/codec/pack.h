@@ -3,7 +3,7 @@
 #define CODEC_PACK_H
 
 #include "codec/codec.h"
-#include "reader.h"
+#include "io/reader.h"
 
 bool pack_bytes(const struct backend *backend, struct span bytes, uint64_t *packed);
 

@@ -6,8 +6,9 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "histogram.h"
-#include "scramble.h"
+#include "base/error.h"
+#include "base/hash.h"
+#include "stats/histogram.h"
 
 enum {
     FEWEST_KEPT = 2, /* in any stratum, so that it has a variance */
@@ -24,20 +25,9 @@ enum { CUT_COST = 32, CUT_DOUBT = 42 };
 /* Deflate's best: a match of 258 bytes in two bits. */
 enum { BEST_RATIO = 1032 };
 
-static uint64_t word_at(const uint8_t *bytes)
-{
-    uint64_t word;
-
-    memcpy(&word, bytes, sizeof word);
-#if __BYTE_ORDER__ == __ORDER_BIG_ENDIAN__
-    word = __builtin_bswap64(word);
-#endif
-    return word;
-}
-
 static size_t hash_of(uint64_t word)
 {
-    return (size_t)(word * 0x9e3779b97f4a7c15 >> (64 - HASH_BITS));
+    return (size_t)(word * HASH_GOLDEN >> (64 - HASH_BITS));
 }
 
 /* The share of the unit that lies in a repeat of 23 bytes or more within deflate's reach. Every
@@ -50,16 +40,17 @@ static double repeated_share(const struct unit *unit)
     for (size_t probe = 0; probe < PROBES; probe++) {
         /* Probes at even steps would keep time with the rows of a tensor. */
         size_t start =
-            HISTORY + probe * (UNIT / PROBES) + scramble(probe) % (UNIT / PROBES - 2 * STRIDE);
+            HISTORY + probe * (UNIT / PROBES) + splitmix64(probe) % (UNIT / PROBES - 2 * STRIDE);
         bool repeats = false;
 
         for (; remembered < start; remembered += STRIDE)
-            seen[hash_of(word_at(unit->bytes + remembered))] = (uint32_t)remembered;
+            seen[hash_of(load_le(unit->bytes + remembered, 8))] = (uint32_t)remembered;
         for (size_t at = start; at < start + STRIDE; at++) {
-            uint64_t word = word_at(unit->bytes + at);
+            uint64_t word = load_le(unit->bytes + at, 8);
             size_t earlier = seen[hash_of(word)];
 
-            repeats |= earlier && at - earlier <= HISTORY && word_at(unit->bytes + earlier) == word;
+            repeats |=
+                earlier && at - earlier <= HISTORY && load_le(unit->bytes + earlier, 8) == word;
         }
         found += repeats;
     }
@@ -108,7 +99,7 @@ void sample_start(struct sample *sample, size_t capacity, uint64_t seed)
 {
     _Static_assert(MOST_STREAMS * STRATA * FEWEST_KEPT <= MOST_UNITS, "every stratum has room");
 
-    *sample = (struct sample){.capacity = capacity, .seed = scramble(seed)};
+    *sample = (struct sample){.capacity = capacity, .seed = splitmix64(seed)};
     for (size_t i = 0; i < (size_t)MOST_STREAMS * STRATA; i++)
         sample->strata[i / STRATA][i % STRATA].cut = UINT64_MAX;
 }
@@ -117,7 +108,7 @@ bool sample_offer(struct sample *sample, struct unit *unit)
 {
     make_guess(unit);
     unit->order = sample->offered++;
-    unit->lot = scramble(sample->seed + unit->order);
+    unit->lot = splitmix64(sample->seed + unit->order);
     struct stratum *stratum = stratum_of(sample, unit);
     stratum->units++;
     stratum->guesses += unit->guess;

@@ -3,8 +3,8 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+#include "base/error.h"
 #include "codec/codec.h"
-#include "error.h"
 
 struct state {
     lzma_stream stream;
@@ -62,7 +62,7 @@ static bool open_decoder(struct coder *coder)
     return stream && check(lzma_stream_decoder(stream, UINT64_MAX, 0));
 }
 
-static enum step step(struct coder *coder, struct span *input, bool last, struct room *output)
+static enum step step(struct coder *coder, struct span *input, bool last, struct out_span *output)
 {
     lzma_stream *stream = coder->state;
 
@@ -72,7 +72,7 @@ static enum step step(struct coder *coder, struct span *input, bool last, struct
     stream->avail_out = output->size;
     lzma_ret result = lzma_code(stream, last ? LZMA_FINISH : LZMA_RUN);
     *input = (struct span){stream->next_in, stream->avail_in};
-    *output = (struct room){stream->next_out, stream->avail_out};
+    *output = (struct out_span){stream->next_out, stream->avail_out};
     return result == LZMA_STREAM_END ? STEP_DONE : check(result) ? STEP_MORE : STEP_FAILED;
 }
 
@@ -87,14 +87,14 @@ static void version(char *text, size_t size)
     snprintf(text, size, "%s", lzma_version_string());
 }
 
-static struct appetite appetite(const struct backend *backend, uint64_t size)
+static struct encode_cost encode_cost(const struct backend *backend, uint64_t size)
 {
     (void)size;
-    return (struct appetite){backend->variant     ? 450
-                             : backend->level < 4 ? 80
-                                                  : 280,
-                             lzma_easy_encoder_memusage(preset(backend)) +
-                                 lzma_easy_decoder_memusage(preset(backend))};
+    return (struct encode_cost){backend->variant     ? 450
+                                : backend->level < 4 ? 80
+                                                     : 280,
+                                lzma_easy_encoder_memusage(preset(backend)) +
+                                    lzma_easy_decoder_memusage(preset(backend))};
 }
 
 const struct codec codec_xz = {
@@ -103,7 +103,7 @@ const struct codec codec_xz = {
     .variant = "e",
     .library = "liblzma",
     .version = version,
-    .appetite = appetite,
+    .encode_cost = encode_cost,
     .encoder = {open_encoder, step, .close = close_stream},
     .decoder = {open_decoder, step, .close = close_stream},
 };

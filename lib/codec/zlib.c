@@ -4,8 +4,8 @@
 #include <stdlib.h>
 #include <zlib.h>
 
+#include "base/error.h"
 #include "codec/codec.h"
-#include "error.h"
 
 enum { DEFAULT_MEMORY_LEVEL = 8 };
 
@@ -62,7 +62,7 @@ static bool open_raw_decoder(struct coder *coder)
 }
 
 static enum step advance(z_stream *stream, int (*function)(z_stream *, int), struct span *input,
-                         bool finish, struct room *output)
+                         bool finish, struct out_span *output)
 {
     /* zlib counts in 32 bits. */
     unsigned offered = (unsigned)MIN(input->size, UINT_MAX);
@@ -73,16 +73,16 @@ static enum step advance(z_stream *stream, int (*function)(z_stream *, int), str
     stream->avail_out = (unsigned)output->size;
     int result = function(stream, finish && offered == input->size ? Z_FINISH : Z_NO_FLUSH);
     *input = (struct span){stream->next_in, input->size - (offered - stream->avail_in)};
-    *output = (struct room){stream->next_out, stream->avail_out};
+    *output = (struct out_span){stream->next_out, stream->avail_out};
     return result == Z_STREAM_END ? STEP_DONE : check(result) ? STEP_MORE : STEP_FAILED;
 }
 
-static enum step encode(struct coder *coder, struct span *input, bool last, struct room *output)
+static enum step encode(struct coder *coder, struct span *input, bool last, struct out_span *output)
 {
     return advance(coder->state, deflate, input, last, output);
 }
 
-static enum step decode(struct coder *coder, struct span *input, bool last, struct room *output)
+static enum step decode(struct coder *coder, struct span *input, bool last, struct out_span *output)
 {
     (void)last;
     return advance(coder->state, inflate, input, false, output);
@@ -105,21 +105,21 @@ static void version(char *text, size_t size)
     snprintf(text, size, "%s", zlibVersion());
 }
 
-static struct appetite appetite(const struct backend *backend, uint64_t size)
+static struct encode_cost encode_cost(const struct backend *backend, uint64_t size)
 {
     (void)size;
-    return (struct appetite){backend->level < 8 ? 10 + 4 * backend->level : 150, 1 << 20};
+    return (struct encode_cost){backend->level < 8 ? 10 + 4 * backend->level : 150, 1 << 20};
 }
 
-const struct direction raw_deflate = {open_raw_encoder, encode, .close = close_encoder};
-const struct direction raw_inflate = {open_raw_decoder, decode, .close = close_decoder};
+const struct coder_ops raw_deflate = {open_raw_encoder, encode, .close = close_encoder};
+const struct coder_ops raw_inflate = {open_raw_decoder, decode, .close = close_decoder};
 
 const struct codec codec_zlib = {
     .name = "zlib",
     .max_level = 9,
     .library = "zlib",
     .version = version,
-    .appetite = appetite,
+    .encode_cost = encode_cost,
     .encoder = {open_encoder, encode, .close = close_encoder},
     .decoder = {open_decoder, decode, .close = close_decoder},
 };

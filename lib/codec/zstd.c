@@ -2,8 +2,8 @@
 #include <stdio.h>
 #include <zstd.h>
 
+#include "base/error.h"
 #include "codec/codec.h"
-#include "error.h"
 
 enum { LONG_WINDOW_LOG = 27 }; /* that of `zstd --long` */
 enum { LONGEST_HEADER = 18 };
@@ -43,15 +43,15 @@ static bool open_decoder(struct coder *coder)
 }
 
 static enum step conclude(size_t result, bool may_end, struct span *input, const ZSTD_inBuffer *in,
-                          struct room *output, const ZSTD_outBuffer *out)
+                          struct out_span *output, const ZSTD_outBuffer *out)
 {
     *input = (struct span){input->bytes + in->pos, input->size - in->pos};
-    *output = (struct room){output->bytes + out->pos, output->size - out->pos};
+    *output = (struct out_span){output->bytes + out->pos, output->size - out->pos};
     return !check(result) ? STEP_FAILED : may_end && !result ? STEP_DONE : STEP_MORE;
 }
 
 /* The command feeds one zstd block at a time, and the last together with the order to end. */
-static enum step encode(struct coder *coder, struct span *input, bool last, struct room *output)
+static enum step encode(struct coder *coder, struct span *input, bool last, struct out_span *output)
 {
     size_t block = ZSTD_CStreamInSize() - (size_t)(coder->consumed % ZSTD_CStreamInSize());
     ZSTD_inBuffer in = {input->bytes, MIN(input->size, block), 0};
@@ -66,7 +66,7 @@ static enum step encode(struct coder *coder, struct span *input, bool last, stru
 /* Given a whole small frame at once, zstd decodes in place and allocates no window. Giving the
  * header byte by byte makes it the streaming decoder whose memory we report. It also hides the
  * signatures of zstd's old formats, whose decoders heed no limit on the window. */
-static enum step decode(struct coder *coder, struct span *input, bool last, struct room *output)
+static enum step decode(struct coder *coder, struct span *input, bool last, struct out_span *output)
 {
     ZSTD_inBuffer in = {input->bytes,
                         coder->consumed < LONGEST_HEADER ? MIN(input->size, 1) : input->size, 0};
@@ -95,14 +95,15 @@ static void version(char *text, size_t size)
 
 /* Levels 20 to 22 widen the window from 8 to 128 MiB. The tables grow with it: level 19 takes
  * about 90 MiB, and level 22 about 780. */
-static struct appetite appetite(const struct backend *backend, uint64_t size)
+static struct encode_cost encode_cost(const struct backend *backend, uint64_t size)
 {
     int level = backend->level;
     uint64_t window = MIN(size, (uint64_t)1 << (level < 20 ? 23 : level + 5));
     uint64_t history = backend->variant ? MIN(size, (uint64_t)1 << LONG_WINDOW_LOG) : window;
 
-    return (struct appetite){level < 16 ? level : 14 * level,
-                             (1 << 20) + history + MIN((level < 10 ? 3 : 24) * window, 700 << 20)};
+    return (struct encode_cost){level < 16 ? level : 14 * level,
+                                (1 << 20) + history +
+                                    MIN((level < 10 ? 3 : 24) * window, 700 << 20)};
 }
 
 const struct codec codec_zstd = {
@@ -112,7 +113,7 @@ const struct codec codec_zstd = {
     .variant = "-ldm",
     .library = "libzstd",
     .version = version,
-    .appetite = appetite,
+    .encode_cost = encode_cost,
     .encoder = {open_encoder, encode, .close = close_encoder},
     .decoder = {open_decoder, decode, close_decoder, .concatenates = true},
 };

@@ -2,10 +2,10 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
-#include "error.h"
+#include "base/error.h"
 #include "image/formats.h"
 #include "image/samples.h"
-#include "spool.h"
+#include "io/spool.h"
 
 #define WHAT "the image"
 

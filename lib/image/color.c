@@ -2,7 +2,7 @@
  * would otherwise lie at both ends of the range, where a predictor sees an edge. */
 #include "image/color.h"
 
-#include "machine.h"
+#include "base/machine.h"
 
 /* For a value within one modulus of the range. */
 KERNEL_BODY int wrap(int value, int modulus)

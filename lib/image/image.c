@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "error.h"
+#include "base/error.h"
 #include "image/formats.h"
 
 static bool explain(struct reader *reader)

@@ -5,7 +5,7 @@
 #ifndef IMAGE_IMAGE_H
 #define IMAGE_IMAGE_H
 
-#include "reader.h"
+#include "io/reader.h"
 
 enum { MOST_CHANNELS = 4, WIDTH_LIMIT = 1 << 20, HEIGHT_LIMIT = INT32_MAX };
 
@@ -25,6 +25,7 @@ struct image {
     void *state;
 
     uint32_t rows_read;
+    const char *notice; /* what the user should know of how it was read, or NULL */
 };
 
 static inline size_t shape_row_samples(const struct shape *shape)
@@ -45,6 +46,9 @@ static inline uint64_t shape_bytes(const struct shape *shape)
 /* Fails on an empty image and on one past the limits. */
 bool shape_check(const struct shape *shape);
 
+/* Reads WxHxC, and if `tile` is not NULL an optional xTILE after it. */
+bool shape_parse(const char *text, struct shape *shape, uint32_t *tile);
+
 /* Reads the header of a PNG or Netpbm image. Needs image_close whether it succeeds or not. */
 bool image_open(struct image *image, struct reader *reader);
 void image_close(struct image *image);
@@ -56,12 +60,17 @@ bool image_open_bare(struct image *image, struct reader *reader, const struct sh
 /* With the last row, this also checks how the image ends. */
 bool image_read_row(struct image *image, uint16_t *samples);
 
-/* Writes Netpbm, or bare samples, to standard output. */
 enum image_layout { LAYOUT_NETPBM, LAYOUT_BARE, LAYOUT_PLANAR };
+
+/* Where an image is to be written, and how. */
+struct image_output {
+    struct sink sink;
+    enum image_layout layout;
+};
 
 struct image_writer {
     struct shape shape;
-    enum image_layout layout;
+    struct image_output output;
     uint8_t *stored;
     uint16_t *plane;
     struct source *planes[MOST_CHANNELS]; /* the later planes wait in spools */
@@ -70,7 +79,7 @@ struct image_writer {
 
 /* Needs image_writer_close whether it succeeds or not. */
 bool image_writer_open(struct image_writer *writer, const struct shape *shape,
-                       enum image_layout layout);
+                       struct image_output output);
 bool image_write_row(struct image_writer *writer, const uint16_t *samples);
 void image_writer_close(struct image_writer *writer);
 

@@ -4,9 +4,8 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "error.h"
+#include "base/error.h"
 #include "image/formats.h"
-#include "process.h"
 
 /* A comment runs to the end of its line and counts as that line end. */
 static int next_character(struct reader *reader)
@@ -139,9 +138,9 @@ static bool finish(struct image *image)
 static bool finish_after_crlf(struct image *image)
 {
     if (reader_byte(image->reader) >= 0)
-        notice(image->reader->source->path,
-               "the header ends in CRLF; by Netpbm's rule the LF is the first byte of the samples, "
-               "and the last byte is left over");
+        image->notice =
+            "the header ends in CRLF; by Netpbm's rule the LF is the first byte of the samples, "
+            "and the last byte is left over";
     return finish(image);
 }
 

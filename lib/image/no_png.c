@@ -1,5 +1,5 @@
 /* What a build without libpng has in place of png.c. */
-#include "error.h"
+#include "base/error.h"
 #include "image/formats.h"
 
 bool png_open(struct image *image)

@@ -3,10 +3,10 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "error.h"
+#include "base/error.h"
 #include "image/formats.h"
 #include "image/samples.h"
-#include "spool.h"
+#include "io/spool.h"
 
 struct png_reader {
     png_structp png;

@@ -2,8 +2,8 @@
 
 #include <string.h>
 
-#include "error.h"
-#include "machine.h"
+#include "base/error.h"
+#include "base/machine.h"
 
 /* Everything is kept within 16 bits and free of branches, so that a vector holds as many samples
  * as it can. A modulus of 65536 is then 0, which is just what wrapping needs. */

@@ -1,7 +1,7 @@
 #include "image/samples.h"
 
-#include "error.h"
-#include "machine.h"
+#include "base/error.h"
+#include "base/machine.h"
 
 KERNEL_BODY bool load(uint16_t *restrict samples, const uint8_t *restrict stored, size_t count,
                       uint32_t maxval)

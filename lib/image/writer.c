@@ -1,35 +1,35 @@
-/* Netpbm and bare samples on standard output. */
+/* Writing Netpbm and bare samples. */
 #include <stdlib.h>
 
-#include "error.h"
+#include "base/error.h"
 #include "image/formats.h"
 #include "image/samples.h"
-#include "process.h"
-#include "spool.h"
+#include "io/spool.h"
 
 bool image_writer_open(struct image_writer *writer, const struct shape *shape,
-                       enum image_layout layout)
+                       struct image_output output)
 {
     char header[NETPBM_HEADER_SIZE];
 
     *writer = (struct image_writer){
         .shape = *shape,
-        .layout = layout,
+        .output = output,
         .stored = allocate(shape_row_samples(shape), shape_sample_bytes(shape)),
         .plane = allocate(shape->width, sizeof(uint16_t)),
     };
-    for (size_t i = 1; layout == LAYOUT_PLANAR && i < shape->channels; i++)
+    for (size_t i = 1; output.layout == LAYOUT_PLANAR && i < shape->channels; i++)
         if (!(writer->planes[i] = spool_create(IMAGE_SPOOL_MEMORY)))
             return false;
     return writer->stored && writer->plane &&
-           (layout != LAYOUT_NETPBM || output_write(header, netpbm_header(header, shape)));
+           (output.layout != LAYOUT_NETPBM ||
+            sink_write(output.sink, header, netpbm_header(header, shape)));
 }
 
-static bool write_spool(struct source *spool)
+static bool write_spool(struct source *spool, struct sink sink)
 {
     struct reader reader = spool_reader(spool);
 
-    return reader_drain(&reader, output_sink, NULL);
+    return reader_drain(&reader, sink);
 }
 
 static bool write_planar_row(struct image_writer *writer, const uint16_t *samples)
@@ -43,8 +43,9 @@ static bool write_planar_row(struct image_writer *writer, const uint16_t *sample
         for (size_t x = 0; x < shape->width; x++)
             writer->plane[x] = samples[x * shape->channels + channel];
         size_t size = samples_store(writer->stored, writer->plane, shape->width, shape);
-        if (spool ? !spool_append(spool, writer->stored, size) || (last && !write_spool(spool))
-                  : !output_write(writer->stored, size))
+        if (spool ? !spool_append(spool, writer->stored, size) ||
+                        (last && !write_spool(spool, writer->output.sink))
+                  : !sink_write(writer->output.sink, writer->stored, size))
             return false;
     }
     return true;
@@ -54,10 +55,10 @@ bool image_write_row(struct image_writer *writer, const uint16_t *samples)
 {
     const struct shape *shape = &writer->shape;
 
-    if (writer->layout == LAYOUT_PLANAR)
+    if (writer->output.layout == LAYOUT_PLANAR)
         return write_planar_row(writer, samples);
-    return output_write(writer->stored,
-                        samples_store(writer->stored, samples, shape_row_samples(shape), shape));
+    return sink_write(writer->output.sink, writer->stored,
+                      samples_store(writer->stored, samples, shape_row_samples(shape), shape));
 }
 
 void image_writer_close(struct image_writer *writer)

@@ -2,14 +2,14 @@
 
 #include <stdlib.h>
 
-#include "error.h"
+#include "base/error.h"
 
-/* A decision moves at most two bytes, and the state takes five. */
+/* A bit moves at most two bytes, and the state takes five. */
 enum { SEGMENT = 1 << 20, STATE_BYTES = 5, LONGEST_SEGMENT = 2 * SEGMENT + STATE_BYTES };
 
-bool ans_open_encoder(struct ans *ans, byte_sink *sink, void *context)
+bool ans_open_encoder(struct ans *ans, struct sink sink)
 {
-    *ans = (struct ans){.sink = sink, .context = context};
+    *ans = (struct ans){.sink = sink};
     return (ans->log = allocate(1, SEGMENT * sizeof *ans->log + LONGEST_SEGMENT));
 }
 
@@ -41,23 +41,23 @@ void ans_refill(struct ans *ans)
         ans->state = ans->state << 8 | next_byte(ans);
 }
 
-/* The log holds the latest decision first. The bytes are made from the last to the first. */
+/* The log holds the latest bit first. The bytes are made from the last to the first. */
 static bool write_segment(struct ans *ans)
 {
     uint8_t *end = (uint8_t *)(ans->log + SEGMENT) + LONGEST_SEGMENT, *to = end;
     uint64_t state = ANS_LOWEST;
 
     for (size_t i = ans->left; i < SEGMENT; i++) {
-        uint64_t probability = ans->log[i] >> 1, yes = ans->log[i] & 1;
-        uint64_t share = yes ? probability : ANS_ONE - probability;
+        uint64_t probability = ans->log[i] >> 1, bit = ans->log[i] & 1;
+        uint64_t share = bit ? probability : ANS_ONE - probability;
 
         for (; state >= (ANS_LOWEST >> ANS_BITS << 8) * share; state >>= 8)
             *--to = (uint8_t)state;
-        state = (state / share << ANS_BITS) + state % share + (yes ? 0 : probability);
+        state = (state / share << ANS_BITS) + state % share + (bit ? 0 : probability);
     }
     for (; state; state >>= 8)
         *--to = (uint8_t)state;
-    return ans->sink(ans->context, (struct span){to, (size_t)(end - to)});
+    return sink_write(ans->sink, to, (size_t)(end - to));
 }
 
 bool ans_finish(struct ans *ans)

@@ -1,9 +1,9 @@
 #include "mix/match.h"
 
-#include "mix/ideas.h"
-#include "mix/votes.h"
+#include "mix/ablation.h"
+#include "mix/logistic.h"
 
-/* Surroundings are the 16 pixels to the left, and 16 across in each of three rows above. */
+/* The neighbourhood is the 16 pixels to the left, and 16 across in each of three rows above. */
 enum { SPAN = 16, ROWS_ABOVE = 3, LEFT_OF_CENTRE = 7, MISS = 16 };
 
 static const int32_t weights[ROWS_ABOVE + 1][SPAN] = {
@@ -68,8 +68,8 @@ size_t match_find(struct matcher *matcher, size_t x, uint64_t wide, uint64_t nar
              *by_narrow = &matcher->table[narrow >> (64 - matcher->table_bits)];
     uint32_t latest = *by_wide ? *by_wide : *by_narrow, back = matcher->position - latest;
     uint32_t distances[MATCHES] = {matcher->left, matcher->columns[x + MATCH_LEAD],
-                                   USES(IDEA_MATCHES) && latest && back <= matcher->window ? back
-                                                                                           : 0};
+                                   USES(MATCH_MODEL) && latest && back <= matcher->window ? back
+                                                                                          : 0};
     size_t best = 0;
 
     *by_wide = *by_narrow = matcher->position;
@@ -77,28 +77,28 @@ size_t match_find(struct matcher *matcher, size_t x, uint64_t wide, uint64_t nar
         uint32_t distance = distances[i];
 
         if (!distance)
-            matches[i] = (struct match){.unlikeness = NO_MATCH};
+            matches[i] = (struct match){.mismatch = NO_MATCH};
         else if (i && distance == distances[0])
             matches[i] = matches[0];
         else
             matches[i] = (struct match){distance, *(matcher->now - distance),
                                         (machine_has_avx2() ? compare_avx2 : compare)(
                                             matcher->now, matcher->width, distance)};
-        best = matches[i].unlikeness < matches[best].unlikeness ? i : best;
+        best = matches[i].mismatch < matches[best].mismatch ? i : best;
     }
     return best;
 }
 
-void match_learn(struct matcher *matcher, size_t x, const struct match matches[MATCHES],
-                 uint32_t color)
+void match_update(struct matcher *matcher, size_t x, const struct match matches[MATCHES],
+                  uint32_t color)
 {
     uint32_t least = UINT32_MAX;
 
     for (size_t i = 0; i < MATCHES; i++) {
-        uint32_t unlikeness = matches[i].unlikeness + (matches[i].color == color ? 0 : MISS);
+        uint32_t mismatch = matches[i].mismatch + (matches[i].color == color ? 0 : MISS);
 
-        if (unlikeness < least) {
-            least = unlikeness;
+        if (mismatch < least) {
+            least = mismatch;
             matcher->left = matcher->columns[x] = matches[i].distance;
         }
     }

@@ -1,10 +1,10 @@
-/* The mixed coder for images, a row at a time.
+/* The context-mixing image model, a row at a time.
  *
- * A pixel is first guessed whole (guess.c, judge.c): as the next of a run, as what followed a like
- * place elsewhere (match.c), or as what followed these very neighbours (tally.h). If no guess is
- * right, it is spelled out (spell.c) against a prediction (blend.c, linear.c). Every step is a
- * question, to which the contexts give a probability (votes.h) and the entropy coder an answer
- * (ans.c). */
+ * A pixel is first compared with candidate colours (candidates.c): that of a run, those of earlier
+ * matches (match.c), and those seen in the same context (color_stats.h). If it is none of them,
+ * each sample is predicted (blend.c, least_squares.c) and its residual binarized (residual.c).
+ * Every binary decision gets its probability by logistic mixing (logistic.h), and is coded with
+ * rANS (ans.c). */
 #ifndef MIX_MODEL_H
 #define MIX_MODEL_H
 
@@ -14,14 +14,14 @@
 enum { LEAST_MODEL_BITS = 10, MOST_TABLE_BITS = 24, MOST_WINDOW_BITS = 26, GRID_LIMIT = 255 };
 
 struct model_settings {
-    bool guesses;        /* without them, as suits a photograph, the rest do not matter */
+    bool candidates;     /* false: residuals only, and the other fields are unused */
     uint8_t grid;        /* the side of the tiles that the image is made of, or 0 */
     uint8_t table_bits;  /* of the hash tables */
     uint8_t window_bits; /* of how many pixels back a match may lie */
 };
 
 /* What an encoder would use for an image this wide. */
-struct model_settings model_defaults(const struct shape *shape, bool guesses, uint8_t grid);
+struct model_settings model_defaults(const struct shape *shape, bool candidates, uint8_t grid);
 
 /* Exactly what model_open allocates. It does not depend on the height. */
 size_t model_memory(const struct shape *shape, const struct model_settings *settings);

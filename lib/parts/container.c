@@ -5,9 +5,9 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "progress.h"
-#include "reader.h"
-#include "spool.h"
+#include "base/byteorder.h"
+#include "io/reader.h"
+#include "io/spool.h"
 
 /* A read that goes on from the last one doubles in size; any other starts again from the grain.
  * So a long header takes few requests, and a jump between tensors wastes few bytes. */
@@ -20,124 +20,101 @@ enum {
     SPOOL_MEMORY = 2 << 20,
 };
 
-static bool open_local(struct container *container, const char *path)
+bool container_open(struct container *container, struct source *source)
 {
-    struct source *source = container->source = source_open(path);
-
-    if (source && !source->seekable) {
-        struct reader reader = {.source = source, .end = source->size};
-
-        progress_expect(UNBOUNDED);
-        container->source = spool_create(SPOOL_MEMORY);
-        bool spooled = container->source && spool_fill(container->source, &reader);
-        source_close(source);
-        if (!spooled)
-            return false;
-    }
-    if (source)
-        container->size = container->source->size;
-    return source;
-}
-
-bool container_open(struct container *container, const char *path, const struct http_options *http)
-{
-    *container = (struct container){.kind = "data", .latest = container->windows};
-    if (!is_url(path)) {
-        if (!open_local(container, path))
-            return false;
-        return container_stream(container, 0, MIN(container->size, HEAD_SIZE), buffer_sink,
-                                &container->windows[0].bytes);
-    }
-    container->http = http_open(path, http);
-    return container->http && http_start(container->http, HEAD_SIZE, buffer_sink,
-                                         &container->windows[0].bytes, &container->size);
+    *container = (struct container){
+        .kind = "data",
+        .source = spool_if_pipe(source, SPOOL_MEMORY),
+        .latest = container->blocks,
+    };
+    if (!container->source)
+        return false;
+    container->size = container->source->size;
+    return container_stream(container, 0, MIN(container->size, HEAD_SIZE),
+                            buffer_sink(&container->blocks[0].bytes));
 }
 
 void container_close(struct container *container)
 {
-    for (size_t i = 0; i < CACHE_WINDOWS; i++)
-        buffer_free(&container->windows[i].bytes);
+    for (size_t i = 0; i < CACHE_BLOCKS; i++)
+        buffer_free(&container->blocks[i].bytes);
     buffer_free(&container->text);
     source_close(container->source);
-    http_close(container->http);
 }
 
 struct span container_head(struct container *container)
 {
-    return (struct span){container->windows[0].bytes.data, container->windows[0].bytes.size};
+    return (struct span){container->blocks[0].bytes.data, container->blocks[0].bytes.size};
 }
 
-bool container_stream(struct container *container, uint64_t offset, uint64_t size, byte_sink *sink,
-                      void *context)
+bool container_stream(struct container *container, uint64_t offset, uint64_t size, struct sink sink)
 {
     struct reader reader = {.source = container->source, .offset = offset, .end = offset + size};
 
-    if (container->http)
-        return container_check(container, http_get(container->http, offset, size, sink, context));
-    return container_check(container, reader_drain(&reader, sink, context));
+    return container_check(container, reader_drain(&reader, sink));
 }
 
-static uint64_t end_of(const struct window *window)
+static uint64_t end_of(const struct cache_block *block)
 {
-    return window->offset + window->bytes.size;
+    return block->offset + block->bytes.size;
 }
 
-static struct window *find_window(struct container *container, uint64_t offset)
+static struct cache_block *find_block(struct container *container, uint64_t offset)
 {
-    for (struct window *window = container->windows; window < container->windows + CACHE_WINDOWS;
-         window++)
-        if (offset >= window->offset && offset < end_of(window))
-            return window;
+    for (struct cache_block *block = container->blocks; block < container->blocks + CACHE_BLOCKS;
+         block++)
+        if (offset >= block->offset && offset < end_of(block))
+            return block;
     return NULL;
 }
 
-/* The first window keeps the head. */
-static struct window *least_used(struct container *container)
+/* The first block keeps the head. */
+static struct cache_block *least_used(struct container *container)
 {
-    struct window *oldest = &container->windows[1];
+    struct cache_block *oldest = &container->blocks[1];
 
-    for (size_t i = 2; i < CACHE_WINDOWS; i++)
-        if (container->windows[i].used < oldest->used)
-            oldest = &container->windows[i];
+    for (size_t i = 2; i < CACHE_BLOCKS; i++)
+        if (container->blocks[i].used < oldest->used)
+            oldest = &container->blocks[i];
     return oldest;
 }
 
-static struct window *fetch(struct container *container, struct window *window, uint64_t offset,
-                            uint64_t size)
+static struct cache_block *fetch(struct container *container, struct cache_block *block,
+                                 uint64_t offset, uint64_t size)
 {
-    window->offset = offset;
-    window->bytes.size = 0;
-    window->used = ++container->clock;
-    container->latest = window;
-    return container_stream(container, offset, size, buffer_sink, &window->bytes) ? window : NULL;
+    block->offset = offset;
+    block->bytes.size = 0;
+    block->used = ++container->clock;
+    container->latest = block;
+    return container_stream(container, offset, size, buffer_sink(&block->bytes)) ? block : NULL;
 }
 
-static struct window *fetch_around(struct container *container, uint64_t offset)
+static struct cache_block *fetch_around(struct container *container, uint64_t offset)
 {
-    uint64_t grain = container->http ? REMOTE_GRAIN : LOCAL_GRAIN, size = grain;
+    uint64_t grain = container->source->remote ? REMOTE_GRAIN : LOCAL_GRAIN, size = grain;
     uint64_t start = offset - offset % grain;
-    struct window *window = least_used(container), *latest = container->latest;
+    struct cache_block *block = least_used(container), *latest = container->latest;
 
     if (start == end_of(latest)) {
-        size = MIN(2 * latest->bytes.size, container->http ? REMOTE_AHEAD : LOCAL_AHEAD);
+        size = MIN(2 * latest->bytes.size, container->source->remote ? REMOTE_AHEAD : LOCAL_AHEAD);
         size = MAX(size - size % grain, grain);
-        /* Only the last of a run of large windows is kept, which bounds the cache. */
+        /* Only the last of a run of large blocks is kept, which bounds the cache. */
         if (latest->bytes.size > 4 * grain)
-            window = latest;
+            block = latest;
     }
-    return fetch(container, window, start, MIN(size, container->size - start));
+    return fetch(container, block, start, MIN(size, container->size - start));
 }
 
 void container_prefetch(struct container *container, uint64_t offset, uint64_t size)
 {
     uint64_t end = offset + size;
 
-    if (!container->http || !container_holds(container, offset, size, "its directory"))
+    if (!container->source->remote || !container_holds(container, offset, size, "its directory"))
         return;
-    for (struct window *window; offset < end && (window = find_window(container, offset));)
-        offset = end_of(window);
-    for (struct window *window; offset < end && (window = find_window(container, end - 1));)
-        end = window->offset;
+    for (struct cache_block *block; offset < end && (block = find_block(container, offset));)
+        offset = end_of(block);
+    for (struct cache_block *block; offset < end && (block = find_block(container, end - 1));)
+        end = block->offset;
     if (offset < end)
         fetch(container, least_used(container), offset, end - offset);
 }
@@ -156,15 +133,15 @@ bool bytes_at(struct container *container, uint64_t offset, void *bytes, size_t 
 {
     container_holds(container, offset, size, "a record");
     for (size_t done = 0, piece; done < size; done += piece, offset += piece) {
-        struct window *window = container->failed ? NULL : find_window(container, offset);
+        struct cache_block *block = container->failed ? NULL : find_block(container, offset);
 
-        if (!window && (container->failed || !(window = fetch_around(container, offset)))) {
+        if (!block && (container->failed || !(block = fetch_around(container, offset)))) {
             memset(bytes, 0, size);
             break;
         }
-        window->used = ++container->clock;
-        piece = (size_t)MIN(size - done, end_of(window) - offset);
-        memcpy((char *)bytes + done, (char *)window->bytes.data + (offset - window->offset), piece);
+        block->used = ++container->clock;
+        piece = (size_t)MIN(size - done, end_of(block) - offset);
+        memcpy((char *)bytes + done, (char *)block->bytes.data + (offset - block->offset), piece);
     }
     return !container->failed;
 }
@@ -172,12 +149,8 @@ bool bytes_at(struct container *container, uint64_t offset, void *bytes, size_t 
 uint64_t number_at(struct container *container, uint64_t offset, size_t size)
 {
     uint8_t bytes[8];
-    uint64_t number = 0;
-
     bytes_at(container, offset, bytes, size);
-    for (size_t i = 0; i < size; i++)
-        number = number << 8 | bytes[container->big_endian ? i : size - 1 - i];
-    return number;
+    return container->big_endian ? load_be(bytes, size) : load_le(bytes, size);
 }
 
 char *text_at(struct container *container, uint64_t offset, uint64_t size)

@@ -1,17 +1,16 @@
-/* A container's bytes by offset, from a file, a pipe or a URL, behind a small cache.
+/* A container's bytes by offset, from any source, behind a small cache.
  *
  * Failure is sticky: after the first, reads give zeros and the cause stays that of the first. So a
  * parser can read a whole record and check `failed` once. */
 #ifndef PARTS_CONTAINER_H
 #define PARTS_CONTAINER_H
 
-#include "error.h"
-#include "parts/http.h"
-#include "source.h"
+#include "base/error.h"
+#include "io/source.h"
 
-enum { CACHE_WINDOWS = 16, NAME_LIMIT = 65535 };
+enum { CACHE_BLOCKS = 16, NAME_LIMIT = 65535 };
 
-struct window {
+struct cache_block {
     struct buffer bytes;
     uint64_t offset, used;
 };
@@ -23,14 +22,13 @@ struct container {
     const char *kind; /* for messages: "zip" */
 
     struct source *source;
-    struct http *http; /* NULL unless it is remote */
-    struct window windows[CACHE_WINDOWS], *latest;
+    struct cache_block blocks[CACHE_BLOCKS], *latest;
     uint64_t clock;
     struct buffer text;
 };
 
 /* Needs container_close whether it succeeds or not. A pipe is spooled. */
-bool container_open(struct container *container, const char *path, const struct http_options *http);
+bool container_open(struct container *container, struct source *source);
 void container_close(struct container *container);
 
 /* The first 16K, or as much as there is. Valid until the next read. */
@@ -40,8 +38,8 @@ struct span container_head(struct container *container);
 void container_prefetch(struct container *container, uint64_t offset, uint64_t size);
 
 /* Hands a stretch to `sink`, past the cache. */
-bool container_stream(struct container *container, uint64_t offset, uint64_t size, byte_sink *sink,
-                      void *context);
+bool container_stream(struct container *container, uint64_t offset, uint64_t size,
+                      struct sink sink);
 
 /* Fails unless the stretch lies within the container. `what` names it. */
 bool container_holds(struct container *container, uint64_t offset, uint64_t size, const char *what);

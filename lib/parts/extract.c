@@ -4,17 +4,18 @@
 #include <string.h>
 #include <zlib.h>
 
+#include "base/byteorder.h"
+#include "base/varint.h"
 #include "codec/codec.h"
-#include "process.h"
-#include "progress.h"
+#include "io/progress.h"
 
 struct extraction {
     const struct part *part;
+    struct sink sink;
     struct coder decoder;
     uint64_t written;
     unsigned long crc;
-    uint64_t value; /* a varint that may go on in the next block */
-    unsigned shift;
+    struct varint varint; /* it may go on in the next block */
 };
 
 static bool write_plain(void *context, struct span bytes)
@@ -28,14 +29,14 @@ static bool write_plain(void *context, struct span bytes)
     if (part->has_crc)
         extraction->crc = crc32_z(extraction->crc, bytes.bytes, bytes.size);
     extraction->written += bytes.size;
-    return output_write(bytes.bytes, bytes.size);
+    return sink_write(extraction->sink, bytes.bytes, bytes.size);
 }
 
 static bool write_decoded(void *context, struct span bytes)
 {
     struct extraction *extraction = context;
 
-    return coder_pump(&extraction->decoder, bytes, false, write_plain, extraction);
+    return coder_pump(&extraction->decoder, bytes, false, (struct sink){write_plain, extraction});
 }
 
 static bool write_varints(void *context, struct span bytes)
@@ -44,26 +45,23 @@ static bool write_varints(void *context, struct span bytes)
     uint8_t plain[8];
 
     for (size_t i = 0; i < bytes.size; i++) {
-        if (extraction->shift >= 64)
+        if (extraction->varint.length == LONGEST_VARINT)
             return fail("is damaged: a varint is too long");
-        extraction->value |= (uint64_t)(bytes.bytes[i] & 0x7f) << extraction->shift;
-        extraction->shift += 7;
-        if (bytes.bytes[i] & 0x80)
+        if (!varint_add_byte(&extraction->varint, bytes.bytes[i]))
             continue;
-        for (size_t j = 0; j < sizeof plain; j++)
-            plain[j] = (uint8_t)(extraction->value >> 8 * j);
-        extraction->value = extraction->shift = 0;
+        store_le(plain, sizeof plain, extraction->varint.value);
+        extraction->varint = (struct varint){0};
         if (!write_plain(extraction, (struct span){plain, extraction->part->width}))
             return false;
     }
     return true;
 }
 
-static const struct direction *decoder_of(const char *method)
+static const struct coder_ops *decoder_of(const char *method)
 {
     static const struct {
         const char *method;
-        const struct direction *decoder;
+        const struct coder_ops *decoder;
     } decoders[] = {{"deflate", &raw_inflate},
                     {"zlib", &codec_zlib.decoder},
                     {"zstd", &codec_zstd.decoder},
@@ -77,14 +75,17 @@ static const struct direction *decoder_of(const char *method)
 
 static bool extract(struct listing *listing, struct part *part, struct extraction *extraction)
 {
-    const struct direction *decoder = decoder_of(part->method);
-    byte_sink *sink = decoder ? write_decoded : part->width ? write_varints : write_plain;
+    const struct coder_ops *decoder = decoder_of(part->method);
+    struct sink sink = {decoder       ? write_decoded
+                        : part->width ? write_varints
+                                      : write_plain,
+                        extraction};
 
     if (part->encrypted)
         return fail("is encrypted");
     if (part->file)
         return fail("is stored outside, in %.200s; --external lists where", part->file);
-    if (sink == write_plain && strcmp(part->method, "store") != 0)
+    if (sink.write == write_plain && strcmp(part->method, "store") != 0)
         return fail("has the method %s; we unpack store, deflate, zlib, zstd and xz", part->method);
     if (!listing_locate(listing, part) ||
         (decoder &&
@@ -92,7 +93,7 @@ static bool extract(struct listing *listing, struct part *part, struct extractio
         return false;
     progress_expect(part->bytes);
     if (!container_stream(&listing->container, part->offset + part->lead, part->bytes - part->lead,
-                          sink, extraction))
+                          sink))
         return false;
     if (extraction->written != part->unpacked ||
         (decoder && part->bytes && !extraction->decoder.done))
@@ -103,9 +104,9 @@ static bool extract(struct listing *listing, struct part *part, struct extractio
                 part->crc);
 }
 
-bool part_extract(struct listing *listing, struct part *part)
+bool part_extract(struct listing *listing, struct part *part, struct sink sink)
 {
-    struct extraction extraction = {.part = part};
+    struct extraction extraction = {.part = part, .sink = sink};
     bool good = extract(listing, part, &extraction);
 
     coder_close(&extraction.decoder);

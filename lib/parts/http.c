@@ -9,12 +9,13 @@
 #include <strings.h>
 #include <time.h>
 
-#include "error.h"
+#include "base/error.h"
+#include "io/progress.h"
+#include "io/source.h"
 #include "parts/response.h"
-#include "progress.h"
-#include "source.h"
 
 enum {
+    HEAD_SIZE = 16 << 10, /* of the first request, which is enough to tell the format */
     MOST_REDIRECTS = 10,
     REDIRECT_BODY_LIMIT = 256 << 10,
     MOST_TRIES = 5,
@@ -23,8 +24,9 @@ enum {
 };
 
 struct http {
+    struct source source;
+    struct buffer head;
     CURL *curl;
-    const char *url;
     char *target; /* where redirects led, or NULL */
     struct curl_slist *plain_headers, *all_headers;
     char message[CURL_ERROR_SIZE];
@@ -34,8 +36,7 @@ struct http {
     /* The transfer under way. */
     struct response response;
     uint64_t offset, end;
-    byte_sink *sink;
-    void *context;
+    struct sink sink;
     bool accepted, refused;
 };
 
@@ -77,7 +78,7 @@ static size_t on_body(char *bytes, size_t size, size_t count, void *context)
     if (response_is_redirect(&http->response))
         return (http->response.skipped += body.size) <= REDIRECT_BODY_LIMIT ? body.size : 0;
     http->refused = (!http->accepted && !accept_response(http, body)) ||
-                    !check_length(http, body) || !http->sink(http->context, body);
+                    !check_length(http, body) || !sink_write(http->sink, body.bytes, body.size);
     if (http->refused)
         return 0;
     http->offset += body.size;
@@ -107,11 +108,11 @@ static bool same_origin(const char *first, const char *second)
 
 static CURLcode request(struct http *http)
 {
-    bool trusted = !http->target || same_origin(http->url, http->target);
+    bool trusted = !http->target || same_origin(http->source.path, http->target);
     char range[48];
 
     snprintf(range, sizeof range, "%" PRIu64 "-%" PRIu64, http->offset, http->end - 1);
-    curl_easy_setopt(http->curl, CURLOPT_URL, http->target ? http->target : http->url);
+    curl_easy_setopt(http->curl, CURLOPT_URL, http->target ? http->target : http->source.path);
     curl_easy_setopt(http->curl, CURLOPT_HTTPHEADER,
                      trusted ? http->all_headers : http->plain_headers);
     curl_easy_setopt(http->curl, CURLOPT_RANGE, range);
@@ -200,14 +201,13 @@ static bool pause_before_retry(struct http *http, int failures)
     return true;
 }
 
-bool http_get(struct http *http, uint64_t offset, uint64_t size, byte_sink *sink, void *context)
+static bool get(struct http *http, uint64_t offset, uint64_t size, struct sink sink)
 {
     int failures = 0, stalls = 0;
 
     http->offset = offset;
     http->end = offset + size;
     http->sink = sink;
-    http->context = context;
     while (http->offset < http->end) {
         uint64_t before = http->offset;
         enum outcome outcome = attempt(http);
@@ -225,13 +225,29 @@ bool http_get(struct http *http, uint64_t offset, uint64_t size, byte_sink *sink
     return true;
 }
 
-/* Signed URLs refuse HEAD and some hosts refuse suffix ranges, but any range tells the size. */
-bool http_start(struct http *http, size_t wanted, byte_sink *sink, void *context, uint64_t *size)
+static bool stream(struct source *source, uint64_t offset, uint64_t size, struct sink sink)
 {
-    bool good = http_get(http, 0, wanted, sink, context);
+    struct http *http = (struct http *)source;
+    size_t held = offset < http->head.size ? (size_t)MIN(size, http->head.size - offset) : 0;
 
-    *size = http->identity.size;
-    return good;
+    return (!held || sink_write(sink, (char *)http->head.data + offset, held)) &&
+           get(http, offset + held, size - held, sink);
+}
+
+static bool read_remote(struct source *source, uint64_t offset, void *bytes, size_t size)
+{
+    return stream(source, offset, size, buffer_sink(&(struct buffer){bytes, .capacity = size}));
+}
+
+static void close_remote(struct source *source)
+{
+    struct http *http = (struct http *)source;
+
+    curl_easy_cleanup(http->curl);
+    curl_slist_free_all(http->plain_headers);
+    curl_slist_free_all(http->all_headers);
+    free(http->target);
+    buffer_free(&http->head);
 }
 
 static bool list_header(struct curl_slist **list, const char *header)
@@ -243,25 +259,17 @@ static bool list_header(struct curl_slist **list, const char *header)
     return longer;
 }
 
-struct http *http_open(const char *url, const struct http_options *options)
+static bool start_curl(struct http *http, const struct http_options *options)
 {
     static const char identity[] = "Accept-Encoding: identity";
     const char *authorities = getenv("CURL_CA_BUNDLE");
-    struct http *http = allocate(1, sizeof *http);
-
-    if (!http)
-        return NULL;
     CURL *curl = http->curl = curl_easy_init();
     bool good = curl && list_header(&http->plain_headers, identity) &&
                 list_header(&http->all_headers, identity);
     for (size_t i = 0; good && i < options->headers.count; i++)
         good = list_header(&http->all_headers, options->headers.items[i]);
-    if (!good) {
-        http_close(http);
-        error_set("cannot start libcurl");
-        return NULL;
-    }
-    http->url = url;
+    if (!good)
+        return fail("cannot start libcurl");
     if (!authorities || !*authorities)
         authorities = getenv("SSL_CERT_FILE");
     if (authorities && *authorities)
@@ -275,16 +283,22 @@ struct http *http_open(const char *url, const struct http_options *options)
     curl_easy_setopt(curl, CURLOPT_HEADERDATA, http);
     curl_easy_setopt(curl, CURLOPT_WRITEFUNCTION, on_body);
     curl_easy_setopt(curl, CURLOPT_WRITEDATA, http);
-    return http;
+    return true;
 }
 
-void http_close(struct http *http)
+/* Signed URLs refuse HEAD and some hosts refuse suffix ranges, but any range tells the size. */
+struct source *http_open(const char *url, const struct http_options *options)
 {
+    static const struct source_ops ops = {read_remote, stream, close_remote};
+    struct http *http = source_create(&ops, sizeof *http, url);
+
     if (!http)
-        return;
-    curl_easy_cleanup(http->curl);
-    curl_slist_free_all(http->plain_headers);
-    curl_slist_free_all(http->all_headers);
-    free(http->target);
-    free(http);
+        return NULL;
+    if (!start_curl(http, options) || !get(http, 0, HEAD_SIZE, buffer_sink(&http->head))) {
+        source_close(&http->source);
+        return NULL;
+    }
+    http->source.size = http->identity.size;
+    http->source.seekable = http->source.remote = true;
+    return &http->source;
 }

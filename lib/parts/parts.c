@@ -5,7 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "parts/impostors.h"
+#include "parts/signatures.h"
 #include "parts/zip.h"
 
 /* In the order of FORMAT_NAMES, the surest signatures first. A zip may have anything in front, so
@@ -16,9 +16,9 @@ static const struct format *const formats[] = {&format_gguf, &format_npy, &forma
 
 static bool explain_unknown(struct span head)
 {
-    const char *unpacker = impostor_unpacker(head);
+    const char *unpacker = signature_unpacker(head);
 
-    if (!impostor_check(head))
+    if (!refuse_lfs_or_html(head))
         return false;
     if (unpacker)
         return fail("is not a container but one compressed stream; pipe it in through `%s -dc`",
@@ -30,13 +30,12 @@ static bool explain_unknown(struct span head)
     return false;
 }
 
-bool listing_open(struct listing *listing, const char *path, int format,
-                  const struct http_options *http)
+bool listing_open(struct listing *listing, struct source *source, int format)
 {
     struct container *container = &listing->container;
 
     *listing = (struct listing){0};
-    if (!container_open(container, path, http))
+    if (!container_open(container, source))
         return false;
     struct span head = container_head(container);
     listing->format = format < 0 ? NULL : formats[format];

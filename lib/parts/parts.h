@@ -52,8 +52,7 @@ extern const struct format format_gguf, format_npy, format_tflite, format_elf, f
 
 /* `format` is a place in FORMAT_NAMES, or -1 to tell from the content. Needs listing_close whether
  * it succeeds or not. */
-bool listing_open(struct listing *listing, const char *path, int format,
-                  const struct http_options *http);
+bool listing_open(struct listing *listing, struct source *source, int format);
 void listing_close(struct listing *listing);
 
 static inline struct part *listing_part(const struct listing *listing, size_t number)

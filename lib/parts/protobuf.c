@@ -2,19 +2,17 @@
 
 #include <inttypes.h>
 
+#include "base/varint.h"
+
 enum { VARINT = 0, FIXED64 = 1, DELIMITED = 2, FIXED32 = 5 };
 
 uint64_t protobuf_varint(struct container *container, struct region *region)
 {
-    uint64_t value = 0;
+    struct varint varint = {0};
 
-    for (int shift = 0; shift < 64 && region->at < region->end; shift += 7) {
-        uint64_t byte = number_at(container, region->at++, 1);
-
-        value |= (byte & 0x7f) << shift;
-        if (byte < 0x80)
-            return value;
-    }
+    while (varint.length < LONGEST_VARINT && region->at < region->end)
+        if (varint_add_byte(&varint, (uint8_t)number_at(container, region->at++, 1)))
+            return varint.value;
     container_damage(container, "a number before byte %" PRIu64 " is truncated or too long",
                      region->at);
     return 0;

@@ -7,8 +7,8 @@
 #include <string.h>
 #include <strings.h>
 
-#include "error.h"
-#include "parts/impostors.h"
+#include "base/error.h"
+#include "parts/signatures.h"
 
 static void keep_field(const char *line, size_t size, const char *name, char *value,
                        size_t capacity)
@@ -58,7 +58,7 @@ static bool explain_status(const struct response *response, bool first, struct s
     case 200:
         if (!body.size && first)
             return fail("is empty, or the server ignores Range requests (HTTP 200 with no body)");
-        return impostor_check(body) &&
+        return refuse_lfs_or_html(body) &&
                fail("the server ignores Range requests and sends the whole file (HTTP 200); "
                     "download it and name the copy");
     case 401:

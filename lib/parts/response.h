@@ -2,7 +2,7 @@
 #ifndef PARTS_RESPONSE_H
 #define PARTS_RESPONSE_H
 
-#include "buffer.h"
+#include "base/buffer.h"
 
 /* What tells one version of a file from another. The strings are empty if the server gave none. */
 struct identity {

@@ -5,8 +5,8 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "base/text.h"
 #include "parts/npy.h"
-#include "utf8.h"
 
 enum {
     LOCAL_SIZE = 30,
@@ -21,23 +21,18 @@ static const char *const methods[] = {
     [93] = "zstd",     [95] = "xz",    [98] = "ppmd",   [99] = "aes",
 };
 
-/* The upper half of code page 437. */
-static const uint16_t cp437[] = u"ÇüéâäàåçêëèïîìÄÅÉæÆôöòûùÿÖÜ¢£¥₧ƒáíóúñÑªº¿⌐¬½¼¡«»"
-                                u"░▒▓│┤╡╢╖╕╣║╗╝╜╛┐└┴┬├─┼╞╟╚╔╩╦╠═╬╧╨╤╥╙╘╒╓╫╪┘┌█▄▌▐▀"
-                                u"αßΓπΣσµτΦΘΩδ∞φε∩≡±≥≤⌠⌡÷≈°∙·√ⁿ²■\u00a0";
-
 /* The flag for UTF-8 is wrong too often, in both directions, to go by. */
 static const char *decode_name(struct container *container, const char *name,
                                struct buffer *decoded)
 {
-    bool good = true;
-
     if (utf8_is_valid(name))
         return name;
     decoded->size = 0;
-    for (const uint8_t *at = (const uint8_t *)name; good && *at; at++)
-        good = utf8_append(decoded, *at < 0x80 ? *at : cp437[*at - 0x80]);
-    return container_check(container, good && buffer_append(decoded, "", 1)) ? decoded->data : "";
+    return container_check(container,
+                           utf8_convert(decoded, "CP437",
+                                        (struct span){(const uint8_t *)name, strlen(name) + 1}))
+               ? decoded->data
+               : "";
 }
 
 /* The zip64 field holds, in this order, just those of the three that overflowed. */

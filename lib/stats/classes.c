@@ -2,7 +2,7 @@
 
 #include <math.h>
 
-#include "error.h"
+#include "base/error.h"
 
 enum { LANES = 4, FOLDED = 128, FEWEST_BYTES = 64 };
 

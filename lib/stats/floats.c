@@ -4,7 +4,7 @@
 #include <string.h>
 #include <strings.h>
 
-#include "error.h"
+#include "base/error.h"
 
 const struct float_type float_types[] = {
     {"f16", 2, 5}, {"bf16", 2, 8}, {"f32", 4, 8}, {"f64", 8, 11}};

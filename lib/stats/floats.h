@@ -2,7 +2,7 @@
 #ifndef STATS_FLOATS_H
 #define STATS_FLOATS_H
 
-#include "histogram.h"
+#include "stats/histogram.h"
 
 #define FLOAT_NAMES "f16|bf16|f32|f64"
 

@@ -143,7 +143,7 @@ def estimate():
 
 
 def partls():
-    maker = f"python3 -B {shlex.quote(os.path.join(HERE, '..', 'containers.py'))}"
+    maker = f"python3 -B {shlex.quote(os.path.join(HERE, '..', 'support', 'containers.py'))}"
     run(f"{maker} hollow_zip huge.zip " + " ".join(f"m{i}:{1 << 28}:{1 << 27}" for i in range(80)))
     run(f"{maker} hollow_tar huge.tar PAX {10 << 30}")
     entries = [("partls --version", "partls -V"), ("zip of 10 GiB", "partls huge.zip"), ("tar of 10 GiB", "partls huge.tar")]
@@ -199,7 +199,7 @@ def scale():
     if not shutil.which(GNU_TIME):
         print("\nScaling skipped: GNU time is not installed")
         return
-    maker = f"python3 -B {shlex.quote(os.path.join(HERE, '..', 'containers.py'))}"
+    maker = f"python3 -B {shlex.quote(os.path.join(HERE, '..', 'support', 'containers.py'))}"
     data, image = ("bytecost-sample artifact --size @M", 32), ("bytecost-sample plaid --width 1000 --height @", 1000)
     screen = "bytecost-sample screenshot --width 1000 --height @", 1000
     table = "awk 'BEGIN { print \"offset,packed,part\"; for (i = 0; i < @; i++) print i \",\" int(i / 7) * 64 \",p\" int(i / 4) }'", 100000

@@ -11,7 +11,7 @@ CORPUS = os.environ.get("BYTECOST_CORPUS")
 FOLDER = os.environ.get("IMAGES") or (CORPUS and os.path.join(CORPUS, "images"))
 FOLDER = FOLDER and os.path.abspath(FOLDER)
 
-# In the order of lib/mix/ideas.h.
+# In the order of lib/mix/ablation.h.
 IDEAS = ["nothing", "the run layer", "tallies of colours", "matches", "the grid", "values seen", "the colour transform"]
 IDEAS += ["the linear predictor", "the blend", "neighbouring errors", "earlier channels"]
 GENERAL = "zstd-19,zstd-22-ldm,brotli-11,xz-6,xz-9e"

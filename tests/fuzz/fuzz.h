@@ -7,10 +7,19 @@
 #include <unistd.h>
 
 #include "../unit/unit.h"
-#include "error.h"
-#include "reader.h"
+#include "base/error.h"
+#include "io/file.h"
+#include "io/reader.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size);
+
+/* A sink for output that is of no interest. */
+static inline struct sink fuzz_sink(void)
+{
+    static uint64_t total;
+
+    return counting_sink(&total);
+}
 
 /* Which format or coder a program that has several is to use. */
 static inline const char *fuzz_variant(void)
@@ -35,7 +44,7 @@ static inline const char *fuzz_file(const void *bytes, size_t size)
 /* Reads the bytes in blocks so small that every field comes to straddle two. */
 static inline void fuzz_read(const void *bytes, size_t size, bool (*use)(struct reader *reader))
 {
-    struct reader reader = {.source = source_open(fuzz_file(bytes, size)), .end = size};
+    struct reader reader = {.source = file_open(fuzz_file(bytes, size)), .end = size};
 
     if (reader.source && reader_allocate(&reader, 61))
         use(&reader);

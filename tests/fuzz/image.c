@@ -1,6 +1,6 @@
 /* Netpbm, and what we put around libpng. */
 #include "fuzz.h"
-#include "image/images.h"
+#include "image/flags.h"
 
 enum { MOST_SAMPLES = 1 << 20 };
 

@@ -18,11 +18,11 @@ keep() {
 }
 
 container() {
-    keep python3 -BS "$tests/containers.py" "$@"
+    keep python3 -BS "$tests/support/containers.py" "$@"
 }
 
 scene() {
-    python3 -BS "$tests/scenes.py" "$@"
+    python3 -BS "$tests/support/scenes.py" "$@"
 }
 
 # led BYTES COMMAND...
@@ -55,8 +55,8 @@ seeds_image() {
         keep printf %b "$header"
     done
     keep scene photo 3x2x4 300
-    keep python3 -BS "$tests/oracle.py" png 9 9 0 9
-    keep python3 -BS "$tests/oracle.py" png 9 9 1 20
+    keep python3 -BS "$tests/support/oracle.py" png 9 9 0 9
+    keep python3 -BS "$tests/support/oracle.py" png 9 9 1 20
 }
 
 seeds_parts() {

@@ -1,25 +1,25 @@
 /* Tables, through each kind of reader. The first byte says which. */
-#include "fit/sweeps.h"
+#include "entplot/draw.h"
 #include "fuzz.h"
-#include "pick/contest.h"
-#include "plot/draw.h"
+#include "pickmin/selection.h"
+#include "sizefit/sweeps.h"
 
 static void pick(struct table *table, const char *path, bool pareto)
 {
     struct rules rules = {
         .key = "packed", .second = pareto ? "offset" : NULL, .keep = pareto ? SIZE_MAX : 2};
-    struct contest contest = {.rules = &rules};
+    struct selection selection = {.rules = &rules};
     struct strings needed = {0};
 
     conditions_add_equal(&rules.baseline, "backend", "zlib-9");
     if (rules_columns(&rules, &needed) && table_open(table, path, &needed) &&
-        contest_enter(&contest, table, true))
-        for (size_t i = 0; i < contest.groups.count; i++) {
-            ranking_settle(&contest_group(&contest, i)->ranking, rules.keep);
+        selection_read(&selection, table, true))
+        for (size_t i = 0; i < selection.groups.count; i++) {
+            ranking_settle(&selection_group(&selection, i)->ranking, rules.keep);
             if (pareto)
-                ranking_keep_pareto(&contest_group(&contest, i)->ranking);
+                ranking_keep_pareto(&selection_group(&selection, i)->ranking);
         }
-    contest_free(&contest);
+    selection_free(&selection);
     strings_free(&needed);
 }
 

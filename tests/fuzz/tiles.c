@@ -1,6 +1,6 @@
 /* A tile stream. */
-#include "image/tiles.h"
 #include "fuzz.h"
+#include "tilestream/stream.h"
 
 static bool decode(struct reader *reader)
 {
@@ -9,7 +9,7 @@ static bool decode(struct reader *reader)
 
     return tiling_read_header((struct span){header, reader_copy(reader, header, sizeof header)},
                               &tiling) &&
-           tiles_decode(reader, &tiling, LAYOUT_NETPBM);
+           tiles_decode(reader, &tiling, (struct image_output){fuzz_sink(), LAYOUT_NETPBM});
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)

@@ -2,13 +2,13 @@
 #include <zlib.h>
 
 #include "fuzz.h"
-#include "tpk/unpack.h"
+#include "tilepack/unpack.h"
 
 enum { FRAME = TPK_HEADER_SIZE + 2 + 4, MOST_BYTES = 8 << 10, MOST_MEMORY = 12 << 20 };
 
 static bool unpack(struct reader *reader)
 {
-    return tpk_unpack(reader, MOST_MEMORY, LAYOUT_NETPBM);
+    return tpk_unpack(reader, MOST_MEMORY, (struct image_output){fuzz_sink(), LAYOUT_NETPBM});
 }
 
 static bool inspect(struct reader *reader)
@@ -27,8 +27,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
     if (size < FRAME || size > sizeof file)
         return 0;
     memcpy(file, bytes, size);
-    put_little(file + TPK_HEADER_SIZE, 2, (uint32_t)(size - FRAME));
-    put_little(file + size - 4, 4, (uint32_t)crc32_z(0, file, size - 4));
+    store_le(file + TPK_HEADER_SIZE, 2, (uint32_t)(size - FRAME));
+    store_le(file + size - 4, 4, (uint32_t)crc32_z(0, file, size - 4));
 
     /* A few bytes can rightly stand for a huge image. */
     struct shape shape = tiling_get_shape(file);

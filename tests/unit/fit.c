@@ -1,6 +1,6 @@
 #include <math.h>
 
-#include "fit/fit.h"
+#include "sizefit/fit.h"
 #include "unit.h"
 
 enum { MOST_POINTS = 30 };

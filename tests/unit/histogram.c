@@ -1,6 +1,6 @@
 #include <string.h>
 
-#include "histogram.h"
+#include "stats/histogram.h"
 #include "unit.h"
 
 /* Long enough for the vector kernel's 16-bit counts to be drained in every lane. */

@@ -15,21 +15,21 @@ static void check_answers(void)
     struct ans ans;
     double bits = 0;
 
-    CHECK(ans_open_encoder(&ans, buffer_sink, &packed));
+    CHECK(ans_open_encoder(&ans, buffer_sink(&packed)));
     for (size_t i = 0; i < ANSWERS; i++) {
         size_t rare = 1 + (draw(ANS_ONE - 1) >> draw(17));
 
         probabilities[i] = (uint16_t)(draw(2) ? rare : ANS_ONE - rare);
         answers[i] = draw(100) ? draw(ANS_ONE) < probabilities[i] : draw(2);
         bits += ANS_BITS - log2(answers[i] ? probabilities[i] : ANS_ONE - probabilities[i]);
-        ans_decide(&ans, probabilities[i], answers[i]);
+        ans_code_bit(&ans, probabilities[i], answers[i]);
     }
     CHECK(ans_finish(&ans));
     ans_close(&ans);
     CHECK(fabs((double)packed.size - bits / 8) < 3 * 5 + 2);
     ans_open_decoder(&ans, (struct span){packed.data, packed.size}, NULL, NULL);
     for (size_t i = 0; i < ANSWERS; i++)
-        CHECK(ans_decide(&ans, probabilities[i], false) == answers[i]);
+        CHECK(ans_code_bit(&ans, probabilities[i], false) == answers[i]);
     CHECK(ans_finish(&ans) && !ans.ahead.size);
     buffer_free(&packed);
 }
@@ -58,7 +58,7 @@ static void check_image(void)
     static const uint32_t maxvals[] = {1, 2, 255, 256, 4095, 65535};
     static uint16_t samples[MOST_SAMPLES], row[MOST_SAMPLES];
     struct shape shape = {.width = 1 + (uint32_t)draw(80)};
-    struct model_settings settings = {.guesses = draw(4)};
+    struct model_settings settings = {.candidates = draw(4)};
     struct buffer packed = {0};
     struct ans ans;
 
@@ -72,7 +72,7 @@ static void check_image(void)
 
     size_t count = shape_row_samples(&shape);
     struct model *model = model_open(&shape, &settings);
-    CHECK(model && ans_open_encoder(&ans, buffer_sink, &packed));
+    CHECK(model && ans_open_encoder(&ans, buffer_sink(&packed)));
     for (size_t y = 0; y < shape.height; y++)
         CHECK(model_encode_row(model, &ans, samples + y * count));
     CHECK(ans_finish(&ans));

@@ -2,8 +2,8 @@
 #include <inttypes.h>
 #include <string.h>
 
-#include "process.h"
-#include "row.h"
+#include "cli/process.h"
+#include "cli/row.h"
 #include "unit.h"
 
 int main(void)
@@ -14,7 +14,7 @@ int main(void)
         /* Small powers of two in the divisor put many values exactly between two roundings. */
         double value =
             (double)draw(1u << 20) / (double)(round % 2 ? 1 + draw(9999) : 32u << draw(9));
-        uint64_t whole = scramble((uint64_t)round) >> draw(64);
+        uint64_t whole = splitmix64((uint64_t)round) >> draw(64);
         struct number number;
         char text[64];
 

@@ -1,7 +1,7 @@
 #include <string.h>
 
-#include "error.h"
-#include "spool.h"
+#include "base/error.h"
+#include "io/spool.h"
 #include "unit.h"
 
 enum { SIZE = 5000 };

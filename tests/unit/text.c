@@ -1,7 +1,7 @@
 #include <string.h>
 
-#include "cells.h"
-#include "escape.h"
+#include "base/escape.h"
+#include "table/cells.h"
 #include "unit.h"
 
 enum { LONGEST = 12, CELLS = 3 };

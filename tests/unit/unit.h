@@ -5,7 +5,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "scramble.h"
+#include "base/hash.h"
 
 #define CHECK(condition) ((condition) ? (void)0 : check_failed(__FILE__, __LINE__, #condition))
 
@@ -20,7 +20,7 @@ static inline size_t draw(size_t limit)
 {
     static uint64_t counter;
 
-    return (size_t)(scramble(counter++) % limit);
+    return (size_t)(splitmix64(counter++) % limit);
 }
 
 #endif

@@ -1,8 +1,8 @@
 #include <sched.h>
 #include <stdatomic.h>
 
+#include "base/workers.h"
 #include "unit.h"
-#include "workers.h"
 
 struct job {
     uint64_t count, taken, backlog;
@@ -29,9 +29,9 @@ static void run(void *context, void *item, void *scratch)
     struct task *task = item;
 
     (void)context;
-    for (uint64_t turns = scramble(task->number) % 4; turns; turns--)
+    for (uint64_t turns = splitmix64(task->number) % 4; turns; turns--)
         sched_yield();
-    task->result = scramble(*(uint64_t *)scratch);
+    task->result = splitmix64(*(uint64_t *)scratch);
 }
 
 static void give(void *context, void *item)
@@ -40,7 +40,7 @@ static void give(void *context, void *item)
     const struct task *task = item;
 
     CHECK(task->number == job->given);
-    CHECK(task->result == scramble(task->number));
+    CHECK(task->result == splitmix64(task->number));
     job->given++;
 }
 

@@ -1,0 +1,55 @@
+/* Sorting a table's rows into groups, each with its ranking and its baseline. */
+#ifndef PICKMIN_SELECTION_H
+#define PICKMIN_SELECTION_H
+
+#include "ranking.h"
+#include "table/condition.h"
+#include "table/groups.h"
+
+struct rules {
+    char *key;
+    struct strings plus;
+    char *second; /* the other column of a Pareto set, or NULL */
+    bool largest;
+    bool grouped; /* by `group`; otherwise by the columns left of `backend` */
+    struct strings group;
+    struct conditions where, baseline;
+    size_t keep;  /* rows a group */
+    bool list_na; /* rows without a score are kept too */
+};
+
+struct group {
+    struct ranking ranking;
+    bool has_baseline;
+    struct number baseline;
+};
+
+/* Starts zeroed but for the rules. */
+struct selection {
+    struct rules *rules;
+    struct groups groups;
+    struct intern_table backends;
+
+    bool has_baseline;
+    int key, second, backend;       /* columns */
+    struct intern_table pairs_seen; /* pairs of a default group and a backend */
+};
+
+/* Lists the columns that the rules name, but for the baseline's. */
+bool rules_columns(const struct rules *rules, struct strings *columns);
+
+/* A table_use, whose context is the selection. */
+bool selection_read(void *context, struct table *table, bool first);
+void selection_free(struct selection *selection);
+
+/* Groups are numbered in order of first appearance, up to groups.count. */
+static inline struct group *selection_group(const struct selection *selection, size_t number)
+{
+    return (struct group *)selection->groups.states.data + number;
+}
+
+/* A candidate's key with the costs added, as the table has it. */
+struct number selection_figure(const struct selection *selection,
+                               const struct candidate *candidate);
+
+#endif

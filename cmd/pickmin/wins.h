@@ -1,0 +1,10 @@
+/* The table of how many groups each backend won. */
+#ifndef PICKMIN_WINS_H
+#define PICKMIN_WINS_H
+
+#include "selection.h"
+
+/* Writes a row for every backend that took part, the most wins first. */
+bool wins_print(struct selection *selection);
+
+#endif

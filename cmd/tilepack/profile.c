@@ -1,0 +1,248 @@
+#include "profile.h"
+
+#include <inttypes.h>
+
+#include "base/error.h"
+#include "chunks.h"
+#include "io/progress.h"
+#include "mix/analyze.h"
+#include "pass.h"
+
+enum {
+    ARRANGEMENTS_KEPT = 2,
+    LAYOUT_LEVEL = 6, /* of the zstd that ranks the arrangements */
+    SLOW = 500,       /* nanoseconds a byte: brotli-10 and brotli-11 */
+    SLOW_MARGIN = 30, /* percent behind that they might make up */
+    FINAL_MARGIN = 5, /* percent behind on the sample that still is packed whole */
+};
+
+_Static_assert(VARIANTS + (ARRANGEMENTS_KEPT + 1) * MOST_TPK_BACKENDS <= MOST_TRIALS,
+               "the final pass must hold every plan");
+
+struct search {
+    const struct tpk_options *options;
+    struct picture whole, sample;
+    uint8_t grid;
+    struct pass layout_pass, sample_pass, final_pass;
+};
+
+static enum tpk_backend identify(const struct backend *backend)
+{
+    enum tpk_backend id = TPK_ZLIB;
+
+    while (id < TPK_BACKENDS && tpk_codecs[id] != backend->codec)
+        id++;
+    return id;
+}
+
+bool tpk_check_options(struct tpk_options *options)
+{
+    struct backends *backends = &options->backends;
+    bool maximum = options->profile == PROFILE_MAXIMUM, tiles = false;
+
+    /* The likely winner goes first, so that the others can give up early. */
+    if (!backends->count) {
+        backends_add(backends, "zstd-19");
+        backends_add(backends, maximum ? "maximum" : "balanced");
+        if (maximum)
+            backends_add(backends, "mix");
+    }
+    if (backends->count > MOST_TPK_BACKENDS)
+        return fail("--backends takes at most %d", MOST_TPK_BACKENDS);
+    for (const struct backend *one = backends->items; one < backends->items + backends->count;
+         one++) {
+        if (identify(one) == TPK_BACKENDS || one->variant)
+            return fail("a .tpk file cannot hold %s; there are zlib-N, zstd-N, brotli-N and mix",
+                        one->name);
+        tiles |= identify(one) != TPK_MIX;
+    }
+    return tiles || (options->planar <= 0 && options->color <= COLOR_NONE) ||
+           fail("mix has its own layout and colour transform");
+}
+
+/* A plan whose decoder would need too much gets smaller bounds, or stays out. */
+static void enter(const struct search *search, struct pass *pass, struct plan plan)
+{
+    while (tpk_memory(&plan.header) > search->options->memory)
+        if (!tpk_shrink(&plan.header))
+            return;
+    pass_add(pass, &plan);
+}
+
+/* The window is that of zstd-19 or of brotli, or else just enough for the stream: brotli's holds
+ * 16 bytes less than its size. */
+static struct plan under(struct plan plan, const struct backend *backend)
+{
+    struct tpk_header *header = &plan.header;
+    uint64_t needed = tpk_stream_size(header, header->shape.height) + 16;
+
+    header->backend = identify(backend);
+    header->level = (uint8_t)backend->level;
+    header->window_bits = header->backend == TPK_ZLIB ? 15 : header->backend == TPK_ZSTD ? 23 : 22;
+    while (needed <= (uint64_t)1 << (header->window_bits - 1) && tpk_shrink(header))
+        continue;
+    return plan;
+}
+
+static struct plan arrangement(const struct search *search, enum modes modes, int planar, int color)
+{
+    return (struct plan){{search->whole.shape, .planar = planar > 0,
+                          .color = (enum color)MAX(color, 0), .tile = TPK_TILE},
+                         modes};
+}
+
+static bool is_slow(const struct backend *backend)
+{
+    return backend->codec->encode_cost(backend, 0).nanoseconds_a_byte > SLOW;
+}
+
+static void enter_mixed(const struct search *search, struct pass *pass)
+{
+    const struct shape *shape = &search->whole.shape;
+    struct model_settings variants[VARIANTS];
+    bool ranked = search->whole.map && value_map_pays(search->whole.map, shape);
+
+    if (search->options->planar > 0 || search->options->color > COLOR_NONE)
+        return;
+    analyze_variants(shape, search->grid, variants);
+    for (size_t i = 0; i < VARIANTS; i++)
+        enter(search, pass,
+              (struct plan){.header = {*shape, TPK_MIX, .ranked = ranked, .tile = variants[i].grid,
+                                       .window_bits = variants[i].window_bits,
+                                       .table_bits = variants[i].table_bits}});
+}
+
+/* Enters one arrangement under each of the general backends that are slow, or that are not. */
+static void enter_tiles(const struct search *search, struct pass *pass, struct plan plan, bool slow)
+{
+    const struct backends *backends = &search->options->backends;
+
+    for (const struct backend *one = backends->items; one < backends->items + backends->count;
+         one++)
+        if (identify(one) != TPK_MIX && is_slow(one) == slow)
+            enter(search, pass, under(plan, one));
+}
+
+static bool has_mix(const struct search *search)
+{
+    const struct backends *backends = &search->options->backends;
+
+    for (size_t i = 0; i < backends->count; i++)
+        if (identify(&backends->items[i]) == TPK_MIX)
+            return true;
+    return false;
+}
+
+/* Every arrangement, on the sample, under a quick backend. */
+static bool run_layout_pass(struct search *search)
+{
+    const struct tpk_options *options = search->options;
+    uint32_t channels = search->whole.shape.channels;
+
+    for (int planar = 0; planar <= 1; planar++)
+        for (int color = COLOR_NONE; color <= COLOR_YCOCG; color++) {
+            if (options->planar == ANY ? planar && channels == 1 : planar != options->planar)
+                continue;
+            if (options->color == ANY ? color && channels < 3 : color != options->color)
+                continue;
+            for (enum modes modes = 0; modes < MODE_CHOICES; modes++) {
+                struct plan plan = under(arrangement(search, modes, planar, color),
+                                         &(struct backend){&codec_zstd, .level = LAYOUT_LEVEL});
+
+                pass_add(&search->layout_pass, &plan);
+            }
+        }
+    return trials_run(&search->layout_pass.trials);
+}
+
+/* Whether a trial is within so many percent of the best. */
+static bool is_within(const struct trials *trials, size_t number, uint64_t percent)
+{
+    return 100 * trials->items[number].score <=
+           (100 + percent) * trials->items[trials_ranked(trials, 0)].score;
+}
+
+static void enter_best_layouts(struct search *search, bool slow)
+{
+    for (size_t rank = 0; rank < ARRANGEMENTS_KEPT; rank++)
+        enter_tiles(search, &search->sample_pass, *pass_ranked(&search->layout_pass, rank), slow);
+}
+
+/* The best arrangements under the real backends, on the sample. The slow backends are tried only if
+ * a quick one comes close to the best. */
+static bool run_sample_pass(struct search *search)
+{
+    struct trials *trials = &search->sample_pass.trials;
+
+    if (has_mix(search))
+        enter_mixed(search, &search->sample_pass);
+    size_t mixed = trials->count;
+    enter_best_layouts(search, false);
+    if (!trials_run(trials))
+        return false;
+    bool close = trials->count == mixed;
+    for (size_t i = mixed; i < trials->count; i++)
+        close |= is_within(trials, i, SLOW_MARGIN);
+    if (close)
+        enter_best_layouts(search, true);
+    return trials_run(trials);
+}
+
+static void enter_final(struct search *search, uint64_t margin)
+{
+    const struct trials *trials = &search->sample_pass.trials;
+
+    for (size_t rank = 0; rank < trials->count; rank++)
+        if (is_within(trials, trials_ranked(trials, rank), margin))
+            pass_add(&search->final_pass, pass_ranked(&search->sample_pass, rank));
+}
+
+/* The balanced plans are always packed whole, so maximum is never the larger. If one of them wins,
+ * the sample has misled, as it does when repeats lie far apart; then all are measured whole. */
+static bool run_profile(struct search *search)
+{
+    const struct tpk_options *options = search->options;
+    struct plan balanced = arrangement(search, MODES_BY_STRIP, options->planar, options->color);
+    bool maximum = options->profile == PROFILE_MAXIMUM;
+    struct pass *final = &search->final_pass;
+
+    progress_expect(UNBOUNDED);
+    if (has_mix(search) && !picture_grid(&search->whole, &search->grid))
+        return false;
+    if (maximum && !(picture_sample(&search->sample, &search->whole, search->grid) &&
+                     run_layout_pass(search) && run_sample_pass(search)))
+        return false;
+    enter_final(search, FINAL_MARGIN);
+    size_t from_sample = final->trials.count;
+    enter_tiles(search, final, balanced, false);
+    if (!maximum) {
+        enter_tiles(search, final, balanced, true);
+        if (has_mix(search))
+            enter_mixed(search, final);
+    }
+    if (!final->trials.count)
+        return fail("cannot be decoded in %" PRIu64 " bytes of memory; raise --max-memory",
+                    options->memory);
+    if (!trials_run(&final->trials))
+        return false;
+    if (trials_ranked(&final->trials, 0) >= from_sample)
+        enter_final(search, UINT16_MAX);
+    return trials_run(&final->trials);
+}
+
+bool tpk_pack(struct image *image, const struct tpk_options *options, struct sink sink)
+{
+    struct search search = {.options = options};
+    struct trials *final = &search.final_pass.trials;
+
+    pass_start(&search.layout_pass, &search.sample, options->budget, false);
+    pass_start(&search.sample_pass, &search.sample, options->budget, false);
+    pass_start(&search.final_pass, &search.whole, options->budget, true);
+    bool good = picture_read(&search.whole, image) && run_profile(&search) &&
+                chunks_write(&pass_ranked(&search.final_pass, 0)->header,
+                             final->items[trials_ranked(final, 0)].packed, sink);
+    trials_close(final);
+    picture_free(&search.sample);
+    picture_free(&search.whole);
+    return good;
+}

@@ -1,0 +1,28 @@
+/* The profiles: which plans are tried on an image. The smallest is written. */
+#ifndef TILEPACK_PROFILE_H
+#define TILEPACK_PROFILE_H
+
+#include "backends/backends.h"
+#include "base/workers.h"
+#include "image/image.h"
+
+#define PROFILE_NAMES "balanced|maximum"
+
+enum profile { PROFILE_BALANCED, PROFILE_MAXIMUM };
+
+enum { ANY = -1, MOST_TPK_BACKENDS = 8 };
+
+struct tpk_options {
+    enum profile profile;
+    struct backends backends; /* none for those of the profile */
+    int planar, color;        /* or ANY */
+    uint64_t memory;          /* that a decoder may need */
+    struct budget budget;     /* for packing */
+};
+
+/* Fills in the profile's backends, and fails on a choice that no .tpk file can hold. */
+bool tpk_check_options(struct tpk_options *options);
+
+bool tpk_pack(struct image *image, const struct tpk_options *options, struct sink sink);
+
+#endif

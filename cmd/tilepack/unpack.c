@@ -1,0 +1,176 @@
+#include "unpack.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+
+#include "base/error.h"
+#include "chunks.h"
+#include "mix/value_map.h"
+#include "tiles/records.h"
+
+#define TOO_SHORT "is damaged: it ends before its last row"
+#define TOO_LONG "is damaged: it goes on after its last row"
+
+struct unpacker {
+    struct tpk_header header;
+    struct chunks chunks;
+    struct image_writer writer;
+    uint16_t *row;
+
+    /* For the general backends. */
+    struct coder coder;
+    struct records runs[MOST_CHANNELS];
+    size_t run_count;
+    uint8_t *strip;
+    size_t filled;
+};
+
+static bool next_bytes(void *chunks, struct span *bytes)
+{
+    return chunks_next(chunks, bytes) && (bytes->size || fail(TOO_SHORT));
+}
+
+static bool unpack_mixed(struct unpacker *unpacker)
+{
+    const struct tpk_header *header = &unpacker->header;
+    struct model_settings settings = tpk_model_settings(header);
+    struct shape shape = header->shape;
+    struct value_map *map = header->ranked ? allocate(1, sizeof *map) : NULL;
+    struct ans ans;
+
+    ans_open_decoder(&ans, (struct span){0}, next_bytes, &unpacker->chunks);
+    bool good = !header->ranked || (map && value_map_code(map, &ans, &shape));
+    struct model *model = good ? model_open(&shape, &settings) : NULL;
+    good = model;
+    for (uint32_t y = 0; good && y < shape.height; y++) {
+        good = model_decode_row(model, &ans, unpacker->row);
+        if (map)
+            value_map_apply(map, unpacker->row, shape_row_samples(&shape));
+        good = good && image_write_row(&unpacker->writer, unpacker->row);
+    }
+    free(model);
+    free(map);
+    return good && ans_finish(&ans) &&
+           (ans.ahead.size || chunks_next(&unpacker->chunks, &ans.ahead)) &&
+           (!ans.ahead.size || fail(TOO_LONG));
+}
+
+static bool restore_runs(struct unpacker *unpacker)
+{
+    const uint8_t *bytes = unpacker->strip;
+
+    for (struct records *run = unpacker->runs; run < unpacker->runs + unpacker->run_count; run++) {
+        const uint8_t *start = bytes;
+
+        for (size_t i = 0, across = tiling_across(&run->tiling); i < across; i++) {
+            if (*bytes > TILE_MED)
+                return fail("is damaged: a tile has the mode %d", *bytes);
+            bytes += records_size(run, i, *bytes);
+        }
+        if (!records_restore(run, start))
+            return false;
+    }
+    return true;
+}
+
+static bool write_strip(struct unpacker *unpacker)
+{
+    const struct tpk_header *header = &unpacker->header;
+    size_t runs = unpacker->run_count, count = shape_row_samples(&unpacker->runs->tiling.shape);
+    bool good = restore_runs(unpacker);
+
+    for (size_t y = 0; good && y < unpacker->runs->height; y++) {
+        const uint16_t *row = records_row(unpacker->runs, y);
+
+        if (header->planar || header->color) {
+            for (size_t run = 0; run < runs; run++) {
+                const uint16_t *values = records_row(&unpacker->runs[run], y);
+
+                for (size_t i = 0; i < count; i++)
+                    unpacker->row[i * runs + run] = values[i];
+            }
+            color_undo(header->color, &header->shape, unpacker->row);
+            row = unpacker->row;
+        }
+        good = image_write_row(&unpacker->writer, row);
+    }
+    return good;
+}
+
+static bool take_records(void *context, struct span bytes)
+{
+    struct unpacker *unpacker = context;
+
+    while (bytes.size) {
+        size_t whole =
+            (size_t)tpk_stream_size(&unpacker->header, records_next_height(unpacker->runs));
+        size_t size = MIN(bytes.size, whole - unpacker->filled);
+
+        if (!whole)
+            return fail(TOO_LONG);
+        memcpy(unpacker->strip + unpacker->filled, bytes.bytes, size);
+        span_skip(&bytes, size);
+        unpacker->filled = (unpacker->filled + size) % whole;
+        if (!unpacker->filled && !write_strip(unpacker))
+            return false;
+    }
+    return true;
+}
+
+static bool unpack_tiles(struct unpacker *unpacker)
+{
+    const struct tpk_header *header = &unpacker->header;
+    struct backend backend = tpk_backend(header);
+    struct tiling tiling = tpk_tiling(header);
+    struct coder_ops one_stream = backend.codec->decoder;
+    struct span bytes;
+
+    one_stream.concatenates = false;
+    unpacker->run_count = tiling_runs(&tiling);
+    unpacker->strip =
+        allocate((size_t)tpk_stream_size(header, MIN(header->tile, header->shape.height)), 1);
+    bool good = unpacker->strip && coder_open(&unpacker->coder, &one_stream, &backend, UINT64_MAX);
+    for (size_t i = 0; good && i < unpacker->run_count; i++)
+        good = records_open(&unpacker->runs[i], &tiling);
+    while (good && (good = chunks_next(&unpacker->chunks, &bytes)) && bytes.size)
+        good = coder_pump(&unpacker->coder, bytes, false, (struct sink){take_records, unpacker});
+    good =
+        good && ((unpacker->coder.done && !records_next_height(unpacker->runs)) || fail(TOO_SHORT));
+    coder_close(&unpacker->coder);
+    for (size_t i = 0; i < unpacker->run_count; i++)
+        records_close(&unpacker->runs[i]);
+    free(unpacker->strip);
+    return good;
+}
+
+bool tpk_unpack(struct reader *reader, uint64_t memory, struct image_output output)
+{
+    struct unpacker *unpacker = allocate(1, sizeof *unpacker);
+
+    if (!unpacker)
+        return false;
+    const struct tpk_header *header = &unpacker->header;
+    bool good = chunks_open(&unpacker->chunks, reader, &unpacker->header) &&
+                (tpk_memory(header) <= memory ||
+                 fail("needs %" PRIu64 " bytes of memory to decode, and --max-memory is %" PRIu64,
+                      tpk_memory(header), memory)) &&
+                (unpacker->row = allocate(shape_row_samples(&header->shape), sizeof(uint16_t))) &&
+                image_writer_open(&unpacker->writer, &header->shape, output) &&
+                (header->backend == TPK_MIX ? unpack_mixed : unpack_tiles)(unpacker);
+    image_writer_close(&unpacker->writer);
+    free(unpacker->row);
+    free(unpacker);
+    return good;
+}
+
+bool tpk_inspect(struct reader *reader, struct tpk_header *header, uint64_t *size)
+{
+    struct chunks *chunks = allocate(1, sizeof *chunks);
+    bool good = chunks && chunks_open(chunks, reader, header);
+
+    for (struct span bytes; good && !chunks->ended;)
+        good = chunks_next(chunks, &bytes);
+    *size = good ? chunks->offset : 0;
+    free(chunks);
+    return good;
+}

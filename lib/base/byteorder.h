@@ -1,0 +1,36 @@
+/* Unsigned integers of up to eight bytes, in either byte order. With a constant size, each is one
+ * load or store. */
+#ifndef BASE_BYTEORDER_H
+#define BASE_BYTEORDER_H
+
+#include <stddef.h>
+#include <stdint.h>
+#include <string.h>
+
+#if __BYTE_ORDER__ == __ORDER_BIG_ENDIAN__
+#define LITTLE_ENDIAN_64(value) __builtin_bswap64(value)
+#else
+#define LITTLE_ENDIAN_64(value) (value)
+#endif
+
+static inline uint64_t load_le(const void *bytes, size_t size)
+{
+    uint64_t value = 0;
+
+    if (size)
+        memcpy(&value, bytes, size);
+    return LITTLE_ENDIAN_64(value);
+}
+
+static inline void store_le(void *bytes, size_t size, uint64_t value)
+{
+    value = LITTLE_ENDIAN_64(value);
+    memcpy(bytes, &value, size);
+}
+
+static inline uint64_t load_be(const void *bytes, size_t size)
+{
+    return size ? __builtin_bswap64(load_le(bytes, size)) >> (64 - 8 * size) : 0;
+}
+
+#endif

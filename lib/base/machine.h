@@ -1,0 +1,36 @@
+/* What this process may use of the machine. */
+#ifndef BASE_MACHINE_H
+#define BASE_MACHINE_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+/* The vector kernels are built where the compiler can target single functions. */
+#if defined(__x86_64__) && (__GNUC__ >= 8 || __clang_major__ >= 8)
+#define X86_KERNELS 1
+#define FOR_AVX2 __attribute__((target("avx2")))
+#else
+#define X86_KERNELS 0
+#define FOR_AVX2
+#endif
+
+/* A loop that the compiler can vectorize is written once, as a KERNEL_BODY. It is called both from
+ * plain code and from a FOR_AVX2 function, and so compiled for each. */
+#define KERNEL_BODY __attribute__((always_inline)) static inline
+
+/* Both are false under BYTECOST_CPU=portable. AVX-512 stands for the set that the histogram
+ * needs: BW, VBMI, VBMI2, BITALG and GFNI. */
+bool machine_has_avx2(void);
+bool machine_has_avx512(void);
+
+/* CPUs within the affinity mask and the container's quota. */
+int machine_cpus(void);
+
+/* Bytes of memory within the address-space limit and the container's. */
+uint64_t machine_memory(void);
+
+/* A hint for a table that is read all over. */
+void machine_prefer_large_pages(void *memory, size_t size);
+
+#endif

@@ -1,0 +1,14 @@
+/* Checking UTF-8, and converting other encodings to it. */
+#ifndef BASE_TEXT_H
+#define BASE_TEXT_H
+
+#include "base/buffer.h"
+
+/* The length of the well-formed character at `text`, or 0. */
+int utf8_length(const unsigned char *text);
+bool utf8_is_valid(const char *text);
+
+/* Appends `bytes` as UTF-8. They are in a one- or two-byte `encoding`, as iconv names it. */
+bool utf8_convert(struct buffer *text, const char *encoding, struct span bytes);
+
+#endif

@@ -1,0 +1,221 @@
+#include "cli/measure.h"
+
+#include <stdalign.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/workers.h"
+#include "cli/options.h"
+#include "cli/process.h"
+
+enum {
+    TASK_TALLIES = 256 << 10, /* bytes; with small windows this ends a task before its block does */
+    BACKLOG_BYTES = 4 << 20,
+    BACKLOG_TASKS = 256, /* each may hold a file open */
+};
+
+/* Whole windows that fit one block, a block of a longer row, or all of a row that is streamed. */
+struct task {
+    struct input *input;
+    uint64_t offset, end;
+    struct reader reader;
+    bool last; /* of its input */
+    bool done, failed;
+    char cause[ERROR_SIZE];
+    alignas(max_align_t) char tallies[];
+};
+
+struct run {
+    const struct measure *measure;
+    size_t stride, most_tallies;
+
+    struct input *input; /* being cut into tasks, from `offset` on */
+    uint64_t offset;
+    _Atomic(struct input *) abandoned; /* has failed, so needs no more tasks */
+
+    struct extent open; /* the row being merged, if it has bytes */
+    void *merged;
+};
+
+static uint64_t task_end(const struct run *run)
+{
+    struct cutter cutter = cutter_start(run->input, run->offset, run->input->end);
+    uint64_t block_end = run->offset + READER_BLOCK;
+    struct extent extent;
+
+    if (cutter.edge > block_end)
+        return run->measure->merge ? block_end : cutter.edge;
+    for (size_t count = 0; count < run->most_tallies && cutter.edge <= block_end; count++)
+        if (!cutter_next(&cutter, &extent))
+            break;
+    return cutter.offset;
+}
+
+static bool tally_block(const struct run *run, struct task *task)
+{
+    const struct measure *measure = run->measure;
+    struct cutter cutter = cutter_start(task->input, task->offset, task->end);
+    struct span block = task->reader.ahead;
+    char *tally = task->tallies;
+
+    for (struct extent extent; cutter_next(&cutter, &extent); tally += run->stride) {
+        struct reader piece = {.ahead = {block.bytes, (size_t)extent.bytes}};
+
+        span_skip(&block, piece.ahead.size);
+        if (measure->count ? !measure->count(task->input, piece.ahead, tally)
+                           : !measure->stream(&piece, tally))
+            return false;
+    }
+    return true;
+}
+
+static void note_failure(struct task *task)
+{
+    task->done = task->failed = true;
+    snprintf(task->cause, sizeof task->cause, "%s", error_cause());
+}
+
+static bool is_streamed(const struct task *task)
+{
+    return task->end - task->offset > READER_BLOCK;
+}
+
+static void read_block(struct task *task)
+{
+    reader_fill(&task->reader);
+    task->end = task->reader.end;
+    if (task->reader.failed)
+        note_failure(task);
+}
+
+static void run_task(void *context, void *item, void *scratch)
+{
+    const struct run *run = context;
+    struct task *task = item;
+
+    (void)scratch;
+    if (!task->done && is_streamed(task)) {
+        if (!run->measure->stream(&task->reader, task->tallies))
+            note_failure(task);
+        task->end = task->reader.end;
+        task->done = true;
+    }
+    if (!task->done)
+        read_block(task);
+    if (!task->done && !tally_block(run, task))
+        note_failure(task);
+}
+
+static bool take_task(void *context, void *item, void *scratch)
+{
+    struct run *run = context;
+    struct task *task = item;
+
+    if (!run->input) {
+        run->input = inputs_next();
+        if (!run->input)
+            return false;
+        run->offset = run->input->offset;
+    }
+    uint64_t end = task_end(run);
+    task->input = run->input;
+    task->offset = run->offset;
+    task->end = end;
+    task->reader = input_reader(run->input, run->offset, end);
+    task->reader.block = scratch;
+    task->reader.capacity = READER_BLOCK;
+    task->reader.ahead.bytes = scratch;
+    task->done = task->failed = run->abandoned == run->input || output_failed();
+
+    /* Each thread reads its own part of a file, but a pipe has to be read now, in turn. */
+    if (!task->done && !run->input->source->seekable) {
+        if (is_streamed(task))
+            run_task(run, task, scratch);
+        else
+            read_block(task);
+    }
+    task->last = task->failed || task->end < end || end == run->input->end;
+    run->offset = end;
+    if (task->last)
+        run->input = NULL;
+    return true;
+}
+
+/* Reports a piece that is a whole row; merges any other until its row is complete. */
+static bool give_piece(struct run *run, struct extent piece, void *tally, bool ends_row)
+{
+    const struct measure *measure = run->measure;
+
+    if (run->open.bytes) {
+        measure->merge(run->merged, tally);
+        piece = (struct extent){piece.input, run->open.offset, run->open.bytes + piece.bytes};
+        tally = run->merged;
+    } else if (!ends_row) {
+        memcpy(run->merged, tally, measure->tally_size);
+    }
+    run->open = ends_row ? (struct extent){0} : piece;
+    return !ends_row || (options.window && !piece.bytes) || measure->report(&piece, tally);
+}
+
+static bool give_pieces(struct run *run, struct task *task)
+{
+    struct cutter cutter = cutter_start(task->input, task->offset, task->end);
+    char *tally = task->tallies;
+
+    if (task->failed)
+        return fail("%s", task->cause);
+    for (struct extent piece; cutter_next(&cutter, &piece); tally += run->stride)
+        if (!give_piece(run, piece, tally, cutter.complete || task->last))
+            return false;
+    return true;
+}
+
+static void give_task(void *context, void *item)
+{
+    struct run *run = context;
+    struct task *task = item;
+    struct input *input = task->input;
+
+    if (run->abandoned != input && !give_pieces(run, task)) {
+        complain(input->source->path);
+        run->abandoned = input;
+        run->open = (struct extent){0};
+    }
+    if (!task->last)
+        return;
+    struct extent whole = {input, input->offset, task->end - input->offset};
+    if (run->measure->conclude && !run->measure->conclude(run->abandoned ? NULL : &whole))
+        complain(input->source->path);
+    run->abandoned = NULL;
+    input_free(input);
+}
+
+int measure_run(const struct measure *measure)
+{
+    size_t align = alignof(max_align_t), stride = (measure->tally_size + align - 1) / align * align;
+    uint64_t windows = options.window ? READER_BLOCK / options.window + 1 : 1;
+    struct run run = {
+        .measure = measure,
+        .stride = stride,
+        .most_tallies = (size_t)MIN(windows, TASK_TALLIES / stride + 1),
+    };
+    struct work work = {
+        .take = take_task,
+        .run = run_task,
+        .give = give_task,
+        .context = &run,
+        .task_size = sizeof(struct task) + run.most_tallies * stride,
+        .scratch_size = READER_BLOCK,
+    };
+
+    work.backlog =
+        MIN(MAX(BACKLOG_BYTES / work.task_size, 2 * (size_t)options.jobs), BACKLOG_TASKS);
+    if (inputs_start_rows()) {
+        run.merged = allocate(1, stride);
+        if (!run.merged || !workers_run(&work, options.jobs))
+            complain(NULL);
+        free(run.merged);
+    }
+    return process_finish();
+}

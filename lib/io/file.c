@@ -1,0 +1,153 @@
+#include "io/file.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <poll.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "base/error.h"
+
+enum {
+    POINTER_LIMIT = 1024, /* a Git LFS pointer is smaller than this, by its specification */
+    PIPE_SIZE = 1 << 20,  /* the most that Linux grants by default */
+};
+
+struct file {
+    struct source source;
+    int fd;
+    uint64_t base;      /* where offset 0 lies in a seekable file */
+    uint64_t position;  /* how much of a pipe has been read */
+    struct buffer head; /* of a pipe: the bytes that were read to check it */
+};
+
+bool read_fully(int fd, uint64_t offset, void *bytes, size_t size)
+{
+    for (size_t done = 0; done < size;) {
+        ssize_t got = pread(fd, (char *)bytes + done, size - done, (off_t)(offset + done));
+
+        if (got == 0)
+            return fail("the file shrank while it was being read");
+        if (got < 0 && errno != EINTR)
+            return fail("%s", strerror(errno));
+        done += (size_t)MAX(got, 0);
+    }
+    return true;
+}
+
+static bool read_file(struct source *source, uint64_t offset, void *bytes, size_t size)
+{
+    const struct file *file = (struct file *)source;
+
+    return read_fully(file->fd, file->base + offset, bytes, size);
+}
+
+/* Bytes before `offset` are dropped. */
+static bool read_pipe(struct source *source, uint64_t offset, void *bytes, size_t size)
+{
+    struct file *pipe = (struct file *)source;
+    uint64_t end = offset + size;
+    uint8_t dropped[16 << 10];
+
+    if (offset < pipe->head.size)
+        memcpy(bytes, (char *)pipe->head.data + offset, MIN(size, pipe->head.size - offset));
+    if (end > pipe->head.size && MAX(offset, pipe->head.size) < pipe->position)
+        return fail("cannot go back in a pipe");
+    while (pipe->position < MIN(end, source->size)) {
+        uint64_t at = pipe->position;
+        ssize_t got = at < offset ? read(pipe->fd, dropped, MIN(offset - at, sizeof dropped))
+                                  : read(pipe->fd, (char *)bytes + (at - offset), end - at);
+
+        if (got > 0)
+            pipe->position += (size_t)got;
+        else if (got == 0)
+            source->size = at;
+        else if (errno == EAGAIN)
+            poll(&(struct pollfd){.fd = pipe->fd, .events = POLLIN}, 1, -1);
+        else if (errno != EINTR)
+            return fail("%s", strerror(errno));
+    }
+    return true;
+}
+
+static void close_file(struct source *source)
+{
+    struct file *file = (struct file *)source;
+
+    if (file->fd >= 0)
+        close(file->fd);
+    buffer_free(&file->head);
+}
+
+static const struct source_ops file_ops = {.read = read_file, .close = close_file};
+static const struct source_ops pipe_ops = {.read = read_pipe, .close = close_file};
+
+/* Files under /proc and /sys misstate their size. They, and whatever else cannot deliver its last
+ * byte, are read as pipes. */
+static bool find_size(struct file *file)
+{
+    struct stat status;
+    char last;
+
+    if (fstat(file->fd, &status) != 0)
+        return fail("%s", strerror(errno));
+    if (S_ISDIR(status.st_mode))
+        return fail("is a directory; name the files in it");
+    if (S_ISREG(status.st_mode) || S_ISBLK(status.st_mode)) {
+        off_t start = lseek(file->fd, 0, SEEK_CUR), end = lseek(file->fd, 0, SEEK_END);
+
+        if (start >= 0 && end > start && pread(file->fd, &last, 1, end - 1) == 1) {
+            file->source.ops = &file_ops;
+            file->source.seekable = true;
+            file->source.size = (uint64_t)(end - start);
+            file->base = (uint64_t)start;
+        } else {
+            lseek(file->fd, start, SEEK_SET);
+        }
+    }
+#ifdef F_SETPIPE_SZ
+    if (S_ISFIFO(status.st_mode))
+        fcntl(file->fd, F_SETPIPE_SZ, PIPE_SIZE);
+#endif
+    return true;
+}
+
+bool refuse_lfs_pointer(struct span head)
+{
+    static const char signature[] = "version https://git-lfs.github.com/spec/";
+
+    return head.size >= POINTER_LIMIT || !span_starts_with(head, signature, strlen(signature)) ||
+           !memmem(head.bytes, head.size, "\noid ", strlen("\noid ")) ||
+           fail("is a Git LFS pointer, not the file itself; fetch that with `git lfs pull`");
+}
+
+static bool check_head(struct file *file)
+{
+    uint8_t head[POINTER_LIMIT];
+    size_t size;
+
+    if (file->source.seekable && file->source.size >= POINTER_LIMIT)
+        return true;
+    return source_read(&file->source, 0, head, sizeof head, &size) &&
+           refuse_lfs_pointer((struct span){head, size}) &&
+           (file->source.seekable || buffer_append(&file->head, head, size));
+}
+
+struct source *file_open(const char *path)
+{
+    struct file *file = source_create(&pipe_ops, sizeof *file, path);
+
+    if (!file)
+        return NULL;
+    file->source.size = UNBOUNDED;
+    file->fd = strcmp(path, "-") == 0 ? dup(STDIN_FILENO) : open(path, O_RDONLY | O_NOCTTY);
+    if (file->fd < 0 && is_url(path))
+        error_set("is a URL, which only partls reads; pipe a part in with `partls -x`");
+    else if (file->fd < 0)
+        error_set("%s", strerror(errno));
+    else if (find_size(file) && check_head(file))
+        return &file->source;
+    source_close(&file->source);
+    return NULL;
+}

@@ -1,0 +1,120 @@
+#include "io/progress.h"
+
+#include <pthread.h>
+#include <signal.h>
+#include <stdatomic.h>
+#include <stdio.h>
+#include <string.h>
+#include <time.h>
+#include <unistd.h>
+
+#include "base/error.h"
+
+enum { QUIET_TICKS = 4, TICK_NS = 250 * 1000 * 1000 };
+
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+static const char *tool_name;
+static bool running, stopped;
+static atomic_bool shown, endless;
+static _Atomic uint64_t done, total;
+
+/* The cursor is left at the start of the line, where the next stage's output overwrites it. */
+static void draw(const char *text)
+{
+    shown = write(STDERR_FILENO, text, strlen(text)) > 0;
+}
+
+static void erase(void)
+{
+    if (shown) {
+        draw("\033[K");
+        shown = false;
+    }
+}
+
+static void erase_and_die(int number)
+{
+    erase();
+    raise(number);
+}
+
+static void draw_count(uint64_t bytes)
+{
+    double mebibytes = (double)bytes / (1 << 20), all = (double)total / (1 << 20);
+    char line[128];
+
+    if (endless || bytes > total)
+        snprintf(line, sizeof line, "%s: %.1f MiB\033[K\r", tool_name, mebibytes);
+    else
+        snprintf(line, sizeof line, "%s: %.1f of %.1f MiB (%d%%)\033[K\r", tool_name, mebibytes,
+                 all, (int)(100 * mebibytes / all));
+    draw(line);
+}
+
+static void *tick(void *unused)
+{
+    uint64_t drawn = 0;
+
+    for (unsigned ticks = 1;; ticks++) {
+        nanosleep(&(struct timespec){.tv_nsec = TICK_NS}, NULL);
+        pthread_mutex_lock(&lock);
+        /* A tool that only waits for its input, or runs in the background, keeps quiet. */
+        pid_t foreground = tcgetpgrp(STDERR_FILENO);
+        if (!stopped && ticks >= QUIET_TICKS && done != drawn &&
+            (foreground < 0 || foreground == getpgrp()))
+            draw_count(drawn = done);
+        pthread_mutex_unlock(&lock);
+    }
+    return unused;
+}
+
+void progress_start(const char *tool)
+{
+    static const int fatal[] = {SIGINT, SIGTERM, SIGPIPE};
+    struct sigaction action = {.sa_handler = erase_and_die, .sa_flags = (int)SA_RESETHAND}, old;
+    pthread_t thread;
+
+    tool_name = tool;
+    running = isatty(STDERR_FILENO) && pthread_create(&thread, NULL, tick, NULL) == 0;
+    if (!running)
+        return;
+    pthread_detach(thread);
+    for (size_t i = 0; i < LENGTH(fatal); i++)
+        if (sigaction(fatal[i], NULL, &old) == 0 && old.sa_handler != SIG_IGN)
+            sigaction(fatal[i], &action, NULL);
+}
+
+void progress_stop(void)
+{
+    progress_hide();
+    stopped = true;
+    progress_allow();
+}
+
+void progress_expect(uint64_t bytes)
+{
+    if (bytes == UINT64_MAX)
+        endless = true;
+    else
+        total += bytes;
+}
+
+void progress_add(uint64_t bytes)
+{
+    if (running)
+        done += bytes;
+}
+
+void progress_hide(void)
+{
+    if (running) {
+        pthread_mutex_lock(&lock);
+        erase();
+    }
+}
+
+void progress_allow(void)
+{
+    if (running)
+        pthread_mutex_unlock(&lock);
+}

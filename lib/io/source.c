@@ -1,0 +1,53 @@
+#include "io/source.h"
+
+#include <stdlib.h>
+#include <strings.h>
+
+#include "base/error.h"
+
+void *source_create(const struct source_ops *ops, size_t size, const char *path)
+{
+    struct source *source = allocate(1, size);
+
+    if (!source)
+        return NULL;
+    *source = (struct source){.ops = ops, .path = duplicate(path), .users = 1};
+    if (source->path)
+        return source;
+    free(source);
+    return NULL;
+}
+
+static size_t available(const struct source *source, uint64_t offset, size_t size)
+{
+    return offset < source->size ? (size_t)MIN(size, source->size - offset) : 0;
+}
+
+bool source_read(struct source *source, uint64_t offset, void *bytes, size_t size, size_t *got)
+{
+    size = available(source, offset, size);
+    if (size && !source->ops->read(source, offset, bytes, size))
+        return false;
+    *got = available(source, offset, size);
+    return true;
+}
+
+struct source *source_share(struct source *source)
+{
+    source->users++;
+    return source;
+}
+
+void source_close(struct source *source)
+{
+    if (!source || --source->users > 0)
+        return;
+    source->ops->close(source);
+    free(source->path);
+    free(source);
+}
+
+bool is_url(const char *path)
+{
+    return strncasecmp(path, "http://", 7) == 0 || strncasecmp(path, "https://", 8) == 0;
+}

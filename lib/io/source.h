@@ -1,0 +1,46 @@
+/* Bytes by offset. Each kind of source has a struct that starts with `struct source`, and a table
+ * of functions: files and pipes (file.c), spools (spool.c), and URLs (parts/http.c). */
+#ifndef IO_SOURCE_H
+#define IO_SOURCE_H
+
+#include <stdatomic.h>
+
+#include "io/sink.h"
+
+/* The size of a pipe, and the end of an extent that runs as far as its pipe does. */
+#define UNBOUNDED UINT64_MAX
+
+struct source {
+    const struct source_ops *ops;
+    char *path;
+    uint64_t size;
+    bool seekable;    /* if so, any thread may read at any offset; if not, offsets must ascend */
+    bool remote;      /* each read may cost a request */
+    uint64_t claimed; /* where the latest range asked of a pipe ends */
+    atomic_int users;
+};
+
+struct source_ops {
+    /* Gets at least one byte to read, all below source->size. Only a pipe may deliver fewer, and
+     * then sets source->size. */
+    bool (*read)(struct source *source, uint64_t offset, void *bytes, size_t size);
+    /* Optional. Delivers a whole extent at less cost than reading it block by block. */
+    bool (*stream)(struct source *source, uint64_t offset, uint64_t size, struct sink sink);
+    /* Releases all but the struct itself. */
+    void (*close)(struct source *source);
+};
+
+/* Allocates a zeroed struct of `size` bytes that starts with a source. */
+void *source_create(const struct source_ops *ops, size_t size, const char *path);
+
+/* Reads `size` bytes, or fewer only at the end. A pipe's `size` is known once that is met. */
+bool source_read(struct source *source, uint64_t offset, void *bytes, size_t size, size_t *got);
+
+/* Each source_share needs a source_close of its own. NULL may be closed. */
+struct source *source_share(struct source *source);
+void source_close(struct source *source);
+
+/* Whether the path is an http(s) URL. */
+bool is_url(const char *path);
+
+#endif

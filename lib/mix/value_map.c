@@ -1,0 +1,50 @@
+#include "mix/value_map.h"
+
+#include "mix/logistic.h"
+
+void value_map_note(struct value_map *map, const uint16_t *samples, size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        map->used[samples[i]] = true;
+}
+
+/* In a small image, gaps are chance. Where there are 16 samples to a value and a quarter of the
+ * values still follow one, they are not. */
+bool value_map_pays(const struct value_map *map, const struct shape *shape)
+{
+    uint64_t count = 0, isolated = 0;
+
+    for (size_t value = 0; value <= shape->maxval; value++) {
+        count += map->used[value];
+        isolated += value && map->used[value] && !map->used[value - 1];
+    }
+    return count > 1 && 4 * isolated > count && shape_bytes(shape) / 2 >= 16 * count;
+}
+
+/* Values tend to be evenly spaced, so the context is the gap so far against the one before. */
+bool value_map_code(struct value_map *map, struct ans *ans, struct shape *shape)
+{
+    struct weight weights[7] = {0};
+    int32_t gap = 0, last_gap = 0;
+    uint32_t count = 0;
+
+    squash_tables_init();
+    for (uint32_t value = 0; value <= shape->maxval; value++, gap++) {
+        struct weight *weight = &weights[clamp(gap - last_gap, -3, 3) + 3];
+
+        if (!logistic_code_bit(ans, &weight, 1, RATE_SINGLE, map->used[value]))
+            continue;
+        map->table[ans->decoding ? count : value] = (uint16_t)(ans->decoding ? value : count);
+        count++;
+        last_gap = gap;
+        gap = 0;
+    }
+    shape->maxval = count - 1;
+    return !ans->failed && (count > 1 || fail("is damaged: it ranks fewer than two values"));
+}
+
+void value_map_apply(const struct value_map *map, uint16_t *samples, size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        samples[i] = map->table[samples[i]];
+}

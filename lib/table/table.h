@@ -1,0 +1,42 @@
+/* Reading a table, row by row. bytecost(7) lists the forms that are accepted. */
+#ifndef TABLE_TABLE_H
+#define TABLE_TABLE_H
+
+#include "base/number.h"
+#include "io/lines.h"
+#include "table/cells.h"
+
+struct table {
+    struct strings columns; /* their names */
+    struct strings row;     /* one cell a column, valid until the next row is read */
+    uint64_t line;          /* of that row */
+    bool failed;
+
+    const struct strings *needed;
+    struct lines lines;
+    struct buffer ahead; /* lines read while looking for the header */
+    size_t ahead_used;
+    uint64_t lines_used;
+    enum dialect dialect;
+    struct buffer record, scratch;
+    struct strings cells; /* in the order of the latest header */
+    size_t *places;       /* of each column in `cells` */
+};
+
+/* Finds the header: the line that names the `needed` columns, which must outlive the table.
+ * Start with a zeroed table, and call table_close in any case. Opening a table again goes on with
+ * another file, which must have the same columns in any order. */
+bool table_open(struct table *table, const char *path, const struct strings *needed);
+void table_close(struct table *table);
+
+/* Returns false after the last row and on an error; `failed` tells which. */
+bool table_next(struct table *table);
+
+/* The place of a column, or -1. */
+int table_column(const struct table *table, const char *name);
+
+/* A cell of the current row. The cause of a failure names the line and the column. */
+bool table_number(const struct table *table, int column, struct number *number);
+bool table_size(const struct table *table, int column, uint64_t *size);
+
+#endif

@@ -1,0 +1,20 @@
+#!/bin/sh
+# Runs the tests against the programs of a build, and counts the results.
+# usage: run.sh BUILD [test.bats ...]
+set -eu
+
+command -v bats >/dev/null || { echo "bats is missing; run: make deps" >&2; exit 1; }
+BYTECOST_BUILD=$(cd "$1" && pwd)
+shift
+[ $# -gt 0 ] || set -- tests
+if [ -n "${BYTECOST_CORPUS-}" ]; then
+    BYTECOST_CORPUS=$(cd "$BYTECOST_CORPUS" && pwd)
+fi
+export BYTECOST_BUILD
+
+# A sanitizer's report must not pass for an error that a test expects.
+export ASAN_OPTIONS=exitcode=99 UBSAN_OPTIONS=exitcode=99:print_stacktrace=1 TSAN_OPTIONS=exitcode=99
+unset MAKEFLAGS MFLAGS MAKELEVEL
+
+bats --tap --print-output-on-failure "$@" </dev/null | tee "$BYTECOST_BUILD/tests.tap"
+awk -f tests/support/count.awk "$BYTECOST_BUILD/tests.tap"
