@@ -30,7 +30,7 @@ agree() {
     agree 'tilestream -m literal,med,geom -b zlib-1' 'tilestream -m med,ref --select tile -b zstd-1 --planar'
 }
 
-@test "tilepack's candidates race, and mix runs on two threads at once" {
+@test "tilepack's trials run side by side, and mix runs on two threads at once" {
     bytecost-sample plaid --width 80 --height 48 >picture
     tilestream picture >input
     agree 'becost -b mix,order1 -w 6K'

@@ -71,7 +71,9 @@ class_of() {
     values I 'i % 200' >descriptors
     bytecost-sample noise --width 128 --height 171 | tail -c 65536 >dense
     cat weights descriptors dense weights >data
-    floats=$(cat weights weights | oracle deflate - 6) loose=$(oracle deflate descriptors 6) dense=$(oracle deflate dense 6)
+    floats=$(cat weights weights | oracle deflate - 6)
+    loose=$(oracle deflate descriptors 6)
+    dense=$(oracle deflate dense 6)
     for estimate in '' -e; do
         winclass -s $estimate data | gives class,bytes,share_pct,packed,slack,lever,saving \
             "descriptor 65536 25.00 $loose $((65536 - loose)) densify $((65536 - loose))" \

@@ -36,9 +36,10 @@ static bool unpack_mixed(struct unpacker *unpacker)
     struct model_settings settings = tpk_model_settings(header);
     struct shape shape = header->shape;
     struct value_map *map = header->ranked ? allocate(1, sizeof *map) : NULL;
+    struct byte_source payload = {next_bytes, &unpacker->chunks};
     struct ans ans;
 
-    ans_open_decoder(&ans, (struct span){0}, next_bytes, &unpacker->chunks);
+    ans_open_decoder(&ans, (struct span){0}, &payload);
     bool good = !header->ranked || (map && value_map_code(map, &ans, &shape));
     struct model *model = good ? model_open(&shape, &settings) : NULL;
     good = model;

@@ -261,7 +261,7 @@ static bool unpack(struct carryover *carry, struct span packed, uint8_t *plain, 
 
     if (!mixer)
         return false;
-    ans_open_decoder(&mixer->ans, packed, NULL, NULL);
+    ans_open_decoder(&mixer->ans, packed, NULL);
     while (room.size) {
         if (!unpack_unit(mixer, &room))
             return false;

@@ -13,9 +13,9 @@ bool ans_open_encoder(struct ans *ans, struct sink sink)
     return (ans->log = allocate(1, SEGMENT * sizeof *ans->log + LONGEST_SEGMENT));
 }
 
-void ans_open_decoder(struct ans *ans, struct span bytes, byte_source *source, void *context)
+void ans_open_decoder(struct ans *ans, struct span bytes, const struct byte_source *source)
 {
-    *ans = (struct ans){.decoding = true, .ahead = bytes, .source = source, .context = context};
+    *ans = (struct ans){.decoding = true, .ahead = bytes, .source = source};
 }
 
 void ans_close(struct ans *ans)
@@ -27,7 +27,7 @@ void ans_close(struct ans *ans)
 static uint8_t next_byte(struct ans *ans)
 {
     if (!ans->failed && !ans->ahead.size)
-        ans->failed = !(ans->source ? ans->source(ans->context, &ans->ahead)
+        ans->failed = !(ans->source ? ans->source->next(ans->source->context, &ans->ahead)
                                     : fail("is damaged: its coded bytes end too soon"));
     if (ans->failed)
         return UINT8_MAX;

@@ -14,7 +14,10 @@ enum { ANS_BITS = 16, ANS_ONE = 1 << ANS_BITS };
 #define ANS_LOWEST ((uint64_t)1 << 32)
 
 /* Gives the next bytes of a stream, at least one. */
-typedef bool byte_source(void *context, struct span *bytes);
+struct byte_source {
+    bool (*next)(void *context, struct span *bytes);
+    void *context;
+};
 
 struct ans {
     uint32_t left; /* bits in this segment */
@@ -27,13 +30,12 @@ struct ans {
 
     uint64_t state;
     struct span ahead;
-    byte_source *source; /* NULL if `ahead` is all there is */
-    void *context;
+    const struct byte_source *source; /* NULL if `ahead` is all there is */
 };
 
 /* Needs ans_close whether it succeeds or not. */
 bool ans_open_encoder(struct ans *ans, struct sink sink);
-void ans_open_decoder(struct ans *ans, struct span bytes, byte_source *source, void *context);
+void ans_open_decoder(struct ans *ans, struct span bytes, const struct byte_source *source);
 void ans_close(struct ans *ans);
 
 /* Ends a segment early. Afterwards an encoder has written all, and a decoder has checked all. */

@@ -148,9 +148,10 @@ bool bytes_at(struct container *container, uint64_t offset, void *bytes, size_t 
 
 uint64_t number_at(struct container *container, uint64_t offset, size_t size)
 {
-    uint8_t bytes[8];
-    bytes_at(container, offset, bytes, size);
-    return container->big_endian ? load_be(bytes, size) : load_le(bytes, size);
+    uint8_t bytes[8] = {0};
+
+    bytes_at(container, offset, container->big_endian ? bytes + 8 - size : bytes, size);
+    return container->big_endian ? load_be(bytes, 8) : load_le(bytes, 8);
 }
 
 char *text_at(struct container *container, uint64_t offset, uint64_t size)

@@ -228,10 +228,9 @@ static bool get(struct http *http, uint64_t offset, uint64_t size, struct sink s
 static bool stream(struct source *source, uint64_t offset, uint64_t size, struct sink sink)
 {
     struct http *http = (struct http *)source;
-    size_t held = offset < http->head.size ? (size_t)MIN(size, http->head.size - offset) : 0;
-
-    return (!held || sink_write(sink, (char *)http->head.data + offset, held)) &&
-           get(http, offset + held, size - held, sink);
+    if (offset + size <= http->head.size)
+        return sink_write(sink, (char *)http->head.data + offset, (size_t)size);
+    return get(http, offset, size, sink);
 }
 
 static bool read_remote(struct source *source, uint64_t offset, void *bytes, size_t size)

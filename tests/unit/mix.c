@@ -27,7 +27,7 @@ static void check_answers(void)
     CHECK(ans_finish(&ans));
     ans_close(&ans);
     CHECK(fabs((double)packed.size - bits / 8) < 3 * 5 + 2);
-    ans_open_decoder(&ans, (struct span){packed.data, packed.size}, NULL, NULL);
+    ans_open_decoder(&ans, (struct span){packed.data, packed.size}, NULL);
     for (size_t i = 0; i < ANSWERS; i++)
         CHECK(ans_code_bit(&ans, probabilities[i], false) == answers[i]);
     CHECK(ans_finish(&ans) && !ans.ahead.size);
@@ -80,7 +80,7 @@ static void check_image(void)
     free(model);
 
     CHECK(model = model_open(&shape, &settings));
-    ans_open_decoder(&ans, (struct span){packed.data, packed.size}, NULL, NULL);
+    ans_open_decoder(&ans, (struct span){packed.data, packed.size}, NULL);
     for (size_t y = 0; y < shape.height; y++)
         CHECK(model_decode_row(model, &ans, row) &&
               memcmp(row, samples + y * count, count * sizeof *row) == 0);
