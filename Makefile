@@ -74,7 +74,7 @@ BENCHES = $(patsubst tests/%.c,$(BUILD)/%,$(wildcard tests/bench/*.c))
 FUZZERS = $(patsubst tests/fuzz/%.c,$(BUILD)/%,$(wildcard tests/fuzz/*.c))
 UNITS = $(patsubst tests/%.c,$(BUILD)/%,$(wildcard tests/unit/*.c))
 
-.PHONY: all deps libraries demo check sanitize threads portability cross fuzz fuzzers lint format
+.PHONY: all deps libraries demo check sanitize threads portability headers objects cross fuzz fuzzers lint format
 .PHONY: completions bench dist install uninstall clean FORCE
 .DELETE_ON_ERROR:
 .SECONDARY: $(call objects,$(PRODUCT_SOURCES) $(TEST_SOURCES))
@@ -151,7 +151,12 @@ threads: | libraries
 cross: $(filter deps,$(MAKECMDGOALS))
 	@MAKE='$(MAKE)' sh tests/support/cross.sh $(BUILD)/cross $(TESTS)
 
-portability: all $(UNITS) cross
+headers: $(filter deps,$(MAKECMDGOALS))
+	@MAKE='$(MAKE)' sh .ci/headers.sh $(BUILD)/headers
+
+objects: $(call objects,$(PRODUCT_SOURCES))
+
+portability: all $(UNITS) headers cross
 	BYTECOST_CPU=portable sh tests/support/run.sh $(BUILD) $(TESTS)
 	$(MAKE) BUILD=$(BUILD)/clang CC=clang check
 	sh tests/support/same_bytes.sh $(BUILD) $(BUILD)/clang $(BUILD)/cross/emulated

@@ -14,7 +14,8 @@ for goal; do
     case $goal in
     lint) packages="$packages clang-format clang-tidy shellcheck mandoc zsh fish python3-venv" ;;
     fuzz) packages="$packages python3 clang libclang-rt-dev" ;;
-    cross | portability) packages="$packages clang gcc-aarch64-linux-gnu libc6-dev-arm64-cross qemu-user" ;;
+    headers) packages="$packages python3-venv" ;;
+    cross | portability) packages="$packages python3-venv clang gcc-aarch64-linux-gnu libc6-dev-arm64-cross qemu-user" ;;
     bench) packages="$packages python3 python3-numpy zstd ent time webp libjxl-tools" ;;
     esac
 done
@@ -50,10 +51,11 @@ if [ -n "$testing_now" ] && [ "$(id -u)" -eq 0 ] && command -v useradd >/dev/nul
     getent passwd sshd >/dev/null || useradd --system --home-dir /run/sshd --shell /usr/sbin/nologin sshd
     [ -d /run/sshd ] || mkdir -m 755 /run/sshd
 fi
-# Debian has no ruff, so that goes into the build folder too.
-ruff=
+# Debian has neither ruff nor zig, so those come from pip, into the build folder too.
+ruff='' zig=''
 case " $* " in *' lint '*) PATH=$PATH:build/ruff/bin command -v ruff >/dev/null || ruff=ruff ;; esac
-[ -n "$missing$servers$ruff" ] || exit 0
+case " $* " in *' headers '* | *' portability '*) [ -d build/zig ] || zig=ziglang ;; esac
+[ -n "$missing$servers$ruff$zig" ] || exit 0
 
 sudo=
 if [ "$(id -u)" -ne 0 ]; then
@@ -70,10 +72,10 @@ if [ -n "$missing" ]; then
     # shellcheck disable=SC2086 # a list of words
     $sudo env DEBIAN_FRONTEND=noninteractive apt-get -qq install -y --no-install-recommends $missing
 fi
-if [ -n "$ruff" ]; then
-    python3 -m venv build/ruff
-    build/ruff/bin/pip -q --disable-pip-version-check install ruff
-fi
+for package in $ruff $zig; do
+    python3 -m venv "build/${package%lang}"
+    "build/${package%lang}/bin/pip" -q --disable-pip-version-check install "$package"
+done
 if [ -n "$servers" ]; then
     mkdir -p build/servers
     cd build/servers

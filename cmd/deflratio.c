@@ -16,7 +16,7 @@ static const struct tool tool = {
     .purpose = "Print the size to which deflate packs each input, exact or estimated.",
     .example = "deflratio -w 1M model.bin",
     .flags = flags,
-    .shared = estimate_flags,
+    .shared = deflate_flags,
     .common = FLAGS_EXTENTS | FLAGS_ROWS | FLAGS_JOBS,
 };
 
@@ -33,8 +33,8 @@ static bool report(const struct extent *extent, void *tally)
     row_count(extent->bytes);
     row_count(sizes->packed);
     row_percent(sizes->packed, extent->bytes);
-    if (estimate_settings.sample)
-        row_fraction(estimate_error_pct(sizes));
+    if (estimate_settings.sample.size)
+        row_fraction(estimate_error_pct(sizes->error, sizes->bytes));
     row_end();
     return true;
 }
@@ -44,8 +44,8 @@ int main(int argc, char **argv)
     options_parse(&tool, argc, argv);
     estimate_flags_check();
     extent_declare(options.window);
-    rows_declare(estimate_settings.sample ? "unpacked packed ratio_pct error_pct"
-                                          : "unpacked packed ratio_pct");
+    rows_declare(estimate_settings.sample.size ? "unpacked packed ratio_pct error_pct"
+                                               : "unpacked packed ratio_pct");
     return measure_run(
         &(struct measure){sizeof(struct estimate), .stream = measure, .report = report});
 }

@@ -153,3 +153,10 @@ END
     winent -s "my \$HOME's"/* | cmp - expected
     same "$(find home-* -path '*/tmp/*' -type f -size +1)" ''
 }
+
+@test "a measure without a header loses no rows" {
+    mkdir files
+    for name in a b c; do artifact 200K --seed "$(printf %d "'$name")" >files/$name; done
+    spread FILES=files MEASURE='winent -N'
+    cmp cluster.out/table.tsv <(winent -N files/*)
+}

@@ -62,3 +62,24 @@ load support/common
     need_plain_build
     head -c 400M /dev/zero | within 64 deflratio -j 1 -e | gives ratio_pct 0.10
 }
+
+@test "the interval holds the exact ratio nine times in ten or more, if a few pieces differ and the sample is the smallest" {
+    if is_slow; then skip 'this repeats the other tests, only more often'; fi
+    for kind in words quarters palette; do
+        python3 -S "$ROOT/tests/support/skewed.py" $kind 160 23 >data
+        exact=$(oracle deflate data 6)
+        for seed in {1..30}; do deflratio -N -e --sample 1M --seed "$seed" data; done |
+            awk -v exact="$exact" '{ held += (100 * ($5 - exact) / $3) ^ 2 <= $7 ^ 2 } END { exit held < 27 || NR != 30 }'
+    done
+}
+
+@test "--split comes within 0.05 points, whatever -j is, from a file or a pipe" {
+    artifact 5M >data
+    exact=$(oracle deflate data 6)
+    split=$(deflratio --split 1M data | pick packed)
+    ((split > exact - 2621 && split < exact + 2621 && split != exact))
+    deflratio -j 1 --split 1M data | gives packed "$split"
+    oracle dribble data | deflratio -j 5 --split 1M | gives packed "$split"
+    deflratio --split 8M data | gives packed "$exact"
+    fails 2 '--split' deflratio --split 1M -e data
+}

@@ -17,7 +17,7 @@ COMMANDS=('winent data' 'winent -s -w 1K data' 'fp16split -r ranges data' 'fp16s
 make_inputs() {
     artifact 20000 >data
     bytecost-sample poster --width 24 --height 18 >image
-    oracle png 9 9 1 20 >laced.png
+    oracle png 9 9 1 10 >laced.png
     tilestream --planar -t 8 -m med,geom image >stream
     cat "$ROOT"/tests/stored/{mix-ranked,brotli-planar,zstd,zlib}.tpk >packed
     tsv 'name offset bytes' 'data 0 4000' 'data 4000 5000' 'data 9000 7000' >ranges

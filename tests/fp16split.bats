@@ -122,3 +122,17 @@ shifted() {
         fp16split -r - --phase auto | pick phase | sort | uniq -c >"$BATS_TEST_TMPDIR/phases"
     [[ $(<"$BATS_TEST_TMPDIR/phases") =~ ^\ *[0-9]{2,}\ 1$ ]]
 }
+
+@test "an fp8 value is one lane, with its own fields" {
+    python3 -c 'import sys; sys.stdout.buffer.write(bytes(range(256)) * 4)' >data
+    fp16split -t f8_e4m3 --fields data | gives hi_entropy,lo_entropy,floor_pct,sign_entropy,exp_entropy,man_entropy '8.0000 NA 100.00 1.0000 4.0000 3.0000'
+    fp16split -t f8_e5m2 --fields data | gives exp_entropy,man_entropy '5.0000 2.0000'
+}
+
+@test "-d with -r undoes the planes of each range by its own type" {
+    artifact 90000 >data
+    tsv 'offset bytes dtype' '0 30001 f32' '30001 9999 i8' '40000 50000 bf16' >table
+    fp16split --emit planes -r table data >planes
+    run ! cmp -s planes data
+    fp16split -d -r table planes | cmp - data
+}

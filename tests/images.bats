@@ -131,3 +131,28 @@ sys.stdout.buffer.write(data[head.end():][:size])' "$file" >expected
     fails 1 'more than the 3000 bytes' medpred --raw 1000x1x3 < <(artifact 300K)
     fails 2 'as in 640x480x3' medpred --raw 2x1
 }
+
+@test "what a PNG says that changes its picture gets a notice, in every image tool" {
+    for spec in 'animated acTL:0000000200000000' 'gamma gAMA:000186a0' 'square pHYs:000000010000000200' \
+        'orientation eXIf:4d4d002a00000008000101120003000000010006000000000000' 'space cICP:09100001' 'tRNS tRNS:00'; do
+        oracle png 4 4 0 4 "${spec#* }" >image.png
+        for tool in medpred tilestream tilepack; do
+            fails 0 "image.png: *${spec% *}" $tool image.png
+        done
+    done
+    fails 0 'after the end of the PNG' medpred <(oracle png 4 4 0 4; echo more)
+    fails 0 'more image data' medpred <(oracle png 4 4 0 9)
+}
+
+@test "what a viewer assumes anyway gets no notice" {
+    oracle png 4 4 0 4 gAMA:0000b18f pHYs:00000b1300000b1301 tEXt:610062 | medpred 2>err >/dev/null
+    silent cat err
+}
+
+@test "Netpbm's rarer valid forms are read" {
+    printf 'P5 2 1 255\nab' | medpred >want
+    printf 'P5 2 1 255#comment\nab' | medpred | cmp - want
+    printf 'P5 2#comment\n1 255#comment\n\nab' | medpred | cmp - want
+    fails 0 'text after the bitmap' medpred <(printf 'P1 2 1 01 and a remark\n')
+    fails 0 'TUPLTYPE' medpred <(printf 'P7\nWIDTH 1\nHEIGHT 1\nDEPTH 4\nMAXVAL 255\nTUPLTYPE CMYK\nENDHDR\nabcd')
+}

@@ -120,7 +120,7 @@ example_of() {
     for tool in $(tools); do
         same "$(offers "$tool" '' -)" "$(help_flags "$tool" | xargs)"
     done
-    same "$(offers fp16split -t f)" 'f16 f32 f64'
+    same "$(offers fp16split -t f)" 'f16 f32 f64 f8_e4m3 f8_e5m2'
     same "$(offers becost -b fast,xz-9)" 'fast,xz-9 fast,xz-9e'
 }
 

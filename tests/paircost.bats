@@ -46,3 +46,20 @@ load support/common
     fails 1 'missing: No such file' paircost -N empty missing
     same "$(<out)" ''
 }
+
+@test "there is no verdict on nothing" {
+    seq 999 >data
+    : >empty
+    fails 1 'empty: has no bytes' paircost data empty
+    fails 1 'no bytes to compare past --skip' paircost --skip 1M data data
+    fails 1 'named twice' paircost - /dev/stdin < <(cat data)
+    tsv 'offset bytes' '0 0' '0 99' | paircost -r - data | gives saved_pct,verdict 'NA NA'
+}
+
+@test "a file of runs is not called blind against itself" {
+    python3 -c 'import random, sys
+random.seed(1)
+sys.stdout.buffer.write(b"".join(bytes([random.randrange(256)]) * random.randrange(20, 400) for _ in range(20000)))' >runs
+    cp runs copy
+    paircost runs copy | gives verdict shared
+}

@@ -104,3 +104,15 @@ costs() {
     fails 1 "has no column 'backend'" pickmin --wins < <(tsv packed 1)
     fails 2 '--wins does not go with --top' pickmin --wins --top 2
 }
+
+@test "--wins holds only each group's best" {
+    need_plain_build
+    awk 'BEGIN { print "name\tbackend\tpacked\tnote"; for (i = 0; i < 600000; i++) printf "n%d\tb%d\t%d\t%0100d\n", i % 3, i % 7, i % 7 != 2, i }' |
+        within 32 pickmin -g name --wins | sed -n 2p | has_header 'b2 3'
+}
+
+@test "--wins --by counts the wins of another column" {
+    tsv 'name predictor entropy' 'a med 3' 'a left 4' 'b med 5' 'b left 2' 'c med 1' 'c left 2' >table
+    pickmin --wins --by predictor -k entropy table | gives predictor,wins 'med 2' 'left 1'
+    fails 2 '--by needs --wins' pickmin --by predictor table
+}

@@ -100,3 +100,27 @@ slice() {
     (cd "$CORPUS/models" && fp16split -r parts.tsv) >table
     pick name,part,offset,bytes <table | cmp - <(pick name,part,offset,bytes <"$CORPUS/models/parts.tsv")
 }
+
+@test "a carried figure stays true or becomes NA" {
+    artifact 9000 >data
+    tsv 'name offset bytes unpacked ratio_pct error_pct stored values hash dtype phase' 'data 0 4000 9999 50.00 1.00 70 1000 abc f32 1' >table
+    winclass -s -r table | gives unpacked,ratio_pct,error_pct,stored,values,hash 'NA NA NA 70 1000 abc'
+    winent -r table | gives unpacked,ratio_pct,stored,values,hash,phase '9999 50.00 70 1000 abc 1'
+    winent -w 2002 -r table | gives ratio_pct,stored,values,hash,phase '50.00 NA NA NA 1' '50.00 NA NA NA 3'
+    cut -f 1-10 table | winent -w 2002 -r - | gives dtype,phase 'f32 0' 'f32 2'
+}
+
+@test "one failure gets one message, however many ranges meet it" {
+    { tsv 'name offset bytes'; for i in {1..50}; do tsv "gone $i 1"; done; } >table
+    fails 1 gone winent -r table
+    same "$(wc -l <err)" 1
+}
+
+@test "more files than descriptors can be measured, and compared" {
+    for i in {1..60}; do seq "$i" 999 >"file$i"; done
+    winent file* >table
+    for tool in 'deflratio' 'becost -b zlib-1' 'paircost -b zlib-1 --pairs 1770'; do
+        # shellcheck disable=SC2086
+        (ulimit -n 20 && $tool -r table) | cut -f 1-8 | cmp - <($tool -r table | cut -f 1-8)
+    done
+}

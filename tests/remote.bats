@@ -213,3 +213,27 @@ lists_as_local() {
     partls -x unet.bin "$URL/dropping/model.zip" | cmp - <(partls -x unet.bin model.zip)
     same "$(tail -n 5 requests | sed 's/.*=//; s/-.*//' | xargs)" '38 70038 140038 210038 280038'
 }
+
+@test "every 5xx but 501 and 505 is tried again, and a link that expires with 400 is renewed" {
+    start_scripted
+    for mode in once{500,507,509,520,524,599} sign400 aws; do
+        lists_as_local "$mode/model.zip"
+    done
+    for status in 501 505; do
+        fails 1 "$status" partls "$URL/once$status/model.zip"
+    done
+}
+
+@test "a 200 will do if it is the whole of a file no longer than what was asked" {
+    start_scripted
+    containers sample_model >model.safetensors
+    python3 -m zipfile -c small.zip port
+    lists_as_local whole/small.zip
+    partls -x port "$URL/whole/small.zip" | cmp - port
+}
+
+@test "a URL's credentials follow a redirect to the same host, and to no other" {
+    start_scripted
+    partls "${URL/\/\////user:word@}/absolute/model.zip" | cut -f 2 | cmp - <(partls model.zip | cut -f 2)
+    fails 1 401 partls "$URL/absolute/model.zip"
+}

@@ -125,3 +125,26 @@ key_of() {
         fails 1 "no column 'offset'; is a quote left open" $tool < <(printf 'bytes,"offset\nx"\n1,2\n')
     done
 }
+
+@test "in our own output every line is a row, whatever it starts with" {
+    names=('```' '#a' '---' '===' '+' name null '3.10' $'\xef\xbb\xbfmark')
+    for name in "${names[@]}"; do echo "$name" >"./$name"; done
+    deflratio -- "${names[@]}" >table
+    pickmin --all -k offset table | cut -f 1-6 | cmp - table
+    winent -r table | pick name | cmp - <(pick name <table)
+    deflratio -L 3d=yes null | pickmin | gives 3d yes
+}
+
+@test "an exact match of the text wins over an equal number, and a dash or null is text" {
+    tsv 'name version packed' 'a 3.1 1' 'b 3.10 2' 'c 3.100 3' '- 4 4' 'null 5 5' >table
+    pickmin --all --where version=3.10 table | gives name b
+    pickmin --all --where version=3.1000 table | gives name a b c
+    pickmin -B version=3.10 table | gives baseline 2
+    pickmin --all --where name=- table | gives packed 4
+    pickmin --all --where name=null table | gives packed 5
+}
+
+@test "a table with the most columns reads as any other" {
+    { seq -f 'c%g' 4095 | tr '\n' '\t'; echo packed; for row in 3 1 2; do seq 4095 | tr '\n' '\t'; echo $row; done; } |
+        pickmin | gives c4095,packed '4095 1'
+}

@@ -25,3 +25,27 @@ load support/common
 @test "rANS comes within bytes of the information, and the image model decodes what it coded" {
     "$BUILD/unit/mix"
 }
+
+# limits_of CGROUP MOUNT: the CPUs and the memory, given those lines of /proc/self.
+limits_of() {
+    mkdir -p self
+    printf '%b\n' "$1" >self/cgroup
+    printf '%b\n' "$2" >self/mountinfo
+    "$BUILD/unit/cgroup" self
+}
+
+@test "CPU and memory limits are the tightest from the process's own cgroup upwards, v2 or v1" {
+    mkdir -p v2/slice/job cpu/job memory/job
+    echo 'max 100000' >v2/slice/job/cpu.max
+    echo '250000 100000' >v2/slice/cpu.max
+    echo 1000000 >v2/slice/job/memory.max
+    echo 9000000 >v2/slice/memory.max
+    same "$(limits_of 0::/slice/job "30 1 0:26 / $PWD/v2 rw - cgroup2 cgroup2 rw")" '3 1000000'
+    same "$(limits_of 0::/ "30 1 0:26 / $PWD/v2 rw - cgroup2 cgroup2 rw")" '0 0'
+    echo 200000 >cpu/job/cpu.cfs_quota_us
+    echo 100000 >cpu/job/cpu.cfs_period_us
+    echo -1 >cpu/cpu.cfs_quota_us
+    echo 5000000 >memory/job/memory.limit_in_bytes
+    same "$(limits_of '4:cpu,cpuacct:/job\n3:memory:/job' \
+        "31 1 0:27 / $PWD/cpu rw - cgroup cgroup rw,cpu,cpuacct\n32 1 0:28 / $PWD/memory rw - cgroup cgroup rw,memory")" '2 5000000'
+}

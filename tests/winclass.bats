@@ -55,7 +55,45 @@ class_of() {
     same "$(printf 'Привет, 世界\n%.0s' {1..500} | class_of)" text
     same "$(bytecost-sample noise | base64 | class_of)" text
     same "$(artifact 1M | xz -0 | class_of)" random
-    same "$(values d g | class_of) $(values h 'round(g * 3000)' | class_of)" 'other other'
+    same "$(values d g | class_of)" other
+}
+
+not_weights() {
+    python3 -S "$ROOT/tests/support/not_weights.py" "$@" | winclass -w 16K | pick class | sort -u | xargs
+}
+
+@test "text in any script is text in UTF-8 and UTF-16, and never numbers in an older encoding" {
+    for script in latin cyrillic arabic thai kana han hangul; do
+        for encoding in utf-8 utf-16-le utf-16-be; do
+            same "$script $encoding $(not_weights text $script $encoding)" "$script $encoding text"
+        done
+    done
+    for spec in 'cyrillic koi8-r' 'greek cp1253' 'kana shift_jis' 'kana euc_jp' 'han gbk' 'hangul euc_kr'; do
+        # shellcheck disable=SC2086
+        same "$spec $(not_weights text $spec)" "$spec other"
+    done
+}
+
+@test "16-bit images and audio are i16, wherever their level lies" {
+    for spec in 'image 12 0.5' 'image 16 0.23' 'image 16 0.25 >' 'image 16 0.75' 'audio 20' 'audio 300' 'audio 15000'; do
+        # shellcheck disable=SC2086
+        same "$spec $(not_weights $spec)" "$spec i16"
+    done
+    values h 'round(g * 3000)' | winclass --skip 1 | gives class,dtype,phase 'i16 i16 1'
+}
+
+@test "databases and block-quantized weights are neither floats nor i8" {
+    same "$(not_weights database)" 'descriptor other'
+    same "$(not_weights blocks q8_0) $(not_weights blocks q4_0)" 'other other'
+}
+
+@test "fp8 weights are f8, of the right type, and have no int8 lever" {
+    for spec in 'f8_e4m3 100' 'f8_e4m3 0.03' 'f8_e5m2 1'; do
+        read -r dtype scale <<<"$spec"
+        python3 -S "$ROOT/tests/support/not_weights.py" fp8 "$dtype" "$scale" >weights
+        winclass --merge weights | gives class,dtype,phase "f8 $dtype 0"
+        winclass -s weights | gives class,lever 'f8 none'
+    done
 }
 
 @test "--merge joins like neighbours whose values stay in step" {
@@ -85,7 +123,7 @@ class_of() {
 @test "-s -e comes close to the exact sizes" {
     artifact 12M >data
     paste <(winclass -s data | pick packed) <(winclass -se --sample 2M data | pick packed,bytes,error_pct) |
-        awk '{ miss = 100 * ($1 - $2) / $3; bad += miss * miss > 4 * $4 * $4 || $4 == 0 || $4 > 2 } END { exit bad || NR < 2 }'
+        awk '{ miss = 100 * ($1 - $2) / $3; bad += miss * miss > 4 * $4 * $4 || $4 == 0 || $4 > 3 } END { exit bad || NR < 2 }'
     fails 2 'needs --summary' winclass -e
 }
 

@@ -121,7 +121,7 @@ int main(int argc, char **argv)
     budget.memory = memory ? memory : budget.memory;
     extent_declare(options.window && !sum);
     rows_declare("backend packed ratio_pct enc_ms dec_ms dec_mem dict_bytes roundtrip");
-    if (sum ? inputs_open() && rows_start(ROWS_NAMED, NULL) : inputs_start_rows())
+    if (sum ? inputs_open() && rows_start(ROWS_NAMED, NULL) : carry_start_rows())
         matrix_run(&backends, budget, sum ? add_costs : print_costs);
     print_totals();
     return process_finish();

@@ -11,7 +11,7 @@
 #include "io/spool.h"
 
 enum {
-    BATCH = 128, /* extents; each may hold a file open */
+    BATCH = 128, /* extents */
     SPOOL_MEMORY = 16 << 20,
 };
 

@@ -76,7 +76,9 @@ bool roundtrip_run(const struct backend *backend, struct source *source, uint64_
         .decode_memory = trip.decoder.peak_memory,
         .failed = !good,
     };
-    return good || fail("%s: %s", backend->name, error_cause());
+    if (!good && !trip.plain.failed && !trip.original.failed)
+        error_set("%s: %s", backend->name, error_cause());
+    return good;
 }
 
 void cost_add(struct cost *sum, const struct cost *cost)

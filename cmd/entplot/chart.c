@@ -34,7 +34,7 @@ static bool find_series(struct chart *chart, const char *group, const char *y, s
     if ((group && !append_text(name, "", *group ? group : "NA")) ||
         ((!group || chart->y.count > 1) && !append_text(name, " ", y)))
         return false;
-    if (names->count >= MOST_SERIES && !intern_has(names, name->data, name->size)) {
+    if (names->count >= MOST_SERIES && intern_lookup(names, name->data, name->size) == SIZE_MAX) {
         *number = MOST_SERIES - 1;
         if (strcmp(chart->series[*number].name, "(others)") == 0)
             return true;
@@ -49,15 +49,7 @@ static bool find_series(struct chart *chart, const char *group, const char *y, s
 
 static bool add_mark(struct chart *chart, struct mark mark, const char *label)
 {
-    if (!chart->count++) {
-        chart->x_least = chart->x_most = mark.x0;
-        chart->y_least = chart->y_most = mark.y0;
-    }
-    chart->x_least = MIN(chart->x_least, mark.x0);
-    chart->x_most = MAX(chart->x_most, mark.x1);
-    chart->y_least = MIN(chart->y_least, mark.y0);
-    chart->y_most = MAX(chart->y_most, mark.y0);
-    chart->series[mark.series].count++;
+    chart->count++;
     if (label && chart->count <= BAR_LIMIT) {
         char *copy = duplicate(label);
 
@@ -81,11 +73,14 @@ static bool read_x(struct chart *chart, const struct table *table, const struct 
     struct number x, extent = number_of_size(0);
 
     if (!table_number(table, columns->x, &x)) {
-        if (chart->count > BAR_LIMIT || (!cell[strspn(cell, "0123456789.,")] && strchr(cell, ',')))
+        if ((chart->count > BAR_LIMIT && chart->has_numbers) ||
+            (!cell[strspn(cell, "0123456789.,")] && strchr(cell, ',')))
             return false;
         chart->kind = CHART_BARS;
         return true;
     }
+    chart->has_numbers |= !isnan(x.value);
+    chart->has_words |= strcmp(cell, "-") == 0 || strcmp(cell, "null") == 0;
     if (columns->extent >= 0 && !table_number(table, columns->extent, &extent))
         return false;
     mark->x0 = x.value;
@@ -101,7 +96,7 @@ static bool read_row(struct chart *chart, const struct table *table, const struc
 
     if (chart->kind == CHART_POINTS && !read_x(chart, table, columns, &mark))
         return false;
-    for (size_t i = 0; i < chart->y.count && !isnan(mark.x0); i++) {
+    for (size_t i = 0; i < chart->y.count; i++) {
         if (!table_number(table, columns->y[i], &y))
             return false;
         mark.y0 = mark.y1 = y.value;
@@ -146,7 +141,8 @@ bool chart_each_mark(const struct chart *chart, void (*use)(void *context, const
         if (!source_read(chart->marks, offset, marks, sizeof marks, &got))
             return false;
         for (size_t i = 0; i < got / sizeof *marks; i++)
-            use(context, &marks[i]);
+            if (chart->kind == CHART_BARS || !isnan(marks[i].x0))
+                use(context, &marks[i]);
     }
     return true;
 }
@@ -206,10 +202,30 @@ static void drop_common_name(struct chart *chart)
                 strlen(chart->series[i].name + length) + 1);
 }
 
+static void measure_mark(void *context, const struct mark *mark)
+{
+    struct chart *chart = context;
+
+    if (!chart->count++) {
+        chart->x_least = chart->x_most = mark->x0;
+        chart->y_least = chart->y_most = mark->y0;
+    }
+    chart->x_least = MIN(chart->x_least, mark->x0);
+    chart->x_most = MAX(chart->x_most, mark->x1);
+    chart->y_least = MIN(chart->y_least, mark->y0);
+    chart->y_most = MAX(chart->y_most, mark->y0);
+    chart->series[mark->series].count++;
+}
+
 bool chart_finish(struct chart *chart, int ticks_across, int ticks_up, int bins)
 {
     const char *y = chart->y.items[0];
 
+    if (chart_has_bars(chart))
+        chart->kind = CHART_BARS;
+    chart->count = 0;
+    if (!chart_each_mark(chart, measure_mark, chart))
+        return false;
     if (!chart->count)
         return fail("there is nothing to draw: no row has a value");
     for (size_t i = 0; i < chart->y.count; i++)

@@ -33,8 +33,9 @@ struct chart {
     struct series series[MOST_SERIES];
     size_t series_count;
     int bins;
-    uint64_t count;        /* of marks */
-    struct strings labels; /* of the marks, while they are few enough to be bars */
+    uint64_t count;              /* of marks */
+    bool has_numbers, has_words; /* among the cells of x; the words are those like "-" and "null" */
+    struct strings labels;       /* of the marks, while they are few enough to be bars */
 
     struct source *marks; /* a spool: the scales are known only after the last row */
     struct intern_table series_names;
@@ -45,9 +46,17 @@ struct chart {
 /* A table_use, whose context is the chart. */
 bool chart_read(void *context, struct table *table, bool first);
 
+/* Once the last row has been read. A column of nothing but "-" names pipes. */
+static inline bool chart_has_bars(const struct chart *chart)
+{
+    return chart->kind == CHART_BARS ||
+           (chart->has_words && !chart->has_numbers && chart->count <= BAR_LIMIT);
+}
+
 /* Chooses the scales, for about so many ticks each way, and at most so many bins. */
 bool chart_finish(struct chart *chart, int ticks_across, int ticks_up, int bins);
 
+/* Marks with no x are left out, unless they are bars. */
 bool chart_each_mark(const struct chart *chart, void (*use)(void *context, const struct mark *mark),
                      void *context);
 void chart_free(struct chart *chart);

@@ -196,6 +196,8 @@ static int put_legend(const struct figure *figure, bool write)
         const char *name = figure->chart->series[i].name;
         int width = 2 * LINE + width_of(name, LABEL_LETTERS);
 
+        if (!figure->chart->series[i].count)
+            continue;
         if (i && x + width > WIDTH) {
             x = figure->left;
             y += LINE;
@@ -229,7 +231,7 @@ static struct figure lay_out(const struct chart *chart)
 
 bool draw_svg(struct chart *chart)
 {
-    if (!chart_finish(chart, chart->kind == CHART_BARS ? 6 : 9, 6, 96))
+    if (!chart_finish(chart, chart_has_bars(chart) ? 6 : 9, 6, 96))
         return false;
     struct figure figure = lay_out(chart);
     int height = put_legend(&figure, false);

@@ -210,6 +210,8 @@ static void put_legend(struct canvas *canvas)
     for (size_t i = 0; i < canvas->chart->series_count; i++) {
         const char *name = canvas->chart->series[i].name;
 
+        if (!canvas->chart->series[i].count)
+            continue;
         if (written && written + 5 + width_of(canvas, name, most) > canvas->screen.columns) {
             putchar('\n');
             written = 0;
@@ -239,7 +241,7 @@ static int widest_label(const struct canvas *canvas)
 bool draw_text(struct chart *chart, struct screen screen)
 {
     struct canvas canvas = {chart, .screen = screen};
-    bool bars = chart->kind == CHART_BARS;
+    bool bars = chart_has_bars(chart);
     int ticks =
         (bars ? screen.columns * 2 / 3 : screen.columns) / (bars ? TICK_COLUMNS : TICK_COLUMNS - 3);
 

@@ -41,9 +41,7 @@ static const struct tool tool = {
 static const struct float_type *type_of(const struct input *input)
 {
     const char *name = dtype < 0 ? input_cell(input, "dtype") : NULL;
-    const char *method = input_cell(input, "method");
-
-    if (name && method && strcmp(method, "varint") == 0)
+    if (name && !input_is_plain(input))
         return NULL;
     return name ? float_type_named(name) : &float_types[MAX(dtype, 0)];
 }
@@ -118,14 +116,14 @@ static bool write_lanes(const struct input *input, struct reader *reader)
     int fixed = 0;
 
     return (!type || phase_of(input, type, &fixed)) &&
-           planes_write(reader, undo ? PLANES_UNDO : (enum planes_form)emit, type ? type->width : 1,
+           planes_write(reader, undo ? PLANES_UNDO : (enum planes_form)emit, type ? type->width : 0,
                         (size_t)MAX(fixed, 0), standard_output);
 }
 
 static int emit_bytes(void)
 {
     options_exclude("emit", "window fields name label");
-    options_exclude("decode", "window fields name label skip ranges");
+    options_exclude("decode", "window fields name label skip");
     if (undo && emit != PLANES_ALL)
         usage_error("only --emit planes can be undone");
     if (phase_given && phase == AUTO)

@@ -43,6 +43,8 @@ static size_t regroup(uint8_t *to, const uint8_t *from, size_t values, enum plan
                       size_t width)
 {
     switch (width) {
+    case 1:
+        return regroup_as(to, from, values, form, 1);
     case 2:
         return regroup_as(to, from, values, form, 2);
     case 4:
@@ -67,7 +69,7 @@ bool planes_write(struct reader *reader, enum planes_form form, size_t width, si
     bool written = !keep_rest || sink_write(sink, block, size);
     while (written && (size = reader_copy(reader, block, capacity)) && !reader->failed) {
         uint8_t *regrouped = block + capacity;
-        size_t values = width > 1 ? size / width : 0, whole = values * width;
+        size_t values = width ? size / width : 0, whole = values * width;
 
         written = sink_write(sink, regrouped, regroup(regrouped, block, values, form, width)) &&
                   (!keep_rest || sink_write(sink, block + whole, size - whole));

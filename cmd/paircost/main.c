@@ -1,8 +1,11 @@
 /* paircost: whether two ranges are copies, by packing them apart and together. */
+#include <math.h>
+
 #include "backends/backends.h"
 #include "cli/options.h"
 #include "cli/process.h"
 #include "cli/row.h"
+#include "overlap.h"
 #include "pairs.h"
 
 /* In percent. A copy saves 50, so a control under half of that has not been seen whole. */
@@ -35,10 +38,35 @@ static double saved_pct(uint64_t separate, uint64_t joint)
     return 100 * ((double)separate - (double)joint) / (double)separate;
 }
 
-static void print_pair(const struct member *a, const struct member *b, uint64_t joint)
+/* Among long runs a backend may miss a copy that is well within its reach, since a nearby match is
+ * always at hand. Then the bytes themselves are compared; a saving is half of what is shared. */
+static bool judge(const struct member *a, const struct member *b, double saved, double control,
+                  const char **verdict)
 {
-    double saved = saved_pct(a->alone + b->alone, joint),
-           control = saved_pct(2 * a->alone, a->doubled);
+    struct reader first = member_reader(a), second = member_reader(b);
+    uint64_t both = a->extent.bytes + b->extent.bytes, shared;
+
+    if (control < SEEN_FROM) {
+        *verdict = "blind";
+        if (a->extent.bytes > backend.codec->encode_cost(&backend, both).reach)
+            return true;
+        if (!overlap_count(&first, &second, &shared))
+            return false;
+        saved = 100 * (double)shared / (double)both;
+    }
+    *verdict = saved > SHARED_OVER ? "shared" : "distinct";
+    return true;
+}
+
+static bool print_pair(const struct member *a, const struct member *b, uint64_t joint)
+{
+    bool empty = !a->extent.bytes || !b->extent.bytes;
+    double saved = empty ? NAN : saved_pct(a->alone + b->alone, joint);
+    double control = empty ? NAN : saved_pct(2 * a->alone, a->doubled);
+    const char *verdict = NULL;
+
+    if (!empty && !judge(a, b, saved, control, &verdict))
+        return false;
 
     extent_begin_row(&a->extent);
     row_text(b->input->source->path);
@@ -49,10 +77,11 @@ static void print_pair(const struct member *a, const struct member *b, uint64_t 
     row_count(joint);
     row_fraction(saved);
     row_fraction(control);
-    row_text(control < SEEN_FROM ? "blind" : saved > SHARED_OVER ? "shared" : "distinct");
+    row_text(verdict);
     if (named_parts)
-        row_text(input_cell(b->input, "part"));
+        row_text(input_text(b->input, "part"));
     row_end();
+    return true;
 }
 
 int main(int argc, char **argv)
@@ -69,7 +98,7 @@ int main(int argc, char **argv)
     named_parts = strings_find(inputs_columns(), "part") >= 0;
     if (named_parts)
         rows_declare("part_b");
-    if (rows_start(ROWS_NAMED, inputs_columns()))
+    if (carry_write_header())
         pairs_run(&backend, (size_t)pairs, print_pair);
     return process_finish();
 }

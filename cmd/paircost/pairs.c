@@ -72,11 +72,13 @@ static void settle(struct study *study, struct member *member)
     *member = (struct member){.input = member->input};
     member->failed = !input_store(input, input->offset, input->end, study->spool, &member->stored);
     member->extent = (struct extent){input, input->offset, member->stored.bytes};
+    if (!member->failed && !member->extent.bytes && !input->cells)
+        member->failed = !fail("has no bytes to compare%s", options.skip ? " past --skip" : "");
     if (member->failed)
         complain(input->source->path);
 }
 
-static struct reader reader_of(const struct member *member)
+struct reader member_reader(const struct member *member)
 {
     const struct stored *stored = &member->stored;
 
@@ -100,7 +102,8 @@ static bool pack_pair(void *context, size_t number)
 
     if (pair->failed)
         return true;
-    struct reader both[] = {reader_of(pair->a), reader_of(pair->b)}, alone = reader_of(pair->a);
+    struct reader both[] = {member_reader(pair->a), member_reader(pair->b)},
+                  alone = member_reader(pair->a);
     pair->failed =
         !pack_readers(study->backend, both, LENGTH(both), &pair->joint) ||
         (pair->a == pair->b && !pack_readers(study->backend, &alone, 1, &pair->a->alone));
@@ -116,8 +119,9 @@ static bool run_batch(struct study *study)
     for (const struct pair *pair = study->batch; pair < study->batch + study->batched; pair++)
         if (pair->a == pair->b)
             pair->a->doubled = pair->failed ? 0 : pair->joint;
-        else if (!pair->failed && pair->a->doubled && pair->b->doubled)
-            study->report(pair->a, pair->b, pair->joint);
+        else if (!pair->failed && pair->a->doubled && pair->b->doubled &&
+                 !study->report(pair->a, pair->b, pair->joint))
+            complain(pair->a->input->source->path);
     study->batched = 0;
     return !output_failed();
 }

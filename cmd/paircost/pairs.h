@@ -16,7 +16,10 @@ struct member {
     struct stored stored;
 };
 
-typedef void pair_report(const struct member *a, const struct member *b, uint64_t joint);
+/* A reader of its bytes, still without a block. */
+struct reader member_reader(const struct member *member);
+
+typedef bool pair_report(const struct member *a, const struct member *b, uint64_t joint);
 
 /* Reports up to `most` pairs of the inputs, the most distant first. Complains of what fails. */
 void pairs_run(const struct backend *backend, size_t most, pair_report *report);

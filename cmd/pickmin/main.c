@@ -10,10 +10,10 @@
 #include "selection.h"
 #include "wins.h"
 
-static struct rules rules = {.key = "packed", .keep = 1};
+static struct rules rules = {.key = "packed", .keep = 1, .by = "backend"};
 static struct strings where, baseline;
 static int top;
-static bool all, median, wins;
+static bool all, median;
 
 static const struct flag flags[] = {
     {"-k, --key COLUMN", "the column to minimize (packed)", .text = &rules.key},
@@ -27,7 +27,8 @@ static const struct flag flags[] = {
     {"--all", "keep every row, best first", .set = &all},
     {"--median", "keep the middle row instead of the best", .set = &median},
     {"--pareto COLUMN", "keep the rows unbeaten on the key and this column", .text = &rules.second},
-    {"--wins", "count each backend's wins instead", .set = &wins},
+    {"--wins", "count each backend's wins instead", .set = &rules.wins},
+    {"--by COLUMN", "with --wins, who competes, in place of backend", .text = &rules.by},
     {0},
 };
 
@@ -48,6 +49,8 @@ static void read_rules(void)
     options_exclude("pareto", "top all median");
     options_exclude("median", "top all");
     options_exclude("all", "top");
+    if (options_given("by") && !rules.wins)
+        usage_error("--by needs --wins");
     rules.keep = all || median || rules.second ? SIZE_MAX : (size_t)MAX(top, 1);
     rules.list_na = all;
     rules.grouped = options_given("group");
@@ -67,7 +70,7 @@ static void read_rules(void)
 
 static bool list_needed(void)
 {
-    return rules_columns(&rules, &needed) && (!wins || strings_add(&needed, "backend")) &&
+    return rules_columns(&rules, &needed) && (!rules.wins || strings_add(&needed, rules.by)) &&
            (!baseline.count || conditions_columns(&rules.baseline, &needed));
 }
 
@@ -98,6 +101,16 @@ static void print_group(const struct selection *selection, struct group *group)
     }
 }
 
+static bool print_results(struct selection *selection, struct table *table)
+{
+    if (!selection_finish(selection, table) ||
+        !rows_start(ROWS_PASSED, rules.wins ? NULL : &table->columns))
+        return false;
+    for (size_t i = 0; !rules.wins && i < selection->groups.count; i++)
+        print_group(selection, selection_group(selection, i));
+    return !rules.wins || wins_print(selection);
+}
+
 int main(int argc, char **argv)
 {
     struct selection selection = {.rules = &rules};
@@ -105,17 +118,15 @@ int main(int argc, char **argv)
 
     options_parse(&tool, argc, argv);
     read_rules();
-    rows_declare(wins         ? "backend wins"
+    if (rules.wins)
+        rows_declare_one(rules.by);
+    rows_declare(rules.wins   ? "wins"
                  : top || all ? "baseline change_pct ties rank"
                               : "baseline change_pct ties");
     options_need_memory(list_needed());
     if (tables_read(&table, &needed, selection_read, &selection) &&
-        rows_start(ROWS_PASSED, wins ? NULL : &table.columns)) {
-        if (wins && !wins_print(&selection))
-            complain(NULL);
-        for (size_t i = 0; !wins && i < selection.groups.count; i++)
-            print_group(&selection, selection_group(&selection, i));
-    }
+        !print_results(&selection, &table))
+        complain(NULL);
     selection_free(&selection);
     table_close(&table);
     return process_finish();

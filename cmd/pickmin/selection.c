@@ -24,10 +24,10 @@ static bool bind_columns(struct selection *selection, const struct table *table)
 
     selection->key = table_column(table, rules->key);
     selection->second = rules->second ? table_column(table, rules->second) : -1;
-    selection->backend = table_column(table, "backend");
+    selection->by = table_column(table, rules->by);
     selection->has_baseline = conditions_bind(&rules->baseline, table);
     conditions_bind(&rules->where, table);
-    for (int i = 0; i < (rules->grouped ? (int)rules->group.count : selection->backend); i++) {
+    for (int i = 0; i < (rules->grouped ? (int)rules->group.count : selection->by); i++) {
         int column = rules->grouped ? table_column(table, rules->group.items[i]) : i;
 
         if (!groups_add_column(&selection->groups, column))
@@ -36,21 +36,40 @@ static bool bind_columns(struct selection *selection, const struct table *table)
     return true;
 }
 
-/* Comparing two runs as if they were one would crown whichever had the smaller input. */
-static bool check_backend(struct selection *selection, const struct table *table, size_t group)
+/* Comparing two runs as if they were one would pick whichever had the smaller input. */
+static bool check_once(struct selection *selection, const struct table *table, size_t group,
+                       uint64_t *seen, size_t contestant)
 {
-    const char *backend = table->row.items[selection->backend];
-    size_t pair[2] = {group}, known = selection->pairs_seen.count, number;
+    size_t pair[] = {group, contestant}, known = selection->pairs_seen.count, number = known;
 
-    if (!intern(&selection->backends, backend, strlen(backend) + 1, &pair[1]))
+    if (contestant < 64) {
+        number -= *seen >> contestant & 1;
+        *seen |= (uint64_t)1 << contestant;
+    } else if (!intern(&selection->pairs_seen, pair, sizeof pair, &number)) {
         return false;
-    if (selection->rules->grouped)
-        return true;
-    return intern(&selection->pairs_seen, pair, sizeof pair, &number) &&
-           (number == known ||
-            fail("line %" PRIu64 ": a group has %s twice, so different runs are mixed; tell them "
-                 "apart with -n or -L where they are made, or choose the groups with -g",
-                 table->line, backend));
+    }
+    return number == known ||
+           fail("line %" PRIu64 ": a group has %s twice, so different runs are mixed; tell them "
+                "apart with -n or -L where they are made, or choose the groups with -g",
+                table->line, table->row.items[selection->by]);
+}
+
+/* Returns the state of the row's group, of either kind. */
+static void *enter_group(struct selection *selection, const struct table *table, size_t *contestant)
+{
+    size_t size = selection->rules->wins ? sizeof(struct winner) : sizeof(struct group), group;
+
+    if (!groups_find(&selection->groups, table, size, &group))
+        return NULL;
+    void *state = (char *)selection->groups.states.data + group * size;
+    if (selection->by < 0)
+        return state;
+    const char *name = table->row.items[selection->by];
+    return intern(&selection->contestants, name, strlen(name) + 1, contestant) &&
+                   (selection->rules->grouped ||
+                    check_once(selection, table, group, state, *contestant))
+               ? state
+               : NULL;
 }
 
 static bool read_figure(const struct selection *selection, const struct table *table,
@@ -69,30 +88,38 @@ static bool read_figure(const struct selection *selection, const struct table *t
     return true;
 }
 
-static bool add_row(struct selection *selection, const struct table *table)
+static bool add_row(void *context, const struct table *table)
 {
+    struct selection *selection = context;
     const struct rules *rules = selection->rules;
     struct number figure, second = number_of_size(0);
     bool eligible, control = false;
-    size_t number;
+    size_t contestant = 0;
+    void *state = enter_group(selection, table, &contestant);
 
-    if (!groups_find(&selection->groups, table, sizeof(struct group), &number) ||
-        (selection->backend >= 0 && !check_backend(selection, table, number)) ||
-        !read_figure(selection, table, &figure) ||
+    if (!state || !read_figure(selection, table, &figure) ||
         (selection->second >= 0 && !table_number(table, selection->second, &second)) ||
         !conditions_test(&rules->where, table, &eligible) ||
         (selection->has_baseline && !conditions_test(&rules->baseline, table, &control)))
         return false;
 
-    struct group *group = selection_group(selection, number);
+    struct number score = rules->largest ? number_negate(figure) : figure;
+    if (rules->wins) {
+        struct winner *winner = state;
+
+        if (eligible && !isnan(score.value) &&
+            (!winner->contestant || number_compare(score, winner->score) < 0))
+            *winner = (struct winner){winner->seen, contestant + 1, score};
+        return true;
+    }
+    struct group *group = state;
     if (control && !group->has_baseline && !isnan(figure.value)) {
         group->has_baseline = true;
         group->baseline = figure;
     }
     if (!eligible || isnan(second.value) || (isnan(figure.value) && !rules->list_na))
         return true;
-    return ranking_add(&group->ranking, rules->keep, &table->row,
-                       rules->largest ? number_negate(figure) : figure, second);
+    return ranking_add(&group->ranking, rules->keep, &table->row, score, second);
 }
 
 bool selection_read(void *context, struct table *table, bool first)
@@ -101,10 +128,20 @@ bool selection_read(void *context, struct table *table, bool first)
 
     if (first && !bind_columns(selection, table))
         return false;
-    while (table_next(table))
-        if (!add_row(selection, table))
+    while (table_next(table)) {
+        bool waits = conditions_note(&selection->rules->where, table);
+
+        waits |= selection->has_baseline && conditions_note(&selection->rules->baseline, table);
+        if (waits || selection->backlog.spool ? !backlog_add(&selection->backlog, table)
+                                              : !add_row(selection, table))
             return false;
+    }
     return !table->failed;
+}
+
+bool selection_finish(struct selection *selection, struct table *table)
+{
+    return backlog_replay(&selection->backlog, table, add_row, selection);
 }
 
 struct number selection_figure(const struct selection *selection, const struct candidate *candidate)
@@ -114,9 +151,10 @@ struct number selection_figure(const struct selection *selection, const struct c
 
 void selection_free(struct selection *selection)
 {
-    for (size_t i = 0; i < selection->groups.count; i++)
+    for (size_t i = 0; !selection->rules->wins && i < selection->groups.count; i++)
         ranking_free(&selection_group(selection, i)->ranking);
     groups_free(&selection->groups);
-    intern_free(&selection->backends);
+    backlog_free(&selection->backlog);
+    intern_free(&selection->contestants);
     intern_free(&selection->pairs_seen);
 }

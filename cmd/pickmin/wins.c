@@ -7,7 +7,7 @@
 #include "cli/row.h"
 
 struct score {
-    size_t backend;
+    size_t contestant;
     uint64_t wins;
 };
 
@@ -17,36 +17,29 @@ static int most_first(const void *first, const void *second)
 
     if (a->wins != b->wins)
         return a->wins < b->wins ? 1 : -1;
-    return (a->backend > b->backend) - (a->backend < b->backend);
+    return (a->contestant > b->contestant) - (a->contestant < b->contestant);
 }
 
 bool wins_print(struct selection *selection)
 {
-    size_t count = selection->backends.count, backend;
+    const struct winner *winners = selection->groups.states.data;
+    size_t count = selection->contestants.count;
     struct score *scores = allocate(count, sizeof *scores);
-    bool good = scores;
 
-    for (size_t i = 0; good && i < count; i++)
-        scores[i].backend = i;
-    for (size_t i = 0; good && i < selection->groups.count; i++) {
-        struct ranking *ranking = &selection_group(selection, i)->ranking;
-        const struct candidate *winner = ranking_settle(ranking, 1);
-
-        if (!ranking->count)
-            continue;
-        const char *name = winner->cells[selection->backend];
-        good = intern(&selection->backends, name, strlen(name) + 1, &backend);
-        if (good)
-            scores[backend].wins++;
-    }
-    if (good)
-        qsort(scores, count, sizeof *scores, most_first);
-    for (size_t i = 0; good && i < count; i++) {
+    if (!scores)
+        return false;
+    for (size_t i = 0; i < count; i++)
+        scores[i].contestant = i;
+    for (size_t i = 0; i < selection->groups.count; i++)
+        if (winners[i].contestant)
+            scores[winners[i].contestant - 1].wins++;
+    qsort(scores, count, sizeof *scores, most_first);
+    for (size_t i = 0; i < count; i++) {
         row_begin(NULL, NULL);
-        row_text((const char *)interned(&selection->backends, scores[i].backend).bytes);
+        row_text((const char *)interned(&selection->contestants, scores[i].contestant).bytes);
         row_count(scores[i].wins);
         row_end();
     }
     free(scores);
-    return good;
+    return true;
 }

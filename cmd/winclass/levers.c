@@ -11,23 +11,25 @@ enum { LEVEL = 6 };
 
 _Static_assert((int)CONTENTS <= MOST_STREAMS, "each class is a stream");
 
-static bool sort_windows(const struct input *input, struct reader *reader,
-                         struct estimator *estimator)
+/* Gives each window to the stream of its class. */
+struct sorter {
+    struct reader *reader;
+    struct cutter cutter;
+    uint8_t *window;
+    struct float_tally *tally;
+};
+
+static bool next_window(void *context, size_t *stream, struct span *bytes)
 {
-    uint8_t *window = allocate((size_t)MIN(options.window, reader_left(reader)), 1);
-    struct float_tally *tally = allocate(1, float_tally_size(false));
-    struct cutter cutter = cutter_start(input, input->offset, input->end);
-    bool good = window && tally;
+    struct sorter *sorter = context;
+    struct extent extent;
 
-    for (struct extent extent; good && reader_peek(reader) >= 0 && cutter_next(&cutter, &extent);) {
-        struct span bytes = {window, reader_copy(reader, window, (size_t)extent.bytes)};
-
-        classes_count(tally, bytes);
-        good = estimator_add(estimator, classify(tally).content, bytes);
-    }
-    free(window);
-    free(tally);
-    return good && !reader->failed;
+    *bytes = (struct span){sorter->window, 0};
+    if (cutter_next(&sorter->cutter, &extent))
+        bytes->size = reader_copy(sorter->reader, sorter->window, (size_t)extent.bytes);
+    classes_count(sorter->tally, *bytes);
+    *stream = classify(sorter->tally).content;
+    return !sorter->reader->failed;
 }
 
 static void print_class(const struct input *input, enum content content,
@@ -35,10 +37,10 @@ static void print_class(const struct input *input, enum content content,
 {
     struct number slack =
         number_subtract(number_of_size(sizes->bytes), number_of_size(sizes->packed));
-    size_t width = content_classes[content].width;
+    size_t width = content_classes[content].floats ? content_classes[content].width : 0;
     bool loose = (content == CONTENT_ZERO || content == CONTENT_DESCRIPTOR) && slack.value > 0;
 
-    row_begin(input->source->path, input->cells);
+    carry_begin_row(input, UNBOUNDED, sizes->bytes);
     row_text(content_classes[content].name);
     row_count(sizes->bytes);
     row_percent(sizes->bytes, total);
@@ -46,20 +48,27 @@ static void print_class(const struct input *input, enum content content,
     row_number(slack);
     row_text(width > 1 ? "int8" : loose ? "densify" : "none");
     row_count(width > 1 ? sizes->bytes - sizes->bytes / width : loose ? slack.magnitude : 0);
-    if (estimate_settings.sample)
-        row_fraction(estimate_error_pct(sizes));
+    if (estimate_settings.sample.size)
+        row_fraction(estimate_error_pct(sizes->error, sizes->bytes));
     row_end();
 }
 
 bool levers_print(const struct input *input, struct reader *reader)
 {
-    struct estimator *estimator = estimator_open(LEVEL, &estimate_settings);
+    struct sorter sorter = {
+        .reader = reader,
+        .cutter = cutter_start(input, input->offset, input->end),
+        .window = allocate((size_t)MIN(options.window, reader_left(reader)), 1),
+        .tally = allocate(1, float_tally_size(false)),
+    };
     struct estimate sizes[MOST_STREAMS];
     uint64_t total = 0;
     bool good =
-        estimator && sort_windows(input, reader, estimator) && estimator_finish(estimator, sizes);
+        sorter.window && sorter.tally &&
+        deflate_sizes((struct streams){next_window, &sorter}, LEVEL, &estimate_settings, sizes);
 
-    estimator_close(estimator);
+    free(sorter.window);
+    free(sorter.tally);
     for (enum content content = 0; good && content < CONTENTS; content++)
         total += sizes[content].bytes;
     for (enum content content = 0; good && content < CONTENTS; content++)

@@ -16,10 +16,11 @@ static const struct flag flags[] = {
 
 static const struct tool tool = {
     .name = "winclass",
-    .purpose = "Name what each 64K window holds: floats, int8, descriptors, text, zeros or noise.",
+    .purpose =
+        "Name what each 64K window holds: floats, integers, descriptors, text, zeros or noise.",
     .example = "winclass --merge model.bin | fp16split -r -",
     .flags = flags,
-    .shared = estimate_flags,
+    .shared = deflate_flags,
     .common = FLAGS_EXTENTS | FLAGS_ROWS | FLAGS_JOBS,
 };
 
@@ -53,12 +54,11 @@ static bool end_region(const struct extent *unused)
     row_bits(histogram_entropy(&region.histogram));
     row_percent(region.histogram.counts[0], region.extent.bytes);
     row_text(class->name);
-    if (class->width) {
-        row_text(class->name);
+    row_text(verdict_dtype(region.verdict));
+    if (class->width)
         row_count(region.verdict.phase);
-    } else {
-        row_missing(2);
-    }
+    else
+        row_missing(1);
     row_end();
     region.extent.bytes = 0;
     return true;
@@ -70,6 +70,7 @@ static bool continues_region(struct verdict verdict)
     size_t width = MAX(content_classes[verdict.content].width, 1);
 
     return join && region.extent.bytes && verdict.content == region.verdict.content &&
+           verdict.e5m2 == region.verdict.e5m2 &&
            (region.extent.bytes + verdict.phase) % width == region.verdict.phase;
 }
 
@@ -93,13 +94,15 @@ int main(int argc, char **argv)
     options_parse(&tool, argc, argv);
     options_exclude("merge", "summary");
     estimate_flags_check();
-    if (estimate_settings.sample && !summarize)
+    if (estimate_settings.sample.size && !summarize)
         usage_error("--estimate needs --summary");
+    if (estimate_settings.split && !summarize)
+        usage_error("--split needs --summary");
     if (summarize && options.window > LEVERS_WINDOW_LIMIT)
         usage_error("--summary takes windows of at most %dM", LEVERS_WINDOW_LIMIT >> 20);
     if (summarize) {
-        rows_declare(estimate_settings.sample ? LEVERS_COLUMNS " error_pct" : LEVERS_COLUMNS);
-        if (inputs_start_rows())
+        rows_declare(estimate_settings.sample.size ? LEVERS_COLUMNS " error_pct" : LEVERS_COLUMNS);
+        if (carry_start_rows())
             inputs_each(levers_print);
         return process_finish();
     }

@@ -1,7 +1,8 @@
 # Generated from `deflratio --help` by `make completions`.
 complete -c deflratio -s l -l level -x -d 'zlib\'s level, 0 to 9 (6)'
-complete -c deflratio -s e -l estimate -d 'deflate only a sample, and append error_pct'
-complete -c deflratio -l sample -x -d 'size of that sample, 1M to 64M (16M)'
+complete -c deflratio -l split -x -d 'deflate pieces of this size on all cores, as pigz does'
+complete -c deflratio -s e -l estimate -d 'pack only a sample, and append error_pct'
+complete -c deflratio -l sample -x -d 'the most to pack of it, 1M to 64M (16M)'
 complete -c deflratio -l seed -x -d 'draw another sample (0)'
 complete -c deflratio -s w -l window -x -d 'one row a window of this size'
 complete -c deflratio -l skip -x -d 'start at this offset'

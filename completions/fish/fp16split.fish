@@ -1,5 +1,5 @@
 # Generated from `fp16split --help` by `make completions`.
-complete -c fp16split -s t -l dtype -x -a 'f16 bf16 f32 f64' -d 'type of the values (the range\'s, or f16)'
+complete -c fp16split -s t -l dtype -x -a 'f16 bf16 f32 f64 f8_e4m3 f8_e5m2' -d 'type of the values (the range\'s, or f16)'
 complete -c fp16split -l phase -x -d 'bytes before the first whole value, or auto'
 complete -c fp16split -l fields -d 'append the entropy of sign, exponent and mantissa'
 complete -c fp16split -l emit -x -a 'hi lo planes' -d 'write those bytes instead of a table'

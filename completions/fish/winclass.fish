@@ -1,8 +1,9 @@
 # Generated from `winclass --help` by `make completions`.
 complete -c winclass -l merge -d 'join like neighbours into regions'
 complete -c winclass -s s -l summary -d 'one row a class, with its slack and its lever'
-complete -c winclass -s e -l estimate -d 'deflate only a sample, and append error_pct'
-complete -c winclass -l sample -x -d 'size of that sample, 1M to 64M (16M)'
+complete -c winclass -l split -x -d 'deflate pieces of this size on all cores, as pigz does'
+complete -c winclass -s e -l estimate -d 'pack only a sample, and append error_pct'
+complete -c winclass -l sample -x -d 'the most to pack of it, 1M to 64M (16M)'
 complete -c winclass -l seed -x -d 'draw another sample (0)'
 complete -c winclass -s w -l window -x -d 'one row a window of this size'
 complete -c winclass -l skip -x -d 'start at this offset'

@@ -25,6 +25,7 @@ struct block_coder {
     size_t decoder_memory;                  /* beyond its two blocks and `own` */
     void (*close)(void *own);               /* optional */
     unsigned nanoseconds_a_byte, mebibytes; /* that encoding takes, roughly */
+    bool copies;                            /* it can match earlier bytes */
 };
 
 bool blocks_open(struct coder *coder);

@@ -280,5 +280,6 @@ static const struct block_coder mix = {
     .close = close_mixer,
     .nanoseconds_a_byte = 400,
     .mebibytes = 80,
+    .copies = true,
 };
 const struct codec codec_mix = BLOCK_CODEC("mix", &mix);

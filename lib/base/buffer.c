@@ -6,18 +6,25 @@
 
 #include "base/error.h"
 
+bool buffer_reserve(struct buffer *buffer, size_t capacity)
+{
+    if (capacity <= buffer->capacity)
+        return true;
+    void *data = capacity < SIZE_MAX / 2 ? realloc(buffer->data, capacity) : NULL;
+    if (!data)
+        return fail(NO_MEMORY);
+    buffer->data = data;
+    buffer->capacity = capacity;
+    return true;
+}
+
 void *buffer_extend(struct buffer *buffer, size_t size)
 {
     if (!buffer->data || size > buffer->capacity - buffer->size) {
-        size_t capacity = MAX(buffer->size + size, MAX(2 * buffer->capacity, 64));
-        void *data = size < SIZE_MAX / 2 - buffer->size ? realloc(buffer->data, capacity) : NULL;
+        size_t needed = size < SIZE_MAX / 2 ? buffer->size + size : SIZE_MAX;
 
-        if (!data) {
-            error_set(NO_MEMORY);
+        if (!buffer_reserve(buffer, MAX(needed, MAX(2 * buffer->capacity, 64))))
             return NULL;
-        }
-        buffer->data = data;
-        buffer->capacity = capacity;
     }
     buffer->size += size;
     return (char *)buffer->data + buffer->size - size;

@@ -33,6 +33,9 @@ static inline void span_skip(struct span *span, size_t size)
     span->size -= size;
 }
 
+/* Makes the capacity at least so large, and no larger if it has to grow. */
+bool buffer_reserve(struct buffer *buffer, size_t capacity);
+
 /* Grows the buffer by `size` bytes and returns them, not initialized. The data may move. */
 void *buffer_extend(struct buffer *buffer, size_t size);
 bool buffer_append(struct buffer *buffer, const void *bytes, size_t size);

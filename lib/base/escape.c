@@ -13,6 +13,12 @@ static bool is_control(const unsigned char *character)
     return *character < 0x20 || *character == 0x7f || (*character == 0xc2 && character[1] < 0xa0);
 }
 
+/* At the start of a line, a reader would drop a byte order mark. */
+static bool is_leading_mark(const char *text, const unsigned char *at)
+{
+    return (const char *)at == text && strncmp(text, "\ufeff", 3) == 0;
+}
+
 void escape_write(FILE *stream, const char *text, bool terminal)
 {
     for (const unsigned char *at = (const unsigned char *)text; *at;) {
@@ -22,7 +28,7 @@ void escape_write(FILE *stream, const char *text, bool terminal)
         if (special) {
             fprintf(stream, "\\%c", letters[special - escaped]);
             at++;
-        } else if (!length || (terminal && is_control(at))) {
+        } else if (!length || (terminal && is_control(at)) || is_leading_mark(text, at)) {
             fprintf(stream, "\\x%02x", *at++);
         } else {
             while (length--)

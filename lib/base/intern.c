@@ -57,9 +57,9 @@ bool intern(struct intern_table *table, const void *key, size_t size, size_t *nu
     return true;
 }
 
-bool intern_has(const struct intern_table *table, const void *key, size_t size)
+size_t intern_lookup(const struct intern_table *table, const void *key, size_t size)
 {
-    return table->count && *probe(table, (struct span){key, size});
+    return table->count ? *probe(table, (struct span){key, size}) - 1 : SIZE_MAX;
 }
 
 void intern_free(struct intern_table *table)
@@ -67,4 +67,5 @@ void intern_free(struct intern_table *table)
     buffer_free(&table->keys);
     buffer_free(&table->ends);
     free(table->slots);
+    *table = (struct intern_table){0};
 }

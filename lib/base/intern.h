@@ -14,7 +14,8 @@ struct intern_table {
 
 /* Finds the string's number. A new string is inserted, and gets the number that was `count`. */
 bool intern(struct intern_table *table, const void *key, size_t size, size_t *number);
-bool intern_has(const struct intern_table *table, const void *key, size_t size);
+/* The string's number, or SIZE_MAX if it is not there. */
+size_t intern_lookup(const struct intern_table *table, const void *key, size_t size);
 struct span interned(const struct intern_table *table, size_t number);
 void intern_free(struct intern_table *table);
 

@@ -2,13 +2,13 @@
 
 #include <pthread.h>
 #include <sched.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/resource.h>
 #include <unistd.h>
 
+#include "base/cgroup.h"
 #include "base/error.h"
 
 static pthread_once_t detected = PTHREAD_ONCE_INIT;
@@ -40,24 +40,13 @@ bool machine_has_avx512(void)
     return avx512;
 }
 
-/* A control group's limit is "AMOUNT", "AMOUNT PERIOD", or begins with "max" if there is none. */
-static uint64_t within_cgroup(const char *path, uint64_t amount)
+static uint64_t within_rlimit(int resource, uint64_t amount)
 {
-    FILE *file = fopen(path, "r");
-    char line[64], *rest;
+    struct rlimit limit;
 
-    if (!file)
-        return amount;
-    if (fgets(line, sizeof line, file)) {
-        uint64_t limit = strtoull(line, &rest, 10), period = strtoull(rest, NULL, 10);
-
-        if (period)
-            limit = (limit + period - 1) / period;
-        if (limit)
-            amount = MIN(amount, limit);
-    }
-    fclose(file);
-    return amount;
+    return getrlimit(resource, &limit) == 0 && limit.rlim_cur != RLIM_INFINITY
+               ? MIN(amount, (uint64_t)limit.rlim_cur)
+               : amount;
 }
 
 int machine_cpus(void)
@@ -69,25 +58,36 @@ int machine_cpus(void)
     if (sched_getaffinity(0, sizeof allowed, &allowed) == 0)
         count = CPU_COUNT(&allowed);
 #endif
-    return (int)within_cgroup("/sys/fs/cgroup/cpu.max", (uint64_t)MAX(count, 1));
+    uint64_t quota = cgroup_cpus("/proc/self");
+    return (int)MIN((uint64_t)MAX(count, 1), quota);
 }
 
 uint64_t machine_memory(void)
 {
     uint64_t bytes = (uint64_t)sysconf(_SC_PHYS_PAGES) * (uint64_t)sysconf(_SC_PAGESIZE);
-    struct rlimit limit;
+    uint64_t quota = cgroup_memory("/proc/self");
 
-    if (getrlimit(RLIMIT_AS, &limit) == 0 && limit.rlim_cur != RLIM_INFINITY)
-        bytes = MIN(bytes, limit.rlim_cur);
-    return within_cgroup("/sys/fs/cgroup/memory.max", bytes);
+#ifdef RLIMIT_AS
+    bytes = within_rlimit(RLIMIT_AS, bytes);
+#endif
+    return within_rlimit(RLIMIT_DATA, MIN(bytes, quota));
+}
+
+bool machine_can_spare(int fd)
+{
+    enum { RESERVE = 24 }; /* for spools, pipes and the files of libraries */
+
+    return (uint64_t)fd + RESERVE < within_rlimit(RLIMIT_NOFILE, UINT64_MAX);
 }
 
 void machine_prefer_large_pages(void *memory, size_t size)
 {
-    size_t lead = -(uintptr_t)memory % (size_t)sysconf(_SC_PAGESIZE);
-
 #ifdef MADV_HUGEPAGE
+    size_t lead = -(uintptr_t)memory % (size_t)sysconf(_SC_PAGESIZE);
     if (lead < size)
         madvise((char *)memory + lead, size - lead, MADV_HUGEPAGE);
+#else
+    (void)memory;
+    (void)size;
 #endif
 }

@@ -24,11 +24,14 @@
 bool machine_has_avx2(void);
 bool machine_has_avx512(void);
 
-/* CPUs within the affinity mask and the container's quota. */
+/* CPUs within the affinity mask and the cgroup's quota. */
 int machine_cpus(void);
 
-/* Bytes of memory within the address-space limit and the container's. */
+/* Bytes of memory within the address-space limit and the cgroup's. */
 uint64_t machine_memory(void);
+
+/* Whether a descriptor that has just been opened leaves enough others, if it is kept open. */
+bool machine_can_spare(int fd);
 
 /* A hint for a table that is read all over. */
 void machine_prefer_large_pages(void *memory, size_t size);

@@ -6,8 +6,8 @@
 #include <stddef.h>
 #include <stdint.h>
 
-/* A task is `task_size` bytes that come back for reuse, uncleared. Each thread has `scratch_size`
- * bytes of its own, which `take` and `run` of one task share. */
+/* A task is `task_size` bytes that start zeroed, and come back for reuse as they are. Each thread
+ * has `scratch_size` bytes of its own, which `take` and `run` of one task share. */
 struct work {
     /* Fills in the next task, or returns false at the end. One thread at a time. */
     bool (*take)(void *context, void *task, void *scratch);

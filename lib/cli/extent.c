@@ -45,7 +45,7 @@ void extent_declare(bool window)
 
 void extent_begin_row(const struct extent *extent)
 {
-    row_begin(extent->input->source->path, extent->input->cells);
+    carry_begin_row(extent->input, extent->offset, extent->bytes);
     if (window_column)
         row_count((extent->offset - window_origin(extent->input)) / options.window);
     row_count(extent->offset);

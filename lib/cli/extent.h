@@ -2,7 +2,7 @@
 #ifndef CLI_EXTENT_H
 #define CLI_EXTENT_H
 
-#include "cli/input.h"
+#include "cli/carry.h"
 
 struct extent {
     const struct input *input;

@@ -7,7 +7,6 @@
 
 #include "cli/options.h"
 #include "cli/process.h"
-#include "cli/row.h"
 #include "io/file.h"
 #include "io/progress.h"
 #include "io/spool.h"
@@ -84,16 +83,38 @@ const char *input_cell(const struct input *input, const char *column)
     return cell_of(input->cells, column);
 }
 
+static const char *text_of(char *const *cells, const char *column)
+{
+    int place = cells ? table_column(&ranges.table, column) : -1;
+
+    return place < 0 || !*cells[place] || strcmp(cells[place], "NA") == 0 ? NULL : cells[place];
+}
+
+const char *input_text(const struct input *input, const char *column)
+{
+    return text_of(input->cells, column);
+}
+
+static bool is_protobuf(const char *method)
+{
+    return method && (strcasecmp(method, "varint") == 0 || strcasecmp(method, "protobuf") == 0);
+}
+
+bool input_is_plain(const struct input *input)
+{
+    return !is_protobuf(input_cell(input, "method"));
+}
+
 /* The stored bytes of a compressed member say nothing about its content. */
 static bool check_measurable(const char *path)
 {
     const char *method = cell_of(ranges.table.row.items, "method");
-    const char *part = cell_of(ranges.table.row.items, "part");
+    const char *part = text_of(ranges.table.row.items, "part");
 
     if (is_url(path))
         return fail("is a URL, so its range is skipped; pipe the part in with `partls -x`");
     if (!method || strcasecmp(method, "store") == 0 || strcasecmp(method, "stored") == 0 ||
-        strcasecmp(method, "varint") == 0)
+        is_protobuf(method))
         return true;
     if (strcasecmp(method, "external") == 0)
         return fail("%s lies in another file, so it is skipped; `partls --external` names that one",
@@ -228,9 +249,4 @@ void inputs_each(bool (*use)(const struct input *input, struct reader *reader))
         reader_free(&reader);
         input_free(input);
     }
-}
-
-bool inputs_start_rows(void)
-{
-    return inputs_open() && rows_start(ROWS_NAMED, inputs_columns());
 }

@@ -40,7 +40,10 @@ bool input_store(const struct input *input, uint64_t offset, uint64_t end, struc
 /* A range's cell in the named column; NULL if there is no such column or the cell is missing. */
 const char *input_cell(const struct input *input, const char *column);
 
-/* Opens the inputs and writes the header, for the columns that have been declared. */
-bool inputs_start_rows(void);
+/* The same for a column of names, in which only NA is missing. */
+const char *input_text(const struct input *input, const char *column);
+
+/* Whether the range's bytes are its values themselves, and not protobuf's coding of them. */
+bool input_is_plain(const struct input *input);
 
 #endif

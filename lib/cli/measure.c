@@ -12,7 +12,7 @@
 enum {
     TASK_TALLIES = 256 << 10, /* bytes; with small windows this ends a task before its block does */
     BACKLOG_BYTES = 4 << 20,
-    BACKLOG_TASKS = 256, /* each may hold a file open */
+    BACKLOG_TASKS = 256,
 };
 
 /* Whole windows that fit one block, a block of a longer row, or all of a row that is streamed. */
@@ -211,7 +211,7 @@ int measure_run(const struct measure *measure)
 
     work.backlog =
         MIN(MAX(BACKLOG_BYTES / work.task_size, 2 * (size_t)options.jobs), BACKLOG_TASKS);
-    if (inputs_start_rows()) {
+    if (carry_start_rows()) {
         run.merged = allocate(1, stride);
         if (!run.merged || !workers_run(&work, options.jobs))
             complain(NULL);

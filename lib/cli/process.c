@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <pthread.h>
 #include <signal.h>
 #include <stdatomic.h>
 #include <stdio.h>
@@ -10,6 +11,7 @@
 
 #include "base/error.h"
 #include "base/escape.h"
+#include "base/hash.h"
 #include "io/progress.h"
 
 static const char *tool_name;
@@ -49,10 +51,29 @@ void notice(const char *file, const char *text)
     progress_allow();
 }
 
+/* One failure may stop many windows, backends or pairs. */
+static bool is_repeat(const char *file, const char *text)
+{
+    static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+    static uint64_t recent[128];
+    static size_t count;
+    uint64_t hash =
+        hash_add(hash_bytes(text, strlen(text)), file ? hash_bytes(file, strlen(file)) : 0);
+    bool repeat = false;
+
+    pthread_mutex_lock(&lock);
+    for (size_t i = 0; i < MIN(count, LENGTH(recent)); i++)
+        repeat |= recent[i] == hash;
+    if (!repeat)
+        recent[count++ % LENGTH(recent)] = hash;
+    pthread_mutex_unlock(&lock);
+    return repeat;
+}
+
 void complain(const char *file)
 {
     status = STATUS_FAILED;
-    if (!output_failed())
+    if (!output_failed() && !is_repeat(file, error_cause()))
         notice(file, error_cause());
 }
 

@@ -11,8 +11,8 @@ void process_start(const char *tool);
 /* Prints `tool: file: text`. `file` may be NULL. */
 void notice(const char *file, const char *text);
 
-/* Gives notice of the latest error and makes the status STATUS_FAILED. Silent once standard output
- * has failed, which process_finish reports. */
+/* Gives notice of the latest error and makes the status STATUS_FAILED. Silent if it has just said
+ * the same, and once standard output has failed, which process_finish reports. */
 void complain(const char *file);
 
 /* Flushes standard output and returns the exit status. */

@@ -1,6 +1,5 @@
 #include "cli/row.h"
 
-#include <assert.h>
 #include <math.h>
 #include <stdio.h>
 #include <string.h>
@@ -12,8 +11,7 @@
 #include "io/progress.h"
 #include "table/cells.h"
 
-static char own_columns[512];
-static size_t own_length;
+static struct strings own;
 
 static struct {
     size_t count;
@@ -24,27 +22,35 @@ static struct {
 } carry;
 
 static bool row_is_empty;
+static const char *last_cell;
 
-static bool is_own(const char *name)
+bool rows_have_own(const char *column)
 {
-    for (const char *own = own_columns; own < own_columns + own_length; own += strlen(own) + 1)
-        if (strcasecmp(own, name) == 0)
-            return true;
-    return false;
+    return strings_find(&own, column) >= 0;
+}
+
+static void declare(const char *column, size_t length)
+{
+    char *name = allocate(length + 1, 1);
+
+    options_need_memory(name && strings_add(&own, memcpy(name, column, length)));
+    for (size_t i = 0; i < options.label_keys.count; i++) {
+        const char *key = options.label_keys.items[i];
+
+        if (strcasecmp(key, name) == 0 || strcasecmp(key, "name") == 0)
+            usage_error("--label: the table has a column '%s' already", key);
+    }
 }
 
 void rows_declare(const char *columns)
 {
-    assert(own_length + strlen(columns) < sizeof own_columns);
-    for (; *columns; columns++)
-        own_columns[own_length++] = (char)(*columns == ' ' ? '\0' : *columns);
-    own_length++;
-    for (size_t i = 0; i < options.label_keys.count; i++) {
-        const char *key = options.label_keys.items[i];
+    for (size_t length; *columns; columns += length + (columns[length] == ' '))
+        declare(columns, length = strcspn(columns, " "));
+}
 
-        if (is_own(key) || strcasecmp(key, "name") == 0)
-            usage_error("--label: the table has a column '%s' already", key);
-    }
+void rows_declare_one(const char *column)
+{
+    declare(column, strlen(column));
 }
 
 static void begin_cell(void)
@@ -91,12 +97,12 @@ bool rows_start(enum rows_layout layout, const struct strings *carried)
     carry.named = layout == ROWS_NAMED || carry.name >= 0 || options.name;
     carry.before_name = layout == ROWS_PASSED ? (size_t)MAX(carry.name, 0) : 0;
     for (size_t i = 0; i < carried->count; i++)
-        carry.dropped[i] = (int)i == carry.name || is_own(carried->items[i]) ||
+        carry.dropped[i] = (int)i == carry.name || rows_have_own(carried->items[i]) ||
                            strings_find(&options.label_keys, carried->items[i]) >= 0;
     if (!options.no_header) {
         write_lead("name", &options.label_keys, carried->items);
-        for (const char *own = own_columns; own < own_columns + own_length; own += strlen(own) + 1)
-            write_plain(own);
+        for (size_t i = 0; i < own.count; i++)
+            row_text(own.items[i]);
         row_end();
     }
     return !output_failed();
@@ -109,8 +115,16 @@ void row_begin(const char *name, char *const *carried)
     write_lead(options.name ? options.name : name, &options.label_values, carried);
 }
 
+void row_set_last(const char *text)
+{
+    last_cell = text;
+}
+
 void row_end(void)
 {
+    if (last_cell)
+        row_text(last_cell);
+    last_cell = NULL;
     putchar_unlocked('\n');
     output_check();
     if (output_is_terminal())

@@ -12,6 +12,9 @@
  * is wrong usage. */
 void rows_declare(const char *columns);
 
+void rows_declare_one(const char *column);
+bool rows_have_own(const char *column);
+
 enum rows_layout {
     ROWS_NAMED,  /* `name` comes first */
     ROWS_PASSED, /* `name` stays where the carried columns have it, and is added only for -n */
@@ -33,6 +36,8 @@ void row_fraction(double value); /* 2 decimals */
 void row_percent(uint64_t part, uint64_t whole);
 void row_number(struct number number);
 
+/* Gives the cell that row_end is to write after all others. */
+void row_set_last(const char *text);
 void row_end(void);
 
 #endif

@@ -155,7 +155,8 @@ static struct encode_cost encode_cost(const struct backend *backend, uint64_t si
     uint64_t window = MIN(size, (uint64_t)1 << WINDOW_BITS);
 
     return (struct encode_cost){nanoseconds[backend->level],
-                                (40 << 20) + (backend->level < 10 ? 8 : 50) * window};
+                                (40 << 20) + (backend->level < 10 ? 8 : 50) * window,
+                                .reach = (1 << (backend->level < 2 ? 18 : WINDOW_BITS)) - 16};
 }
 
 const struct codec codec_brotli = {

@@ -6,8 +6,6 @@
 
 #include "base/error.h"
 
-enum { OUTPUT_SIZE = 256 << 10 };
-
 static uint64_t thread_time(void)
 {
     struct timespec now = {0};
@@ -20,7 +18,7 @@ bool coder_open(struct coder *coder, const struct coder_ops *ops, const struct b
                 uint64_t size)
 {
     *coder = (struct coder){.ops = ops, .backend = *backend, .size = size};
-    coder->output = malloc(OUTPUT_SIZE);
+    coder->output = malloc(CODER_OUTPUT);
     if (!coder->output)
         return fail(NO_MEMORY);
     uint64_t start = thread_time();
@@ -44,7 +42,7 @@ bool coder_pump(struct coder *coder, struct span input, bool last, struct sink s
 {
     for (bool more = input.size || last;
          more && (!coder->done || (input.size && coder->ops->concatenates));) {
-        struct out_span room = {coder->output, OUTPUT_SIZE};
+        struct out_span room = {coder->output, CODER_OUTPUT};
         uint64_t start = thread_time();
         size_t before = input.size;
         enum step step = coder->ops->step(coder, &input, last, &room);
@@ -52,7 +50,7 @@ bool coder_pump(struct coder *coder, struct span input, bool last, struct sink s
         coder->nanoseconds += thread_time() - start;
         coder->consumed += before - input.size;
         coder->done = step == STEP_DONE;
-        if (step == STEP_FAILED || !sink_write(sink, coder->output, OUTPUT_SIZE - room.size))
+        if (step == STEP_FAILED || !sink_write(sink, coder->output, CODER_OUTPUT - room.size))
             return false;
         more = input.size || !room.size || last;
     }

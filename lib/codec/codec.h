@@ -8,6 +8,8 @@
  * time, and brotli's qualities 0 and 1 compress each block on its own. */
 enum { CODEC_BLOCK = 512 << 10 };
 
+enum { CODER_OUTPUT = 256 << 10 }; /* the size of a coder's `output` */
+
 enum { NO_LEVELS = -1 };
 
 struct backend {
@@ -52,6 +54,7 @@ struct coder_ops {
 struct encode_cost {
     double nanoseconds_a_byte;
     uint64_t memory;
+    uint64_t reach; /* how far back it can find a match */
 };
 
 struct codec {
@@ -71,8 +74,9 @@ extern const struct codec codec_zlib, codec_zstd, codec_brotli, codec_xz;
 /* zlib without its wrapper. */
 extern const struct coder_ops raw_deflate, raw_inflate;
 
-/* Lets a raw_deflate coder that has just been opened refer to bytes before its input. */
-bool raw_deflate_prime(struct coder *coder, struct span history);
+/* The size of one piece of a raw deflate stream, which may refer to its history. A piece that is
+ * not the last ends at a byte, with a sync flush. */
+bool deflate_piece(int level, struct span history, struct span bytes, bool last, uint64_t *packed);
 
 /* Needs coder_close whether it succeeds or not. The figures in the coder outlast that. */
 bool coder_open(struct coder *coder, const struct coder_ops *ops, const struct backend *backend,

@@ -2,181 +2,189 @@
 
 #include <math.h>
 #include <pthread.h>
-#include <stdlib.h>
-#include <string.h>
 
 #include "base/error.h"
 #include "base/workers.h"
 #include "codec/codec.h"
-#include "codec/sample.h"
 
-struct estimator {
-    struct backend backend;
-    int threads;
-    struct estimate results[MOST_STREAMS];
-    struct coder coders[MOST_STREAMS]; /* when measuring exactly */
+enum { HISTORY = 32 << 10 }; /* deflate's window */
 
-    struct sample *sample;              /* NULL when measuring exactly */
-    struct unit *filling[MOST_STREAMS]; /* at the end, each stream's short last unit */
+/* A piece on its own ends its last deflate block early, which costs part of a block's header: from
+ * 0 to 65 bytes on real models, by how the blocks fall. Half of that is taken off, and the doubt
+ * goes into the interval. */
+enum { CUT_COST = 32, CUT_DOUBT = 42 };
+
+/* Nor do its blocks start where those of the whole stream would. Where the statistics change along
+ * a piece, that can be worth this share of its drift. */
+#define DRIFT_DOUBT 0.4
+
+/* Deflate's best: a match of 258 bytes in two bits. */
+enum { BEST_RATIO = 1032 };
+
+struct job {
+    int level, threads;
+    struct estimate *results;
+
+    struct sample *sample;
+    size_t replayed; /* of its pieces */
+    int stage;
+    double packed[MOST_DRAWN + MOST_STREAMS];
 };
 
-static bool add_exactly(struct estimator *estimator, size_t stream, struct span bytes, bool last)
+static bool measure_exactly(struct streams streams, struct job *job)
 {
-    struct coder *coder = &estimator->coders[stream];
+    struct coder coders[MOST_STREAMS] = {0};
+    struct backend backend = {.level = job->level};
+    bool good = coder_open(coders, &raw_deflate, &backend, UNBOUNDED);
+    struct span bytes;
+    size_t stream;
 
-    return (coder->ops || coder_open(coder, &raw_deflate, &estimator->backend, UNBOUNDED)) &&
-           coder_pump(coder, bytes, last, counting_sink(&estimator->results[stream].packed));
-}
-
-static bool add_to_unit(struct estimator *estimator, size_t stream, struct span bytes)
-{
-    struct unit *unit = estimator->filling[stream];
-
-    if (!unit && !(unit = estimator->filling[stream] = allocate(1, sizeof *unit)))
-        return false;
-    unit->stream = stream;
-    while (bytes.size) {
-        size_t size = MIN(bytes.size, UNIT - unit->size);
-
-        memcpy(unit->bytes + HISTORY + unit->size, bytes.bytes, size);
-        span_skip(&bytes, size);
-        if ((unit->size += size) < UNIT)
-            break;
-        if (!sample_offer(estimator->sample, unit))
-            return false;
-        memcpy(unit->bytes, unit->bytes + UNIT, HISTORY);
-        unit->history = HISTORY;
-        unit->size = 0;
+    while (good && (good = streams.next(streams.context, &stream, &bytes)) && bytes.size) {
+        job->results[stream].bytes += bytes.size;
+        good =
+            (coders[stream].ops ||
+             coder_open(&coders[stream], &raw_deflate, &backend, UNBOUNDED)) &&
+            coder_pump(&coders[stream], bytes, false, counting_sink(&job->results[stream].packed));
     }
-    return true;
-}
-
-struct estimator *estimator_open(int level, const struct estimate_settings *settings)
-{
-    bool sampling = settings->sample;
-    struct estimator *estimator = allocate(1, sizeof *estimator);
-
-    if (!estimator || (sampling && !(estimator->sample = allocate(1, sizeof *estimator->sample)))) {
-        free(estimator);
-        return NULL;
-    }
-    estimator->backend.level = level;
-    estimator->threads = settings->threads;
-    if (sampling)
-        sample_start(estimator->sample, (size_t)(settings->sample / UNIT), settings->seed);
-    return estimator;
-}
-
-bool estimator_add(struct estimator *estimator, size_t stream, struct span bytes)
-{
-    estimator->results[stream].bytes += bytes.size;
-    return estimator->sample ? add_to_unit(estimator, stream, bytes)
-                             : add_exactly(estimator, stream, bytes, false);
-}
-
-/* The units of the sample are numbered first, and then the streams' last ones. */
-static bool deflate_unit(void *context, size_t number)
-{
-    struct estimator *estimator = context;
-    size_t count = estimator->sample->count;
-    struct unit *unit =
-        number < count ? estimator->sample->units[number] : estimator->filling[number - count];
-    struct coder coder;
-
-    if (!unit)
-        return true;
-    bool good = coder_open(&coder, &raw_deflate, &estimator->backend, UNBOUNDED) &&
-                raw_deflate_prime(
-                    &coder, (struct span){unit->bytes + HISTORY - unit->history, unit->history}) &&
-                coder_pump(&coder, (struct span){unit->bytes + HISTORY, unit->size}, true,
-                           counting_sink(&unit->packed));
-    coder_close(&coder);
-    return good;
-}
-
-static bool finish_sampled(struct estimator *estimator)
-{
-    if (!workers_each(estimator->sample->count + MOST_STREAMS, estimator->threads, deflate_unit,
-                      estimator))
-        return false;
-    for (size_t stream = 0; stream < MOST_STREAMS; stream++)
-        if (estimator->filling[stream]) {
-            estimator->results[stream].packed = estimator->filling[stream]->packed;
-            sample_estimate(estimator->sample, stream, &estimator->results[stream]);
+    for (stream = 0; stream < MOST_STREAMS; stream++)
+        if (coders[stream].ops) {
+            good = good && coder_pump(&coders[stream], (struct span){0}, true,
+                                      counting_sink(&job->results[stream].packed));
+            coder_close(&coders[stream]);
         }
+    return good;
+}
+
+static bool deflate_split(void *context, const struct piece *piece, void *packed)
+{
+    const struct job *job = context;
+
+    return deflate_piece(job->level, piece_history(piece), piece_bytes(piece), piece->last, packed);
+}
+
+static bool add_split(void *context, struct piece *piece, const void *packed)
+{
+    struct estimate *result = &((struct job *)context)->results[piece->stream];
+
+    result->bytes += piece_bytes(piece).size;
+    result->packed += *(const uint64_t *)packed;
     return true;
 }
 
-static bool add_unit_exactly(struct estimator *estimator, const struct unit *unit)
+static bool deflate_drawn(void *context, size_t number)
 {
-    return !unit || add_exactly(estimator, unit->stream,
-                                (struct span){unit->bytes + HISTORY, unit->size}, false);
+    struct job *job = context;
+    const struct drawn *drawn = &job->sample->drawn[number];
+    uint64_t packed;
+
+    if (drawn->stage != job->stage)
+        return true;
+    if (!deflate_piece(job->level, piece_history(&drawn->piece), piece_bytes(&drawn->piece), true,
+                       &packed))
+        return false;
+    job->packed[number] = (double)packed;
+    return true;
 }
 
-/* If the sample has dropped nothing, it still holds the streams whole and in order. */
-static bool finish_exactly(struct estimator *estimator)
+/* Returns whether the streams together are known well enough. */
+static bool estimate_streams(struct job *job)
 {
-    bool good = true;
+    struct total all = {0};
+    uint64_t all_bytes = 0;
 
-    for (size_t i = 0; good && estimator->sample && i < estimator->sample->count; i++)
-        good = add_unit_exactly(estimator, estimator->sample->units[i]);
-    for (size_t stream = 0; good && stream < MOST_STREAMS; stream++)
-        if (estimator->results[stream].bytes || !stream)
-            good = add_unit_exactly(estimator, estimator->filling[stream]) &&
-                   add_exactly(estimator, stream, (struct span){0}, true);
-    return good;
-}
-
-bool estimator_finish(struct estimator *estimator, struct estimate results[MOST_STREAMS])
-{
-    const struct sample *sample = estimator->sample;
-    bool good = sample && sample->count < sample->offered ? finish_sampled(estimator)
-                                                          : finish_exactly(estimator);
-
-    memcpy(results, estimator->results, sizeof estimator->results);
-    return good;
-}
-
-void estimator_close(struct estimator *estimator)
-{
-    if (!estimator)
-        return;
     for (size_t stream = 0; stream < MOST_STREAMS; stream++) {
-        if (estimator->coders[stream].ops)
-            coder_close(&estimator->coders[stream]);
-        free(estimator->filling[stream]);
+        struct total total = sample_packed(job->sample, stream, job->stage, job->packed);
+        uint64_t bytes = job->sample->bytes[stream], pieces = bytes / GUESS_BLOCK;
+        double packed = fmax(total.value - (double)(pieces * CUT_COST), (double)bytes / BEST_RATIO);
+        double doubt =
+            (double)(pieces * CUT_DOUBT) + DRIFT_DOUBT * GUESS_BLOCK * job->sample->drifts[stream];
+
+        job->results[stream] =
+            (struct estimate){bytes, (uint64_t)llround(packed), hypot(total.error, doubt)};
+        all.error = hypot(all.error, job->results[stream].error);
+        all_bytes += bytes;
     }
-    if (estimator->sample)
-        sample_free(estimator->sample);
-    free(estimator->sample);
-    free(estimator);
+    return sample_is_enough(all, all_bytes);
+}
+
+static bool next_drawn(void *context, size_t *stream, struct span *bytes)
+{
+    struct job *job = context;
+
+    for (*bytes = (struct span){0}; !bytes->size && job->replayed < job->sample->count;) {
+        const struct piece *piece = &job->sample->drawn[job->replayed++].piece;
+
+        *stream = piece->stream;
+        *bytes = piece_bytes(piece);
+    }
+    return true;
+}
+
+static bool measure_sample(struct job *job)
+{
+    if (job->sample->whole)
+        return measure_exactly((struct streams){next_drawn, job}, job);
+    for (; job->stage < SAMPLE_STAGES; job->stage++) {
+        if (!workers_each(job->sample->count, job->threads, deflate_drawn, job))
+            return false;
+        if (estimate_streams(job))
+            break;
+    }
+    return true;
+}
+
+bool deflate_sizes(struct streams streams, int level, const struct estimate_settings *settings,
+                   struct estimate results[MOST_STREAMS])
+{
+    /* Pieces take much memory and all the threads, so one input has them at a time. */
+    static pthread_mutex_t turn = PTHREAD_MUTEX_INITIALIZER;
+    struct job job = {level, settings->threads, .results = results};
+    struct piecework split = {(size_t)settings->split, HISTORY, deflate_split, add_split, &job,
+                              sizeof(uint64_t)};
+    bool good;
+
+    memset(results, 0, MOST_STREAMS * sizeof *results);
+    if (!settings->sample.size && !settings->split)
+        return measure_exactly(streams, &job);
+    pthread_mutex_lock(&turn);
+    if (settings->split) {
+        good = pieces_run(streams, &split, job.threads);
+    } else {
+        job.sample = sample_draw(streams, settings->sample, GUESS_BLOCK, HISTORY, job.threads);
+        good = job.sample && measure_sample(&job);
+        sample_free(job.sample);
+    }
+    pthread_mutex_unlock(&turn);
+    return good;
+}
+
+static bool next_block(void *context, size_t *stream, struct span *bytes)
+{
+    struct reader *reader = context;
+
+    *stream = 0;
+    *bytes = (struct span){0};
+    return reader_next(reader, bytes) || !reader->failed;
+}
+
+struct streams reader_stream(struct reader *reader)
+{
+    return (struct streams){next_block, reader};
 }
 
 bool deflate_size(struct reader *reader, int level, const struct estimate_settings *settings,
                   struct estimate *result)
 {
-    /* A sample takes much memory and all the threads, so there is one at a time. */
-    static pthread_mutex_t turn = PTHREAD_MUTEX_INITIALIZER;
-    bool sampling = settings->sample && reader_left(reader) > settings->sample;
+    static const struct estimate_settings exactly = {.threads = 1};
+    bool small = reader_left(reader) <= MAX(settings->sample.size, settings->split);
     struct estimate results[MOST_STREAMS];
+    bool good = deflate_sizes(reader_stream(reader), level, small ? &exactly : settings, results);
 
-    if (sampling)
-        pthread_mutex_lock(&turn);
-    struct estimator *estimator =
-        estimator_open(level, sampling ? settings : &(struct estimate_settings){0});
-    bool good = estimator;
-    for (struct span block; good && reader_next(reader, &block);)
-        good = estimator_add(estimator, 0, block);
-    good = good && !reader->failed && estimator_finish(estimator, results);
-    estimator_close(estimator);
-    if (sampling)
-        pthread_mutex_unlock(&turn);
-    if (good)
-        *result = results[0];
+    *result = results[0];
     return good;
 }
 
-double estimate_error_pct(const struct estimate *estimate)
+double estimate_error_pct(double error, uint64_t bytes)
 {
-    return estimate->bytes ? ceil(10000 * estimate->error / (double)estimate->bytes) / 100 : 0;
+    return bytes ? ceil(10000 * error / (double)bytes) / 100 : 0;
 }

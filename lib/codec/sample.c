@@ -1,158 +1,218 @@
-/* Every unit gets a guess from its entropy and its repeats, and a random lot. The sample is the
- * units with the lowest lots, and measures only how wrong the guesses are in each stratum. */
+/* Every piece gets a guess and a random lot. A stratum's sample is its pieces with the lowest lots,
+ * and measures only how wrong its guesses are: the difference estimator of survey sampling. */
 #include "codec/sample.h"
 
 #include <math.h>
 #include <stdlib.h>
-#include <string.h>
 
 #include "base/error.h"
 #include "base/hash.h"
-#include "stats/histogram.h"
 
-enum {
-    FEWEST_KEPT = 2, /* in any stratum, so that it has a variance */
-    STRIDE = 16,
-    PROBES = 128,
-    HASH_BITS = 12,
-};
+/* How wrong the guesses of a stratum may be as a whole, in spreads, if none of it is measured. */
+#define UNMEASURED_BIAS 2.5
 
-/* A unit on its own ends its last deflate block early, which costs part of a block's header: from
- * 0 to 65 bytes on real models, by how the blocks fall. Half of that is taken off, and the doubt
- * goes into the interval. */
-enum { CUT_COST = 32, CUT_DOUBT = 42 };
-
-/* Deflate's best: a match of 258 bytes in two bits. */
-enum { BEST_RATIO = 1032 };
-
-static size_t hash_of(uint64_t word)
+/* What the variance of the total would gain if a stratum lost one piece of its sample. Dropping
+ * where that is least gives Neyman's allocation. */
+static double loss_of_one(const struct stratum *stratum)
 {
-    return (size_t)(word * HASH_GOLDEN >> (64 - HASH_BITS));
+    double kept = (double)stratum->kept, variance = stratum->spreads * stratum->spreads;
+
+    return stratum->kept > 1 ? variance / (kept * (kept - 1))
+                             : variance * UNMEASURED_BIAS * UNMEASURED_BIAS;
 }
 
-/* The share of the unit that lies in a repeat of 23 bytes or more within deflate's reach. Every
- * sixteenth position is remembered, so one of sixteen in a row meets it. */
-static double repeated_share(const struct unit *unit)
-{
-    uint32_t seen[1 << HASH_BITS] = {0};
-    size_t remembered = HISTORY - unit->history, found = 0;
-
-    for (size_t probe = 0; probe < PROBES; probe++) {
-        /* Probes at even steps would keep time with the rows of a tensor. */
-        size_t start =
-            HISTORY + probe * (UNIT / PROBES) + splitmix64(probe) % (UNIT / PROBES - 2 * STRIDE);
-        bool repeats = false;
-
-        for (; remembered < start; remembered += STRIDE)
-            seen[hash_of(load_le(unit->bytes + remembered, 8))] = (uint32_t)remembered;
-        for (size_t at = start; at < start + STRIDE; at++) {
-            uint64_t word = load_le(unit->bytes + at, 8);
-            size_t earlier = seen[hash_of(word)];
-
-            repeats |=
-                earlier && at - earlier <= HISTORY && load_le(unit->bytes + earlier, 8) == word;
-        }
-        found += repeats;
-    }
-    return (double)found / PROBES;
-}
-
-static void make_guess(struct unit *unit)
-{
-    struct histogram histogram = {{0}};
-
-    histogram_count(&histogram, 1, (struct span){unit->bytes + HISTORY, UNIT});
-    double entropy = histogram_entropy(&histogram), repeated = repeated_share(unit);
-    unit->guess = UNIT * entropy / 8 * (1 - repeated);
-    unit->stratum = 4 * (size_t)MIN(entropy, 7) +
-                    (size_t)((repeated > 0.01) + (repeated > 0.1) + (repeated > 0.5));
-}
-
-static struct stratum *stratum_of(struct sample *sample, const struct unit *unit)
-{
-    return &sample->strata[unit->stream][unit->stratum];
-}
-
-/* The guess is worse where there are repeats, so those units are three times as likely to stay. */
-static uint64_t handicap(const struct unit *unit)
-{
-    return unit->stratum % 4 ? unit->lot / 3 : unit->lot;
-}
-
+/* However small a stream is, it keeps a piece. */
 static void evict(struct sample *sample)
 {
-    struct unit **worst = NULL;
+    struct drawn *worst = NULL;
 
-    for (struct unit **unit = sample->units; unit < sample->units + sample->count; unit++)
-        if (stratum_of(sample, *unit)->kept > FEWEST_KEPT &&
-            (!worst || handicap(*unit) > handicap(*worst)))
-            worst = unit;
+    for (struct drawn *one = sample->drawn; one < sample->drawn + sample->count; one++)
+        if (one->stratum && sample->kept[one->piece.stream] > 1 &&
+            (!worst || (one->stratum == worst->stratum
+                            ? one->lot > worst->lot
+                            : loss_of_one(one->stratum) < loss_of_one(worst->stratum))))
+            worst = one;
     if (!worst)
         return;
-    stratum_of(sample, *worst)->kept--;
-    stratum_of(sample, *worst)->cut = (*worst)->lot;
-    free(*worst);
-    *worst = sample->units[--sample->count];
+    worst->stratum->kept--;
+    sample->kept[worst->piece.stream]--;
+    worst->stratum->cut = worst->lot;
+    buffer_free(&worst->piece.memory);
+    *worst = sample->drawn[--sample->count];
+    sample->whole = false;
 }
 
-void sample_start(struct sample *sample, size_t capacity, uint64_t seed)
+static bool measure_piece(void *context, const struct piece *piece, void *guess)
 {
-    _Static_assert(MOST_STREAMS * STRATA * FEWEST_KEPT <= MOST_UNITS, "every stratum has room");
+    const struct sample *sample = context;
 
-    *sample = (struct sample){.capacity = capacity, .seed = splitmix64(seed)};
-    for (size_t i = 0; i < (size_t)MOST_STREAMS * STRATA; i++)
-        sample->strata[i / STRATA][i % STRATA].cut = UINT64_MAX;
+    *(struct guess *)guess =
+        piece_bytes(piece).size == sample->piece_size ? guess_piece(piece) : (struct guess){0};
+    return true;
 }
 
-bool sample_offer(struct sample *sample, struct unit *unit)
+static bool offer(void *context, struct piece *piece, const void *result)
 {
-    make_guess(unit);
-    unit->order = sample->offered++;
-    unit->lot = splitmix64(sample->seed + unit->order);
-    struct stratum *stratum = stratum_of(sample, unit);
-    stratum->units++;
-    stratum->guesses += unit->guess;
-    if (unit->lot > stratum->cut)
-        return true;
-    struct unit *copy = malloc(sizeof *copy);
-    if (!copy)
-        return fail(NO_MEMORY);
-    sample->units[sample->count++] = memcpy(copy, unit, sizeof *copy);
-    stratum->kept++;
-    if (sample->count > sample->capacity)
+    struct sample *sample = context;
+    const struct guess *guess = result;
+    struct drawn drawn = {*piece, *guess, .lot = splitmix64(sample->seed + sample->offered++)};
+
+    sample->bytes[piece->stream] += piece_bytes(piece).size;
+    sample->drifts[piece->stream] += guess->drift;
+    if (piece_bytes(piece).size < sample->piece_size) {
+        sample->tails++;
+    } else {
+        drawn.stratum = &sample->strata[piece->stream][guess->stratum];
+        drawn.stratum->pieces++;
+        drawn.stratum->guesses += guess->packed;
+        drawn.stratum->spreads += guess->spread;
+        if (drawn.lot > drawn.stratum->cut)
+            return true;
+        drawn.stratum->kept++;
+        sample->kept[piece->stream]++;
+    }
+    sample->drawn[sample->count++] = drawn;
+    piece->memory = (struct buffer){0};
+    if (sample->count - sample->tails > sample->capacity)
         evict(sample);
     return true;
 }
 
-void sample_estimate(const struct sample *sample, size_t stream, struct estimate *estimate)
+/* The first stage takes two pieces of a stratum if there are two, so that it has a variance. */
+static void assign_stages(struct sample *sample)
 {
-    double sums[STRATA] = {0}, squares[STRATA] = {0}, packed = 0, variance = 0, units = 0;
+    const struct drawn *end = sample->drawn + sample->count;
 
-    for (size_t i = 0; i < sample->count; i++) {
-        const struct unit *unit = sample->units[i];
-        double miss = unit->stream == stream ? (double)unit->packed - unit->guess : 0;
+    for (struct drawn *one = sample->drawn; one < end; one++) {
+        size_t rank = 0;
 
-        sums[unit->stratum] += miss;
-        squares[unit->stratum] += miss * miss;
+        for (const struct drawn *other = sample->drawn; one->stratum && other < end; other++)
+            rank += other->stratum == one->stratum && other->lot < one->lot;
+        while (rank >= 2 && rank << (SAMPLE_STAGES - 1 - one->stage) >= one->stratum->kept)
+            one->stage++;
     }
-    for (size_t i = 0; i < STRATA; i++) {
-        const struct stratum *stratum = &sample->strata[stream][i];
-        double all = (double)stratum->units, kept = (double)stratum->kept;
+}
 
-        if (stratum->kept)
-            packed += stratum->guesses + all * sums[i] / kept;
-        if (stratum->kept > 1)
-            variance += all * (all - kept) / kept * MAX(squares[i] - sums[i] * sums[i] / kept, 0) /
-                        (kept - 1);
-        units += all;
+struct sample *sample_draw(struct streams streams, struct sample_settings settings,
+                           size_t piece_size, size_t history, int threads)
+{
+    struct sample *sample = allocate(1, sizeof *sample);
+    struct piecework work = {piece_size, history, measure_piece,
+                             offer,      sample,  sizeof(struct guess)};
+
+    if (!sample)
+        return NULL;
+    sample->piece_size = piece_size;
+    sample->capacity = (size_t)MIN(MAX(settings.size / piece_size, 1), MOST_DRAWN);
+    sample->seed = splitmix64(settings.seed);
+    sample->whole = true;
+    for (size_t i = 0; i < (size_t)MOST_STREAMS * STRATA; i++)
+        sample->strata[i / STRATA][i % STRATA].cut = UINT64_MAX;
+    if (!pieces_run(streams, &work, threads)) {
+        sample_free(sample);
+        return NULL;
     }
-    estimate->packed +=
-        (uint64_t)llround(MAX(packed - units * CUT_COST, units * UNIT / BEST_RATIO));
-    estimate->error = hypot(2 * sqrt(variance), units * CUT_DOUBT);
+    assign_stages(sample);
+    return sample;
 }
 
 void sample_free(struct sample *sample)
 {
-    while (sample->count)
-        free(sample->units[--sample->count]);
+    for (size_t i = 0; sample && i < sample->count; i++)
+        buffer_free(&sample->drawn[i].piece.memory);
+    free(sample);
+}
+
+/* Of the measured pieces of a stratum, in shares of a piece. */
+struct moments {
+    double count, sum, squares;
+};
+
+/* Returns the sum over the stream's short pieces. `weight` says how much of a guess to take off. */
+static double add_up(const struct sample *sample, size_t stream, int stage, const double *values,
+                     double weight, struct moments strata[STRATA], struct moments *all)
+{
+    double tails = 0;
+
+    for (size_t i = 0; i < sample->count; i++) {
+        const struct drawn *one = &sample->drawn[i];
+
+        if (one->piece.stream != stream || one->stage > stage)
+            continue;
+        if (!one->stratum) {
+            tails += values[i];
+            continue;
+        }
+        double miss = values[i] / (double)sample->piece_size - weight * one->guess.packed;
+        struct moments *moments = &strata[one->guess.stratum];
+        *moments = (struct moments){moments->count + 1, moments->sum + miss,
+                                    moments->squares + miss * miss};
+        *all = (struct moments){all->count + 1, all->sum + miss, 0};
+    }
+    return tails;
+}
+
+/* A sample that agrees with itself may have missed a few pieces that do not. So each stratum's
+ * variance includes one more observation, which lies the stratum's whole spread from the mean. */
+static double variance_of(const struct stratum *stratum, struct moments measured)
+{
+    double all = (double)stratum->pieces, count = measured.count, spread = stratum->spreads / all;
+
+    if (count == 0)
+        return pow(UNMEASURED_BIAS * stratum->spreads, 2);
+    double scatter = fmax(measured.squares - measured.sum * measured.sum / count, 0);
+    return all * (all - count) / count * (scatter + spread * spread) / count;
+}
+
+/* The mean miss of a stratum, or if none of it is measured, that of the most similar one. */
+static double mean_miss(const struct moments strata[STRATA], size_t wanted)
+{
+    size_t nearest = wanted;
+
+    for (size_t i = 0; i < STRATA; i++)
+        if (strata[i].count > 0 && (strata[nearest].count == 0 ||
+                                    strata_distance(i, wanted) < strata_distance(nearest, wanted)))
+            nearest = i;
+    return strata[nearest].sum / fmax(strata[nearest].count, 1);
+}
+
+struct total sample_packed(const struct sample *sample, size_t stream, int stage,
+                           const double *packed)
+{
+    struct moments strata[STRATA] = {0}, all = {0};
+    double tails = add_up(sample, stream, stage, packed, 1, strata, &all);
+    double sum = 0, variance = 0, fourth = 0;
+
+    for (size_t i = 0; i < STRATA; i++) {
+        const struct stratum *stratum = &sample->strata[stream][i];
+
+        if (!stratum->pieces)
+            continue;
+        double own = variance_of(stratum, strata[i]);
+        sum += fmax(stratum->guesses + (double)stratum->pieces * mean_miss(strata, i), 0);
+        variance += own;
+        fourth += own * own / (strata[i].count + 2);
+    }
+    /* Student's t, with Satterthwaite's degrees of freedom. */
+    double t = 1.96 + (variance > 0 ? 2.4 * fourth / (variance * variance) : 0);
+    return (struct total){tails + sum * (double)sample->piece_size,
+                          t * sqrt(variance) * (double)sample->piece_size};
+}
+
+double sample_scale(const struct sample *sample, size_t stream, int stage, const double *values)
+{
+    struct moments strata[STRATA] = {0}, all = {0};
+    double tails = add_up(sample, stream, stage, values, 0, strata, &all), sum = 0;
+
+    for (size_t i = 0; i < STRATA; i++) {
+        const struct moments *measured = strata[i].count > 0 ? &strata[i] : &all;
+
+        sum += (double)sample->strata[stream][i].pieces * measured->sum / fmax(measured->count, 1);
+    }
+    return tails + sum * (double)sample->piece_size;
+}
+
+bool sample_is_enough(struct total total, uint64_t bytes)
+{
+    return total.error <= 0.002 * (double)bytes;
 }

@@ -89,12 +89,18 @@ static void version(char *text, size_t size)
 
 static struct encode_cost encode_cost(const struct backend *backend, uint64_t size)
 {
+    lzma_options_lzma settings = {0};
+
     (void)size;
-    return (struct encode_cost){backend->variant     ? 450
-                                : backend->level < 4 ? 80
-                                                     : 280,
-                                lzma_easy_encoder_memusage(preset(backend)) +
-                                    lzma_easy_decoder_memusage(preset(backend))};
+    (void)lzma_lzma_preset(&settings, preset(backend));
+    return (struct encode_cost){
+        .nanoseconds_a_byte = backend->variant     ? 450
+                              : backend->level < 4 ? 80
+                                                   : 280,
+        .memory = lzma_easy_encoder_memusage(preset(backend)) +
+                  lzma_easy_decoder_memusage(preset(backend)),
+        .reach = settings.dict_size,
+    };
 }
 
 const struct codec codec_xz = {

@@ -1,5 +1,6 @@
 /* Deflate, as compress2() makes it. */
 #define ZLIB_CONST
+#include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <zlib.h>
@@ -7,7 +8,7 @@
 #include "base/error.h"
 #include "codec/codec.h"
 
-enum { DEFAULT_MEMORY_LEVEL = 8 };
+enum { DEFAULT_MEMORY_LEVEL = 8, REACH = (32 << 10) - 262 /* the window less zlib's lookahead */ };
 
 static void *allocate_items(void *coder, unsigned items, unsigned size)
 {
@@ -44,11 +45,6 @@ static bool open_encoder(struct coder *coder)
 static bool open_raw_encoder(struct coder *coder)
 {
     return open_window(coder, -MAX_WBITS);
-}
-
-bool raw_deflate_prime(struct coder *coder, struct span history)
-{
-    return check(deflateSetDictionary(coder->state, history.bytes, (unsigned)history.size));
 }
 
 static bool open_decoder(struct coder *coder)
@@ -100,6 +96,28 @@ static void close_decoder(struct coder *coder)
     free(coder->state);
 }
 
+bool deflate_piece(int level, struct span history, struct span bytes, bool last, uint64_t *packed)
+{
+    struct coder coder;
+
+    *packed = 0;
+    bool good = coder_open(&coder, &raw_deflate, &(struct backend){.level = level}, bytes.size) &&
+                (!history.size ||
+                 check(deflateSetDictionary(coder.state, history.bytes, (unsigned)history.size))) &&
+                coder_pump(&coder, bytes, last, counting_sink(packed));
+    for (bool more = !last; good && more;) {
+        z_stream *stream = coder.state;
+
+        stream->next_out = coder.output;
+        stream->avail_out = CODER_OUTPUT;
+        good = check(deflate(stream, Z_SYNC_FLUSH));
+        *packed += CODER_OUTPUT - stream->avail_out;
+        more = !stream->avail_out;
+    }
+    coder_close(&coder);
+    return good;
+}
+
 static void version(char *text, size_t size)
 {
     snprintf(text, size, "%s", zlibVersion());
@@ -108,7 +126,8 @@ static void version(char *text, size_t size)
 static struct encode_cost encode_cost(const struct backend *backend, uint64_t size)
 {
     (void)size;
-    return (struct encode_cost){backend->level < 8 ? 10 + 4 * backend->level : 150, 1 << 20};
+    return (struct encode_cost){backend->level < 8 ? 10 + 4 * backend->level : 150, 1 << 20,
+                                .reach = backend->level ? REACH : 0};
 }
 
 const struct coder_ops raw_deflate = {open_raw_encoder, encode, .close = close_encoder};

@@ -98,12 +98,18 @@ static void version(char *text, size_t size)
 static struct encode_cost encode_cost(const struct backend *backend, uint64_t size)
 {
     int level = backend->level;
+    int window_log = level < 3    ? 18 + level
+                     : level < 9  ? 21
+                     : level < 17 ? 22
+                     : level < 20 ? 23
+                                  : level + 5;
     uint64_t window = MIN(size, (uint64_t)1 << (level < 20 ? 23 : level + 5));
     uint64_t history = backend->variant ? MIN(size, (uint64_t)1 << LONG_WINDOW_LOG) : window;
 
-    return (struct encode_cost){level < 16 ? level : 14 * level,
-                                (1 << 20) + history +
-                                    MIN((level < 10 ? 3 : 24) * window, 700 << 20)};
+    return (struct encode_cost){
+        level < 16 ? level : 14 * level,
+        (1 << 20) + history + MIN((level < 10 ? 3 : 24) * window, 700 << 20),
+        .reach = (uint64_t)1 << (backend->variant ? LONG_WINDOW_LOG : window_log)};
 }
 
 const struct codec codec_zstd = {

@@ -36,8 +36,8 @@ bool images_each(struct reader *reader, bool (*use)(struct image *image))
         struct image image;
 
         good = image_open(&image, reader) && use(&image);
-        if (image.notice)
-            notice(reader->source->path, image.notice);
+        for (size_t i = 0; good && i < MOST_NOTICES && image.notices[i]; i++)
+            notice(reader->source->path, image.notices[i]);
         image_close(&image);
     } while (good && reader_peek(reader) >= 0);
     return good && !reader->failed;

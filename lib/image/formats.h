@@ -10,6 +10,16 @@ enum { NETPBM_HEADER_SIZE = 128, IMAGE_SPOOL_MEMORY = 4 << 20 };
 bool png_open(struct image *image);
 bool netpbm_open(struct image *image);
 
+/* Adds a constant text to the image's notices, unless it is there. */
+void image_notice(struct image *image, const char *text);
+
+/* Whether the reader is at the signature of a Netpbm image, as far as its block shows. */
+bool netpbm_is_next(struct reader *reader);
+
+/* Gives notice if a PNG chunk, of which these are the first bytes, changes how the picture looks.
+ */
+void png_inspect_chunk(struct image *image, uint32_t type, struct span data);
+
 /* An image of known shape whose first planes, or all, are stored one after another in a spool. */
 bool planes_open(struct image *image, struct source *spool);
 

@@ -9,8 +9,15 @@ static bool explain(struct reader *reader)
 {
     static const struct {
         const char *signature, *name;
-    } others[] = {{"\xff\xd8\xff", "JPEG"}, {"GIF8", "GIF"}, {"RIFF", "WebP or other RIFF"},
-                  {"II*", "TIFF"},          {"BM", "BMP"},   {"qoif", "QOI"}};
+    } others[] = {{"\xff\xd8\xff", "JPEG"},
+                  {"GIF8", "GIF"},
+                  {"RIFF", "WebP or other RIFF"},
+                  {"II*", "TIFF"},
+                  {"BM", "BMP"},
+                  {"qoif", "QOI"},
+                  {"P7 332", "XV thumbnail"},
+                  {"PF\n", "PFM"},
+                  {"Pf\n", "PFM"}};
 
     if (reader_peek(reader) < 0)
         return !reader->failed && fail("is empty, where an image was expected");
@@ -25,10 +32,18 @@ bool image_open(struct image *image, struct reader *reader)
     *image = (struct image){.reader = reader};
     if (reader_starts_with(reader, "\x89PNG", 4))
         return png_open(image);
-    if (reader_peek(reader) == 'P' && (reader->ahead.size < 2 || (reader->ahead.bytes[1] >= '1' &&
-                                                                  reader->ahead.bytes[1] <= '7')))
+    if (netpbm_is_next(reader))
         return netpbm_open(image);
     return explain(reader);
+}
+
+void image_notice(struct image *image, const char *text)
+{
+    size_t at = 0;
+
+    while (at < MOST_NOTICES - 1 && image->notices[at] && image->notices[at] != text)
+        at++;
+    image->notices[at] = text;
 }
 
 void image_close(struct image *image)

@@ -7,7 +7,7 @@
 
 #include "io/reader.h"
 
-enum { MOST_CHANNELS = 4, WIDTH_LIMIT = 1 << 20, HEIGHT_LIMIT = INT32_MAX };
+enum { MOST_NOTICES = 12, MOST_CHANNELS = 4, WIDTH_LIMIT = 1 << 20, HEIGHT_LIMIT = INT32_MAX };
 
 /* Grey, grey and alpha, RGB, or RGB and alpha, with samples from 0 to maxval. */
 struct shape {
@@ -25,7 +25,7 @@ struct image {
     void *state;
 
     uint32_t rows_read;
-    const char *notice; /* what the user should know of how it was read, or NULL */
+    const char *notices[MOST_NOTICES]; /* what was left out or reinterpreted */
 };
 
 static inline size_t shape_row_samples(const struct shape *shape)

@@ -12,6 +12,7 @@ struct png_reader {
     png_structp png;
     png_infop info;
     uint8_t *row, *pass_row;
+    bool after_chunk_header;
     /* An interlaced image is decoded into a spool first, pass after pass. That grows with the
      * data that is really there, not with what the header claims. */
     struct source *passes;
@@ -29,12 +30,24 @@ static void warn(png_structp png, png_const_charp message)
 {
     if (strcmp(message, "tRNS: CRC error") == 0)
         give_up(png, message);
+    if (strncmp(message, "tRNS: ", 6) == 0)
+        image_notice(png_get_error_ptr(png), "its transparency (tRNS) is invalid, and is left out");
+    if (strcmp(message, "IDAT: Too much image data") == 0)
+        image_notice(png_get_error_ptr(png),
+                     "has more image data than its size needs, which is left out");
 }
 
 static void read_bytes(png_structp png, png_bytep bytes, size_t size)
 {
-    if (!reader_need(png_get_io_ptr(png), bytes, size, "the PNG"))
+    struct image *image = png_get_io_ptr(png);
+    struct png_reader *state = image->state;
+    png_uint_32 place = png_get_io_state(png) & PNG_IO_MASK_LOC;
+
+    if (!reader_need(image->reader, bytes, size, "the PNG"))
         png_longjmp(png, 1);
+    if (place == PNG_IO_CHUNK_DATA && state->after_chunk_header)
+        png_inspect_chunk(image, png_get_io_chunk_type(png), (struct span){bytes, size});
+    state->after_chunk_header = place == PNG_IO_CHUNK_HDR;
 }
 
 static size_t pixel_bytes(const struct shape *shape)
@@ -97,7 +110,7 @@ static bool read_row(struct image *image, uint16_t *samples)
     return samples_load(samples, state->row, shape_row_samples(&image->shape), &image->shape);
 }
 
-/* Programs append all sorts of things after IEND. Only another PNG is of interest. */
+/* Programs append all sorts of things after IEND. Only another image is of interest. */
 static bool finish(struct image *image)
 {
     struct png_reader *state = image->state;
@@ -106,9 +119,9 @@ static bool finish(struct image *image)
     if (setjmp(png_jmpbuf(state->png)))
         return false;
     png_read_end(state->png, NULL);
-    if (reader_peek(image->reader) != 0x89)
+    if (reader_peek(image->reader) != 0x89 && !netpbm_is_next(image->reader))
         while (reader_next(image->reader, &ignored))
-            continue;
+            image_notice(image, "the bytes after the end of the PNG are left out");
     return !image->reader->failed;
 }
 
@@ -130,6 +143,7 @@ static bool read_header(struct png_reader *state, struct shape *shape)
 
     /* Our own limits give the clearer message. Of the ancillary chunks, only tRNS is read. */
     png_set_user_limits(png, PNG_UINT_31_MAX, PNG_UINT_31_MAX);
+    png_set_chunk_malloc_max(png, PNG_UINT_31_MAX);
     png_set_keep_unknown_chunks(png, PNG_HANDLE_CHUNK_NEVER, NULL, -1);
     png_read_info(png, info);
     *shape = (struct shape){png_get_image_width(png, info), png_get_image_height(png, info), 1,
@@ -159,12 +173,12 @@ bool png_open(struct image *image)
     if (!state)
         return false;
     *image = (struct image){.reader = image->reader, read_row, finish, close_png, state};
-    state->png = png_create_read_struct(PNG_LIBPNG_VER_STRING, NULL, give_up, warn);
+    state->png = png_create_read_struct(PNG_LIBPNG_VER_STRING, image, give_up, warn);
     state->info = png_create_info_struct(state->png);
     if (!state->info)
         return fail(NO_MEMORY);
     if (setjmp(png_jmpbuf(state->png)))
         return false;
-    png_set_read_fn(state->png, image->reader, read_bytes);
+    png_set_read_fn(state->png, image, read_bytes);
     return read_header(state, &image->shape);
 }

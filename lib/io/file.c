@@ -3,20 +3,28 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <poll.h>
+#include <pthread.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include "base/error.h"
+#include "base/intern.h"
+#include "base/machine.h"
 
 enum {
     POINTER_LIMIT = 1024, /* a Git LFS pointer is smaller than this, by its specification */
     PIPE_SIZE = 1 << 20,  /* the most that Linux grants by default */
 };
 
+struct identity {
+    uint64_t device, inode;
+};
+
 struct file {
     struct source source;
-    int fd;
+    int fd; /* -1 once a pipe has ended, or if a file is opened anew for each read */
+    struct identity identity;
     uint64_t base;      /* where offset 0 lies in a seekable file */
     uint64_t position;  /* how much of a pipe has been read */
     struct buffer head; /* of a pipe: the bytes that were read to check it */
@@ -36,11 +44,35 @@ bool read_fully(int fd, uint64_t offset, void *bytes, size_t size)
     return true;
 }
 
+static struct identity identity_of(const struct stat *status)
+{
+    return (struct identity){(uint64_t)status->st_dev, (uint64_t)status->st_ino};
+}
+
+static bool reopen_and_read(const struct file *file, uint64_t offset, void *bytes, size_t size)
+{
+    static pthread_mutex_t one_at_a_time = PTHREAD_MUTEX_INITIALIZER;
+    struct stat status;
+
+    pthread_mutex_lock(&one_at_a_time);
+    int fd = open(file->source.path, O_RDONLY | O_NOCTTY | O_NONBLOCK | O_CLOEXEC);
+    bool good = (fd >= 0 && fstat(fd, &status) == 0) || fail("%s", strerror(errno));
+    if (good && (identity_of(&status).device != file->identity.device ||
+                 identity_of(&status).inode != file->identity.inode))
+        good = fail("the file was replaced while it was being read");
+    good = good && read_fully(fd, offset, bytes, size);
+    if (fd >= 0)
+        close(fd);
+    pthread_mutex_unlock(&one_at_a_time);
+    return good;
+}
+
 static bool read_file(struct source *source, uint64_t offset, void *bytes, size_t size)
 {
     const struct file *file = (struct file *)source;
 
-    return read_fully(file->fd, file->base + offset, bytes, size);
+    return file->fd < 0 ? reopen_and_read(file, file->base + offset, bytes, size)
+                        : read_fully(file->fd, file->base + offset, bytes, size);
 }
 
 /* Bytes before `offset` are dropped. */
@@ -83,6 +115,31 @@ static void close_file(struct source *source)
 static const struct source_ops file_ops = {.read = read_file, .close = close_file};
 static const struct source_ops pipe_ops = {.read = read_pipe, .close = close_file};
 
+/* A second reader of a pipe would get nothing, or some of the first one's bytes. */
+static bool claim_pipe(const char *path)
+{
+    static struct intern_table claimed;
+    size_t known = claimed.count, number;
+    struct stat status;
+
+    if ((strcmp(path, "-") == 0 ? fstat(STDIN_FILENO, &status) : stat(path, &status)) != 0 ||
+        !(S_ISFIFO(status.st_mode) || S_ISSOCK(status.st_mode)))
+        return true;
+    struct identity identity = identity_of(&status);
+    return intern(&claimed, &identity, sizeof identity, &number) &&
+           (number == known || fail("is a pipe that is named twice, and can be read only once"));
+}
+
+/* Finding the size moves the position, so that of standard input is remembered. */
+static off_t start_of(const struct file *file)
+{
+    static off_t standard = -1;
+
+    if (strcmp(file->source.path, "-") != 0)
+        return lseek(file->fd, 0, SEEK_CUR);
+    return standard = standard < 0 ? lseek(file->fd, 0, SEEK_CUR) : standard;
+}
+
 /* Files under /proc and /sys misstate their size. They, and whatever else cannot deliver its last
  * byte, are read as pipes. */
 static bool find_size(struct file *file)
@@ -93,9 +150,10 @@ static bool find_size(struct file *file)
     if (fstat(file->fd, &status) != 0)
         return fail("%s", strerror(errno));
     if (S_ISDIR(status.st_mode))
-        return fail("is a directory; name the files in it");
+        return fail("is a directory; name the files in it, or list them with `partls -R`");
+    file->identity = identity_of(&status);
     if (S_ISREG(status.st_mode) || S_ISBLK(status.st_mode)) {
-        off_t start = lseek(file->fd, 0, SEEK_CUR), end = lseek(file->fd, 0, SEEK_END);
+        off_t start = start_of(file), end = lseek(file->fd, 0, SEEK_END);
 
         if (start >= 0 && end > start && pread(file->fd, &last, 1, end - 1) == 1) {
             file->source.ops = &file_ops;
@@ -134,20 +192,32 @@ static bool check_head(struct file *file)
            (file->source.seekable || buffer_append(&file->head, head, size));
 }
 
+static void release_descriptor(struct file *file)
+{
+    if (file->source.seekable ? strcmp(file->source.path, "-") != 0 && !machine_can_spare(file->fd)
+                              : file->source.size != UNBOUNDED) {
+        close(file->fd);
+        file->fd = -1;
+    }
+}
+
 struct source *file_open(const char *path)
 {
-    struct file *file = source_create(&pipe_ops, sizeof *file, path);
+    struct file *file = claim_pipe(path) ? source_create(&pipe_ops, sizeof *file, path) : NULL;
 
     if (!file)
         return NULL;
     file->source.size = UNBOUNDED;
-    file->fd = strcmp(path, "-") == 0 ? dup(STDIN_FILENO) : open(path, O_RDONLY | O_NOCTTY);
-    if (file->fd < 0 && is_url(path))
+    file->fd = strcmp(path, "-") == 0 ? fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0)
+                                      : open(path, O_RDONLY | O_NOCTTY | O_CLOEXEC);
+    if (file->fd < 0 && is_url(path)) {
         error_set("is a URL, which only partls reads; pipe a part in with `partls -x`");
-    else if (file->fd < 0)
+    } else if (file->fd < 0) {
         error_set("%s", strerror(errno));
-    else if (find_size(file) && check_head(file))
+    } else if (find_size(file) && check_head(file)) {
+        release_descriptor(file);
         return &file->source;
+    }
     source_close(&file->source);
     return NULL;
 }

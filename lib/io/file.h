@@ -4,7 +4,8 @@
 
 #include "io/source.h"
 
-/* "-" is standard input. Refuses a directory and a Git LFS pointer. */
+/* "-" is standard input. Refuses a directory, a Git LFS pointer, and a pipe that has been opened
+ * before. Any number of files may be open: past the limit on descriptors, they share one. */
 struct source *file_open(const char *path);
 
 /* Fails, saying so, if these bytes are the whole of a Git LFS pointer. */

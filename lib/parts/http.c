@@ -64,8 +64,11 @@ static bool accept_response(struct http *http, struct span body)
 
 static bool check_length(const struct http *http, struct span body)
 {
-    return body.size <= http->response.last + 1 - http->offset ||
-           fail("the server sends more bytes than its Content-Range says");
+    if (body.size <= http->response.last + 1 - http->offset)
+        return true;
+    return http->response.status == 200
+               ? response_refuse_whole(http->head.size ? buffer_span(&http->head) : body)
+               : fail("the server sends more bytes than its Content-Range says");
 }
 
 /* Returning 0 drops the connection, so that an unwanted body is not downloaded. */
@@ -121,6 +124,34 @@ static CURLcode request(struct http *http)
     return curl_easy_perform(http->curl);
 }
 
+/* A redirect within the first URL's origin keeps that URL's user and password. */
+static char *with_credentials(const char *first, const char *location)
+{
+    static const CURLUPart parts[] = {CURLUPART_USER, CURLUPART_PASSWORD};
+    CURLU *from = curl_url(), *to = curl_url();
+    char *own = NULL, *joined = NULL;
+
+    if (from && to && same_origin(first, location) &&
+        !curl_url_set(from, CURLUPART_URL, first, 0) &&
+        !curl_url_set(to, CURLUPART_URL, location, 0) &&
+        curl_url_get(to, CURLUPART_USER, &own, 0)) {
+        for (size_t i = 0; i < LENGTH(parts); i++) {
+            char *value = NULL;
+
+            if (!curl_url_get(from, parts[i], &value, 0))
+                curl_url_set(to, parts[i], value, 0);
+            curl_free(value);
+        }
+        curl_url_get(to, CURLUPART_URL, &joined, 0);
+    }
+    char *target = duplicate(joined ? joined : location);
+    curl_free(own);
+    curl_free(joined);
+    curl_url_cleanup(from);
+    curl_url_cleanup(to);
+    return target;
+}
+
 static bool redirect(struct http *http, int hops)
 {
     char *location = NULL;
@@ -132,7 +163,7 @@ static bool redirect(struct http *http, int hops)
     if (hops == MOST_REDIRECTS)
         return fail("the server redirects more than %d times", MOST_REDIRECTS);
     free(http->target);
-    http->target = duplicate(location);
+    http->target = with_credentials(http->source.path, location);
     return http->target;
 }
 
@@ -169,7 +200,7 @@ static enum outcome attempt(struct http *http)
     CURLcode code = request(http);
 
     /* A signed link that we were sent to may expire; the original will hand out another. */
-    if (remembered && (http->response.status == 401 || http->response.status == 403)) {
+    if (remembered && response_is_expired(&http->response)) {
         free(http->target);
         http->target = NULL;
         code = request(http);
@@ -179,10 +210,14 @@ static enum outcome attempt(struct http *http)
             return FAILED;
         code = request(http);
     }
+    if (code != CURLE_OK && !http->refused && http->identity.size == UINT64_MAX)
+        return judge_transport(http, code), FAILED; /* a file of unknown size cannot be resumed */
     if (code != CURLE_OK && !http->refused)
         return judge_transport(http, code);
     if (http->refused || (!http->accepted && !accept_response(http, (struct span){0})))
         return response_is_transient(&http->response) ? TRANSIENT : FAILED;
+    if (http->identity.size == UINT64_MAX)
+        http->identity.size = http->end = http->offset;
     if (http->offset == http->end)
         return DONE;
     error_set("the server ends its answer early");

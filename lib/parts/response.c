@@ -34,6 +34,7 @@ void response_add_line(struct response *response, const char *line, size_t size)
         *response = (struct response){.status = strtol(status + strcspn(status, " "), NULL, 10)};
     keep_field(line, size, "Content-Range:", response->range, sizeof response->range);
     keep_field(line, size, "Content-Encoding:", response->encoding, sizeof response->encoding);
+    keep_field(line, size, "Content-Length:", response->length, sizeof response->length);
     keep_field(line, size, "ETag:", identity->etag, sizeof identity->etag);
     keep_field(line, size, "Last-Modified:", identity->modified, sizeof identity->modified);
 }
@@ -49,7 +50,19 @@ bool response_is_transient(const struct response *response)
 {
     long status = response->status;
 
-    return status == 408 || status == 429 || (status >= 500 && status != 501 && status <= 504);
+    return status == 408 || status == 429 || (status / 100 == 5 && status != 501 && status != 505);
+}
+
+bool response_is_expired(const struct response *response)
+{
+    return response->status == 400 || response->status == 401 || response->status == 403;
+}
+
+bool response_refuse_whole(struct span body)
+{
+    return refuse_lfs_or_html(body) &&
+           fail("the server ignores Range requests and sends the whole file (HTTP 200); "
+                "download it and name the copy");
 }
 
 static bool explain_status(const struct response *response, bool first, struct span body)
@@ -58,9 +71,7 @@ static bool explain_status(const struct response *response, bool first, struct s
     case 200:
         if (!body.size && first)
             return fail("is empty, or the server ignores Range requests (HTTP 200 with no body)");
-        return refuse_lfs_or_html(body) &&
-               fail("the server ignores Range requests and sends the whole file (HTTP 200); "
-                    "download it and name the copy");
+        return response_refuse_whole(body);
     case 401:
         return fail("HTTP 401: the server wants credentials; give them with -H @file");
     case 403:
@@ -102,6 +113,33 @@ static bool parse_range(struct response *response)
            response->identity.size <= INT64_MAX;
 }
 
+/* Some servers answer a range that covers all of a file with that file. */
+static bool take_whole(struct response *response, const struct identity *known, uint64_t offset,
+                       uint64_t end, struct span body)
+{
+    uint64_t size = isdigit((unsigned char)*response->length) ? strtoull(response->length, NULL, 10)
+                    : known                                   ? known->size
+                                                              : UINT64_MAX;
+
+    response->identity.size = size;
+    response->first = 0;
+    response->last = MIN(size, end) - 1;
+    return response->status == 200 && !offset && body.size && size &&
+           (size <= end || size == UINT64_MAX);
+}
+
+/* S3 keeps aws-chunked from the upload, though what it sends is not coded so. */
+static bool is_encoded(const char *encoding)
+{
+    for (size_t length; *(encoding += strspn(encoding, ", \t")); encoding += length) {
+        length = strcspn(encoding, ", \t");
+        if (!(length == 8 && strncasecmp(encoding, "identity", length) == 0) &&
+            !(length == 11 && strncasecmp(encoding, "aws-chunked", length) == 0))
+            return true;
+    }
+    return false;
+}
+
 static bool differ(const char *a, const char *b)
 {
     return *a && *b && strcmp(a, b) != 0;
@@ -112,12 +150,14 @@ bool response_check(struct response *response, const struct identity *known, uin
 {
     const struct identity *identity = &response->identity;
 
-    if (response->status != 206)
+    bool whole = take_whole(response, known, offset, end, body);
+
+    if (response->status != 206 && !whole)
         return explain_status(response, !known, body);
-    if (*response->encoding && strcasecmp(response->encoding, "identity") != 0)
+    if (is_encoded(response->encoding))
         return fail("the server sends Content-Encoding %s, though asked for the file as it is",
                     response->encoding);
-    if (!parse_range(response) || response->first != offset || response->last >= end)
+    if (!whole && (!parse_range(response) || response->first != offset || response->last >= end))
         return fail("the server answers a request for bytes %" PRIu64 "-%" PRIu64
                     " with Content-Range '%s'",
                     offset, end - 1, response->range);

@@ -12,6 +12,7 @@ struct identity {
 
 struct response {
     long status;
+    char length[24];
     char range[96], encoding[32];
     struct identity identity;
     uint64_t skipped;     /* bytes of a body that is of no use */
@@ -24,8 +25,15 @@ void response_add_line(struct response *response, const char *line, size_t size)
 bool response_is_redirect(const struct response *response);
 bool response_is_transient(const struct response *response);
 
+/* Whether a signed link may have expired, so that the first URL should be asked for another. */
+bool response_is_expired(const struct response *response);
+
+/* Fails, saying that the server ignores ranges. */
+bool response_refuse_whole(struct span body);
+
 /* Succeeds only for bytes of the same file as `known` (NULL at first) that start at `offset` and
- * stop by `end`. `body` is whatever has come of it, to explain a failure by. */
+ * stop by `end`: a 206, or a 200 with a whole file that fits. The size of that is UINT64_MAX if the
+ * answer does not state it. `body` is whatever has come of it, to explain a failure by. */
 bool response_check(struct response *response, const struct identity *known, uint64_t offset,
                     uint64_t end, struct span body);
 

@@ -6,8 +6,8 @@
 
 #include "base/error.h"
 
-const struct float_type float_types[] = {
-    {"f16", 2, 5}, {"bf16", 2, 8}, {"f32", 4, 8}, {"f64", 8, 11}};
+const struct float_type float_types[] = {{"f16", 2, 5},  {"bf16", 2, 8},    {"f32", 4, 8},
+                                         {"f64", 8, 11}, {"f8_e4m3", 1, 4}, {"f8_e5m2", 1, 5}};
 
 const struct float_type *float_type_named(const char *name)
 {
@@ -54,13 +54,13 @@ void float_tally_count(struct float_tally *tally, const struct float_type *type,
     size_t width = type ? type->width : 1, edge = MIN(bytes.size, MOST_LANES);
 
     tally->type = type;
-    tally->fields = fields && type;
+    tally->fields = fields && width > 1;
     tally->bytes = bytes.size;
     memcpy(tally->head, bytes.bytes, edge);
     memcpy(tally->tail + MOST_LANES - edge, bytes.bytes + bytes.size - edge, edge);
     memset(tally->lanes, 0, width * sizeof tally->lanes[0]);
     histogram_count(tally->lanes, width, bytes);
-    if (fields && type) {
+    if (tally->fields) {
         struct straddle straddle = straddle_of(type);
 
         memset(tally->straddling, 0, width * sizeof tally->straddling[0]);
@@ -182,6 +182,22 @@ static double entropy_of_bits(const struct histogram *lane, unsigned mask)
     return histogram_entropy(&masked);
 }
 
+/* A value of one byte has no low lane, and all its fields lie in that byte. */
+static struct float_costs byte_costs(const struct float_tally *tally)
+{
+    unsigned mantissa = 0x7fu >> tally->type->exponent_bits;
+    double entropy = histogram_entropy(tally->lanes);
+
+    return (struct float_costs){
+        .hi = entropy,
+        .lo = NAN,
+        .mean = entropy,
+        .sign = entropy_of_bits(tally->lanes, 0x80),
+        .exponent = entropy_of_bits(tally->lanes, 0x7f & ~mantissa),
+        .mantissa = entropy_of_bits(tally->lanes, mantissa),
+    };
+}
+
 struct float_costs float_tally_costs(struct float_tally *tally, size_t phase)
 {
     struct float_costs costs = {NAN, NAN, NAN, NAN, NAN, NAN};
@@ -190,6 +206,8 @@ struct float_costs float_tally_costs(struct float_tally *tally, size_t phase)
 
     if (!tally->type || tally->bytes < phase + width)
         return costs;
+    if (width == 1)
+        return byte_costs(tally);
     trim(tally, phase);
     const struct histogram *top = &tally->lanes[high];
     const struct histogram *second = &tally->lanes[(high + width - 1) % width];

@@ -4,7 +4,7 @@
 
 #include "stats/histogram.h"
 
-#define FLOAT_NAMES "f16|bf16|f32|f64"
+#define FLOAT_NAMES "f16|bf16|f32|f64|f8_e4m3|f8_e5m2"
 
 struct float_type {
     const char *name;
@@ -13,7 +13,7 @@ struct float_type {
 };
 
 /* In the order of FLOAT_NAMES. */
-extern const struct float_type float_types[4];
+extern const struct float_type float_types[6];
 
 /* NULL if the name is not one of theirs, in any case. */
 const struct float_type *float_type_named(const char *name);

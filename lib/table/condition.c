@@ -70,32 +70,64 @@ static bool same_text(const char *cell, const char *text)
 {
     size_t length = strlen(text);
 
-    if (number_is_missing(text) && strcmp(text, "-") != 0)
-        return number_is_missing(cell);
     cell += strspn(cell, " ");
     return strncmp(cell, text, length) == 0 && !cell[length + strspn(cell + length, " ")];
 }
 
-static bool test(const struct condition *condition, const struct table *table, bool *met)
+/* These two stand for a missing number, but may well be names. */
+static bool means_missing(const char *text, const struct table *table)
 {
-    bool ordering = condition->less != condition->greater;
+    return number_is_missing(text) &&
+           !(table->strict && (same_text(text, "-") || same_text(text, "null")));
+}
+
+static bool same_value(const struct condition *condition, const struct table *table)
+{
     struct number number;
 
-    if (!isnan(condition->number.value)) {
-        bool numeric = table_number(table, condition->column, &number);
+    if (isnan(condition->number.value))
+        return strcmp(condition->text, "-") != 0 && means_missing(condition->text, table) &&
+               means_missing(table->row.items[condition->column], table);
+    return table_number(table, condition->column, &number) && !isnan(number.value) &&
+           number_compare(number, condition->number) == 0;
+}
 
-        if (numeric && !isnan(number.value)) {
-            int order = number_compare(number, condition->number);
+static bool is_ordering(const struct condition *condition)
+{
+    return condition->less != condition->greater;
+}
 
-            *met = order < 0 ? condition->less : order > 0 ? condition->greater : condition->equal;
-            return true;
-        }
-        if (ordering) {
-            *met = false;
-            return numeric;
-        }
+bool conditions_note(struct conditions *conditions, const struct table *table)
+{
+    bool undecided = false;
+
+    for (size_t i = 0; i < conditions->count; i++) {
+        struct condition *condition = &conditions->items[i];
+
+        if (is_ordering(condition) || condition->text_seen)
+            continue;
+        condition->text_seen = same_text(table->row.items[condition->column], condition->text);
+        undecided |= !condition->text_seen && same_value(condition, table);
     }
-    *met = same_text(table->row.items[condition->column], condition->text) == condition->equal;
+    return undecided;
+}
+
+static bool test(const struct condition *condition, const struct table *table, bool *met)
+{
+    struct number number;
+
+    if (!is_ordering(condition)) {
+        *met =
+            condition->equal == (same_text(table->row.items[condition->column], condition->text) ||
+                                 (!condition->text_seen && same_value(condition, table)));
+        return true;
+    }
+    if (!table_number(table, condition->column, &number))
+        return false;
+    int order = isnan(number.value) ? 0 : number_compare(number, condition->number);
+    *met = !isnan(number.value) && (order < 0   ? condition->less
+                                    : order > 0 ? condition->greater
+                                                : condition->equal);
     return true;
 }
 

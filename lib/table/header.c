@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "base/error.h"
+#include "base/number.h"
 
 /* How far down the header may be, in lines with content, and in bytes of text. */
 enum { SEARCH_LINES = 100, SEARCH_BYTES = 4 * LINE_LIMIT };
@@ -38,8 +39,14 @@ const char *header_lacks(struct strings *cells, const struct strings *needed)
 
 bool header_has_no_numbers(const struct strings *cells)
 {
+    struct number number;
+    uint64_t size;
+
     for (size_t i = 0; i < cells->count; i++)
-        if (isdigit((unsigned char)cells->items[i][0]))
+        if (isdigit((unsigned char)cells->items[i][0]) &&
+            (number_parse(cells->items[i], false, &number) ||
+             number_parse(cells->items[i], true, &number) ||
+             number_parse_size(cells->items[i], &size)))
             return false;
     return true;
 }
@@ -63,7 +70,8 @@ static const char *content(struct search *search, size_t index)
             return NULL;
         }
         const char *text = (char *)search->ahead->data + line.offset;
-        if (!header_ignores(text) && !is_comment(text))
+        if (!header_ignores(text) &&
+            (!is_comment(text) || (!line.lines_before && strchr(text, '\t'))))
             search->content[search->count++] = line;
     }
     return (char *)search->ahead->data + search->content[index].offset;
@@ -157,6 +165,8 @@ bool header_find(struct lines *lines, const struct strings *needed, struct buffe
                 best = score;
                 *header = search.content[index];
                 header->dialect = dialect;
+                header->strict = !header->lines_before && dialect == DIALECT_TABS &&
+                                 strchr(content(&search, index), '\t');
             }
         }
     if (!best && !search.failed)

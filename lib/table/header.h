@@ -9,6 +9,7 @@ struct header {
     size_t offset; /* of its line in `ahead` */
     uint64_t lines_before;
     enum dialect dialect;
+    bool strict; /* it is the first line, and has tabs, as in our own output */
 };
 
 /* Reads lines into `ahead` until it is plain which of them names the needed columns. If none
@@ -19,7 +20,7 @@ bool header_find(struct lines *lines, const struct strings *needed, struct buffe
 /* The first of the needed names that is not among the cells, or NULL. Trims the cells. */
 const char *header_lacks(struct strings *cells, const struct strings *needed);
 
-/* Whether no cell starts with a digit. */
+/* Whether no cell is a number or a size. */
 bool header_has_no_numbers(const struct strings *cells);
 
 /* Whether a line is blank, a row of empty cells, a rule of dashes or a code fence. */

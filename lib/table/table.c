@@ -1,5 +1,6 @@
 #include "table/table.h"
 
+#include <ctype.h>
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
@@ -68,14 +69,74 @@ static bool split_record(struct table *table)
     return true;
 }
 
+enum { KEY_SIZE = 256 };
+
+/* Copies the start of a name, in lower case and without the spaces around it. */
+static size_t key_of(const char *name, char key[KEY_SIZE])
+{
+    size_t size = 0;
+
+    for (name += strspn(name, " \t"); size < KEY_SIZE && name[size]; size++)
+        key[size] = (char)tolower((unsigned char)name[size]);
+    while (size && (key[size - 1] == ' ' || key[size - 1] == '\t'))
+        size--;
+    return size;
+}
+
+int table_column(const struct table *table, const char *name)
+{
+    char key[KEY_SIZE];
+    size_t size = key_of(name, key), number = intern_lookup(&table->names, key, size);
+
+    return number == SIZE_MAX ? -1 : ((int *)table->name_places.data)[number];
+}
+
+static bool fail_twice(const struct table *table, const char *name)
+{
+    return fail("line %" PRIu64 ": two columns are named '%s'", table->line, name);
+}
+
 static bool name_columns(struct table *table)
 {
-    size_t count = table->cells.count;
+    size_t count = table->cells.count, number;
+    char key[KEY_SIZE];
 
     table->columns = (struct strings){.items = strings_copy(&table->cells), .count = count};
     table->row = (struct strings){.items = allocate(count, sizeof(char *)), .count = count};
     table->places = allocate(count, sizeof *table->places);
+    for (int i = 0; i < (int)count; i++) {
+        const char *name = table->cells.items[i];
+        size_t known = table->names.count;
+
+        if (!intern(&table->names, key, key_of(name, key), &number))
+            return false;
+        if (number < known && *name)
+            return fail_twice(table, name);
+        if (number == known && !buffer_append(&table->name_places, &i, sizeof i))
+            return false;
+    }
     return table->columns.items && table->row.items && table->places;
+}
+
+/* Whether the cells are the names of the columns, in any order. Nameless columns keep their place.
+ */
+static bool repeats_header(const struct table *table)
+{
+    bool seen[COLUMN_LIMIT];
+
+    if (table->cells.count != table->columns.count ||
+        table_column(table, table->cells.items[0]) < 0)
+        return false;
+    memset(seen, 0, table->cells.count);
+    for (size_t i = 0; i < table->cells.count; i++) {
+        const char *cell = table->cells.items[i];
+        int column = *cell || *table->columns.items[i] ? table_column(table, cell) : (int)i;
+
+        if (column < 0 || seen[column])
+            return false;
+        seen[column] = true;
+    }
+    return true;
 }
 
 /* Takes the cells as a header. The first one names the columns; later ones may reorder them. */
@@ -85,23 +146,19 @@ static bool take_header(struct table *table)
 
     if (cells->count > COLUMN_LIMIT)
         return fail("has more columns than the limit of %d", COLUMN_LIMIT);
-    for (size_t i = 0; i < cells->count; i++) {
-        char *name = cells->items[i] = cells_trim(cells->items[i]);
-
-        if (*name && strings_find(cells, name) < (int)i)
-            return fail("line %" PRIu64 ": two columns are named '%s'", table->line, name);
-    }
+    for (size_t i = 0; i < cells->count; i++)
+        cells->items[i] = cells_trim(cells->items[i]);
     if (!table->places && !name_columns(table))
         return false;
-    for (size_t i = 0; i < table->columns.count; i++) {
-        const char *name = table->columns.items[i];
-        int place = *name ? strings_find(cells, name) : (int)i;
+    if (!repeats_header(table))
+        return fail("line %" PRIu64 ": this header has other columns than the first; "
+                    "give every run the same options and label keys",
+                    table->line);
+    for (size_t i = 0; i < cells->count; i++) {
+        const char *name = cells->items[i];
 
-        if (place < 0 || cells->count != table->columns.count)
-            return fail("line %" PRIu64 ": this header has other columns than the first; "
-                        "give every run the same options and label keys",
-                        table->line);
-        table->places[i] = (size_t)place;
+        table->places[*name || *table->columns.items[i] ? (size_t)table_column(table, name) : i] =
+            i;
     }
     return true;
 }
@@ -120,6 +177,7 @@ bool table_open(struct table *table, const char *path, const struct strings *nee
     table->ahead_used = header.offset;
     table->lines_used = header.lines_before;
     table->dialect = header.dialect;
+    table->strict = header.strict;
     if (!next_record(table) || !split_record(table))
         return false;
 
@@ -140,20 +198,37 @@ void table_close(struct table *table)
     buffer_free(&table->ahead);
     buffer_free(&table->record);
     buffer_free(&table->scratch);
+    intern_free(&table->names);
+    buffer_free(&table->name_places);
     free(table->places);
 }
 
-/* Sets `found` unless the record is a header or a comment. */
+/* Whether the cells are the header of some other run: they have the names needed, and no figure. */
+static bool is_other_header(const struct table *table)
+{
+    const struct strings *cells = &table->cells;
+
+    for (size_t i = 0; i < table->needed->count; i++)
+        if (strings_find(cells, table->needed->items[i]) < 0)
+            return false;
+    return (table->needed->count || cells->count != table->columns.count) &&
+           strings_find(cells, "NA") < 0 && header_has_no_numbers(cells);
+}
+
+/* Sets `found` unless the record is a header, a comment, or nothing but layout. */
 static bool take_record(struct table *table, bool *found)
 {
-    bool comment = *(char *)table->record.data == '#';
+    const char *text = table->record.data;
+    bool comment = *text == '#', layout = header_ignores(text);
 
+    if (layout && (!table->strict || !text[strspn(text, " \t")]))
+        return true;
     if (!split_record(table))
         return false;
     bool fits = table->cells.count == table->columns.count;
-    if (comment && !fits)
+    if ((comment || layout) && !fits)
         return true;
-    if (header_has_no_numbers(&table->cells) && !header_lacks(&table->cells, table->needed))
+    if (repeats_header(table) || is_other_header(table))
         return take_header(table);
     if (!fits)
         return fail("line %" PRIu64 " has %zu cells, but the header has %zu", table->line,
@@ -169,14 +244,8 @@ bool table_next(struct table *table)
     bool found = false;
 
     while (!found && !table->failed && next_record(table))
-        if (!header_ignores(table->record.data))
-            table->failed = !take_record(table, &found);
+        table->failed = !take_record(table, &found);
     return found;
-}
-
-int table_column(const struct table *table, const char *name)
-{
-    return strings_find(&table->columns, name);
 }
 
 static bool fail_at_cell(const struct table *table, int column)

@@ -2,6 +2,7 @@
 #ifndef TABLE_TABLE_H
 #define TABLE_TABLE_H
 
+#include "base/intern.h"
 #include "base/number.h"
 #include "io/lines.h"
 #include "table/cells.h"
@@ -10,9 +11,12 @@ struct table {
     struct strings columns; /* their names */
     struct strings row;     /* one cell a column, valid until the next row is read */
     uint64_t line;          /* of that row */
+    bool strict; /* TSV with its header on the first line, in which every line that fits is a row */
     bool failed;
 
     const struct strings *needed;
+    struct intern_table names; /* of the columns, in lower case */
+    struct buffer name_places; /* the column of each, as ints */
     struct lines lines;
     struct buffer ahead; /* lines read while looking for the header */
     size_t ahead_used;

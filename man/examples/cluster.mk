@@ -9,6 +9,7 @@
 # interrupted, run it again: only the jobs that $(OUT)/run-*/joblog does not have as done are run.
 #
 # HOSTS     what parallel's --sshlogin takes; ":" is this machine, and "8/node1" gives node1 8 jobs
+# JOBS      how many jobs each of the other hosts runs at once
 # MEASURE   one tool that writes a table, with its options
 # SHARD     the bytes in a shard, a multiple of the measure's window
 # BIN       where the hosts have the tools, if that is not on their PATH
@@ -57,10 +58,10 @@ define list_shards
 shard=$$(winent -N --skip '$(SHARD)' -s </dev/null | cut -f 2)
 ((shard > 0)) || stop 'SHARD must not be 0'
 truncate -s $$((shard + 1)) $(OUT)/probe
-windows=$$(bash -c "$${COMMAND/--full/} --skip $$((shard - 1)) $(OUT)/probe" |
-    awk -F '\t' 'NR == 1 { for (i = 1; i <= NF; i++) if ($$i == "window") at = i }
-        NR > 1 && at && !seen[$$at]++ { count++ } END { print count + 0 }')
-[[ $$windows = 2 && $$COMMAND != *--merge* ]] ||
+rows() { bash -c "$${COMMAND/--full/} --skip $$((shard - 1)) --length $$1 $(OUT)/probe" | { grep -cv $$'^name\t' || :; }; }
+one=$$(rows 1)
+two=$$(rows 2)
+[[ $$one -gt 0 && $$two -eq $$((2 * one)) && $$COMMAND != *--merge* ]] ||
     stop 'to be sharded, MEASURE must give one row a window, and SHARD be a multiple of the window'
 size=$$(wc -c <"$$path")
 for ((skip = 0; skip == 0 || skip < size; skip += shard)); do
@@ -104,13 +105,21 @@ table:
 	else
 	    job+=' {2}'
 	fi
-	parallel --plain --null -N 4 --sshlogin "$$LOGINS" --jobs $(JOBS) --retries $(TRIES) "$${options[@]}" \
+	# To parallel, 8/node1 says that node1 has 8 CPUs. So then every host gets a count, and a job a CPU.
+	jobs='$(JOBS)'
+	if [[ ,$$LOGINS =~ [,/][0-9]+/ && $$jobs =~ ^[1-9][0-9]*$$ ]]; then
+	    LOGINS=$$(tr , '\n' <<<"$$LOGINS" | sed -E "\,^(@|\.\.|[0-9]+/),! s,^,$$jobs/," | paste -sd ,) jobs=100%
+	fi
+	parallel --plain --null -N 4 --sshlogin "$$LOGINS" --jobs $$jobs --retries $(TRIES) "$${options[@]}" \
 	    --joblog $$run/joblog --resume-failed --results "$$run/{#}" "$$job" <$(OUT)/jobs >/dev/null ||
 	    failed=yes
 	find $$run -name '*.err' -exec cat {} + | sort -u >&2
 	[[ -z $$failed ]] || stop "some jobs have failed; see $$run/joblog, and run make again to go on"
+	# Each job has the header, unless MEASURE has -N.
+	header=$$(sed -n $$'1 { /^name\t/p; q; }' $$run/1)
 	for ((number = 1; number <= count; number++)); do
-	    tail -n +$$((number > 1 ? 2 : 1)) $$run/$$number
+	    [[ $$number -gt 1 && -n $$header && $$(head -n 1 $$run/$$number) = "$$header" ]] && first=2 || first=1
+	    tail -n +$$first $$run/$$number
 	done >$(OUT)/table.part
 	mv $(OUT)/table.part $(OUT)/table.tsv
 	echo "$(OUT)/table.tsv has the rows of $$count jobs."

@@ -266,14 +266,16 @@ def entropy_bytes(path):
     print(math.ceil(entropy(data) * len(data) / 8))
 
 
-def png(width, height, interlaced, rows):
-    """An 8-bit grey PNG of zeros, with data for only so many rows."""
+def png(width, height, interlaced, rows, *extras):
+    """An 8-bit grey PNG of zeros, with data for only so many rows. Extra chunks are TYPE:HEX."""
 
     def chunk(kind, body):
         return struct.pack(">I", len(body)) + kind + body + struct.pack(">I", zlib.crc32(kind + body))
 
     header = struct.pack(">IIBBBBB", int(width), int(height), 8, 0, 0, 0, int(interlaced))
     out.write(b"\x89PNG\r\n\x1a\n" + chunk(b"IHDR", header))
+    for extra in extras:
+        out.write(chunk(extra[:4].encode(), bytes.fromhex(extra[5:])))
     out.write(chunk(b"IDAT", zlib.compress(bytes((int(width) + 1) * int(rows)), 1)) + chunk(b"IEND", b""))
 
 

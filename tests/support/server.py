@@ -31,6 +31,8 @@ class Handler(BaseHTTPRequestHandler):
             print(mode, *(self.headers.get(key, "-") for key in ("Range", "Accept-Encoding", "X-Token")), file=log)
         redirects = {
             "near": f"/good/{name}",
+            "absolute": f"http://127.0.0.1:{port}/private/{name}",
+            "sign400": f"/{'expiring400' if turn == 1 else 'good'}/{name}",
             "far": f"http://localhost:{port}/good/{name}",
             "loop": self.path,
             "file": f"file://{os.getcwd()}/{name}",
@@ -42,8 +44,12 @@ class Handler(BaseHTTPRequestHandler):
             return self.answer(int(mode), b"<html>no</html>")
         if mode == "busy" and turn <= 2:
             return self.answer((503, 429)[turn - 1], Retry_After=turn - 1)
-        if mode == "expiring" and turn > 1:
-            return self.answer(403)
+        if mode.startswith("once") and turn == 1:
+            return self.answer(int(mode[4:]))
+        if mode == "private" and self.headers.get("Authorization") != "Basic dXNlcjp3b3Jk":
+            return self.answer(401)
+        if mode.startswith("expiring") and turn > 1:
+            return self.answer(int(mode[8:] or 403))
         if mode == "stall":
             return time.sleep(5)
         if mode == "endless":
@@ -65,6 +71,8 @@ class Handler(BaseHTTPRequestHandler):
         headers["ETag"] = f'"{mode == "changing" and changed}"'
         if mode == "gzip":
             headers["Content_Encoding"] = "gzip"
+        if mode == "aws":
+            headers["Content_Encoding"] = "aws-chunked"
         if mode == "dropping" and len(body) > 70000:
             return self.answer(206, body[:70000], len(body), **headers)
         self.answer(206, body + b"more" * (mode == "generous"), **headers)
