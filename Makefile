@@ -162,8 +162,8 @@ portability: all $(UNITS) headers cross
 	sh tests/support/same_bytes.sh $(BUILD) $(BUILD)/clang $(BUILD)/cross/emulated
 
 # `make -j2 fuzz FUZZ_SECONDS=300` is a thorough run. What it finds stays in build/fuzz for the next.
-FUZZ = table image response tiles tpk $(addprefix coder-,rice order0 order1 mix) \
-	$(addprefix parts-,gguf npy tflite elf tar safetensors onnx zip)
+FUZZ = table image response tiles tpk leaves $(addprefix coder-,rice order0 order1 mix) \
+	$(addprefix parts-,gguf npy tflite elf tar safetensors onnx zip pte coreml torch ar gzip zstd xz)
 FUZZ_SECONDS = 10
 FUZZ_SEED = 1
 .PHONY: $(FUZZ:%=fuzz/%)

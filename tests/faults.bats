@@ -9,6 +9,7 @@ COMMANDS=('winent data' 'winent -s -w 1K data' 'fp16split -r ranges data' 'fp16s
     'pickmin --pareto bytes costs' 'sizefit -x offset -y bytes ranges' 'sizefit --steps -g name -x offset -y bytes ranges'
     'entplot -y bytes ranges' 'entplot --svg -x backend -y packed costs' 'entplot --hist -y bytes ranges'
     'partls --gaps model.zip model.onnx model.gguf model.tflite' 'partls model.safetensors model.elf model.tar model.npz'
+    'partls -R folder' 'winent model.zip::unet.bin folder/all.tgz::all.tar::model.npz::w.npy'
     'partls -x unet.bin model.zip' 'medpred --planar image laced.png' 'medpred -s image' 'medpred --delta 3 data'
     'tilestream -t 8 -m literal,med,geom image' 'tilestream -s --planar --select tile -m med,ref image' 'tilestream -d stream'
     'becost -b zlib-1,zstd-1,brotli-5,xz-0 data' 'becost -b rice,order1,mix stream' 'tilepack image'
@@ -25,6 +26,13 @@ make_inputs() {
     for kind in onnx gguf tflite elf tar npz; do containers $kind >model.$kind; done
     containers sample_zip >model.zip
     containers sample_model >model.safetensors
+    mkdir -p folder/sub
+    tar -czf folder/all.tgz model.{npz,tflite,gguf}
+    checkpoint views zip 2 >folder/sub/new.pt
+    checkpoint training old 2 >folder/old.pt
+    containers pte >folder/model.pte
+    containers external_onnx data >folder/model.onnx
+    cp data folder
 }
 
 @test "a failed allocation gives the right output or status 1 with a message, never anything else" {

@@ -1,5 +1,5 @@
 #!/usr/bin/env bats
-# Local containers. remote.bats has the URLs.
+# Local containers. recursive.bats has -R, and remote.bats the URLs.
 load support/common
 
 # points_at FILE PART...: exactly these rows of its listing locate the bytes that are their names.
@@ -8,9 +8,9 @@ points_at() {
 }
 
 one_of_each() {
-    for kind in tiny_zip npz sample_model gguf onnx varint_onnx tflite elf tar; do containers $kind >built && mv built $kind; done
+    for kind in tiny_zip npz sample_model gguf onnx varint_onnx tflite elf tar pte coreml; do containers $kind >built && mv built $kind; done
     containers npy "[('a', '<f4', (2,))]" '(3,)' 24 >array
-    EACH=(tiny_zip npz sample_model gguf onnx varint_onnx tflite elf tar array)
+    EACH=(tiny_zip npz sample_model gguf onnx varint_onnx tflite elf tar array pte coreml)
 }
 
 @test "a zip's members have their sizes, ratios and methods" {
@@ -79,6 +79,11 @@ one_of_each() {
     run -2 on_terminal 'partls -x café archive'
 }
 
+@test "a Unicode Path field holds the name, unless the name has changed since" {
+    containers unicode_zip 0 | partls | gives part нов
+    containers unicode_zip 1 | partls | gives part old
+}
+
 @test "a stored npy member shows its dtype and shape" {
     containers npz | partls | gives part,bytes,dtype,shape 'w.npy 140 f16 2x3' 'bad.npy 19 NA NA'
     containers npz 8 | partls | gives dtype NA NA
@@ -94,6 +99,8 @@ one_of_each() {
     array '16 datetime 2' "'<M8[ns]'" '(2,)' 16
     array '9 object 2' "'|O'" '(2,)' 9
     array '38 struct 2' "[('é', '<f4', (2, 2)), (('t', 'shape'), [('x', '>i2'), ('', '|V1')])]" '(2,)' 38 3
+    array '10 struct 2' "[('a', '|a2',), ('b', '?', 3)]" '(2,)' 10
+    partls < <(cat file file) | gives part,bytes 'array 10' 'array.1 10'
     fails 1 'truncated*array (48 bytes' partls < <(containers npy "'<f4'" '(3, 4)' 47)
     fails 1 'shape overflows' partls < <(containers npy "'<f4'" '(99999999999, 99999999999)' 4)
 }
@@ -104,6 +111,11 @@ one_of_each() {
     partls model | gives bytes,dtype,shape '24 f16 3x4' '0 f32 0x2' '2 bf16 scalar'
     offset=$(partls model | pick offset | sed -n 1p)
     ((offset % 2))
+}
+
+@test "a safetensors header may have NULs, and space in front" {
+    containers safetensors ' {"__metadata__":{"\u0000":"\u0000"},"a\\u0000\u0000":{"dtype":"U8","shape":[1],"data_offsets":[0,1]}}' a |
+        partls | gives part 'a\\u0000?'
 }
 
 @test "a safetensors header that is absurd or wrong" {
@@ -121,6 +133,20 @@ one_of_each() {
         partls model | gives bytes,dtype,shape '30 f16 5x3' '288 q4_k 256x2' '256 type999 7' '34 q8_0 32'
     done
     containers gguf 32 '>' | partls | gives dtype f16be q4_k type999 q8_0
+}
+
+@test "GGUF of version 1, and q8_1 in blocks of 36 bytes" {
+    containers small_gguf 1 9 | partls | gives part,bytes,dtype 't 288 q8_1'
+    fails 1 'version 4' partls < <(containers small_gguf 4 9)
+}
+
+@test "ONNX strings, unpacked arrays and 6-bit floats extract as their values, and long lists are parts" {
+    containers listing_onnx >model
+    partls model | gives part,unpacked,method,dtype,shape 'strings 5 protobuf str 2' 'unpacked 8 protobuf f32 2' \
+        'six 3 varint f6_e2m3 4' 'tree.value 24000 protobuf i64 3000' '(metadata vocabulary) 5015 store NA NA'
+    same "$(partls -x strings model) $(partls -x unpacked model)" 'abcde abcdefgh'
+    partls -x six model | cmp - <(printf '\201\060\374')
+    partls -x tree.value model | cmp - <(python3 -c 'import struct, sys; sys.stdout.buffer.write(struct.pack("<3000q", *range(3000)))')
 }
 
 @test "ONNX initializers, Constants, subgraphs, functions, sparse and typed arrays" {
@@ -156,6 +182,62 @@ one_of_each() {
     partls model | gives bytes,dtype,shape '6 i8 2x3' '2 f16 scalar'
 }
 
+@test "whatever is large in a TFLite file is a part, wherever it lies" {
+    containers compiled_tflite >model
+    partls model | gives part,bytes,method 'npu.1 5000 store' '(metadata vocabulary) 6000 store' 'buffer.2 7000 store' \
+        'w 2 store' 'labels 4100 store' 'far 8 external'
+    same "$(partls --gaps model | containers check_rows model)" 'npu.1 (metadata vocabulary) buffer.2 w labels'
+    partls --external model | tail -n 1 | cut -f 1-4 | has_header './weights far 4 8'
+}
+
+@test "a listing that covers under half of a large file says so" {
+    fails 0 'cover only 0% of it' partls < <(containers gguf 32 '<' 9000)
+    containers gguf 32 '<' 900 | partls 2>err >/dev/null
+    silent cat err
+}
+
+@test "ExecuTorch constants, delegates and named data" {
+    containers pte >model
+    points_at model forward.Inline.1 forward.constant.1 forward.Qnn.0 key segment.3
+    partls model | sed -n '1p;3p' | gives bytes,dtype,shape '12 f16 2x3'
+}
+
+@test "Core ML blobs have their types and counts" {
+    containers coreml >weight.bin
+    points_at weight.bin blob.0 blob.1
+    partls weight.bin | gives dtype,shape 'f16 50' 'i4 5'
+}
+
+@test "ar, with the long names of GNU and of BSD" {
+    printf %s a >a
+    printf %s a-name-that-is-too-long-for-a-header >a-name-that-is-too-long-for-a-header
+    ar rc library a*
+    points_at library a a-name-that-is-too-long-for-a-header
+    containers bsd_ar >library
+    points_at library 'long name' b
+}
+
+@test "a compressed file has one part, named without its suffix, in however many streams" {
+    need zstd
+    seq 30000 >data
+    for pair in gzip:data.gz zstd:data.zst xz:data.xz; do
+        { head -c 999 data | ${pair%:*}; tail -c +1000 data | ${pair%:*}; } >"${pair#*:}"
+        partls "${pair#*:}" | gives part,offset,unpacked,method "data 0 168894 ${pair%:*}"
+        partls -x data "${pair#*:}" | cmp - data
+        head -c 2000 "${pair#*:}" >short
+        fails 1 'is truncated' partls short
+    done
+    { cat data.gz; head -c 512 /dev/zero; } >model.tgz
+    partls model.tgz | gives part,unpacked 'model.tar 168894'
+}
+
+@test "a checkpoint's storages keep their names and get their types" {
+    checkpoint training zip 2 | partls | gives part,dtype,shape 'archive/data.pkl NA NA' 'archive/data/0 f16 4x3' \
+        'archive/data/1 f32 4x3' 'archive/data/2 i64 scalar' 'archive/version NA NA'
+    checkpoint opcode zip 2 | partls | gives dtype NA NA
+    checkpoint training old 2 | partls | gives part model.embed optimizer.state.0.exp_avg optimizer.state.0.step
+}
+
 @test "ELF of each class and byte order, with compressed and empty sections" {
     for form in '64 < plain' '32 > plain' '32 < extended' '64 > extended'; do
         # shellcheck disable=SC2086
@@ -164,6 +246,7 @@ one_of_each() {
         partls object | gives part,unpacked,method '.text 11 store' '.bss 0 store' '.debug 600 zlib' '.names 26 store'
         same "$(partls -x .debug object | head -c 12)" .debug.debug
     done
+    containers elf 64 '<' gnu | partls -x .zdebug | cmp - <(partls -x .debug object)
     containers elf 64 '<' segments | partls | gives part,offset,bytes 'segment0 64 11'
 }
 
@@ -194,6 +277,14 @@ one_of_each() {
         partls archive | gives part,unpacked,method 'holes 7340033 sparse' 'after 5 store'
         same "$(partls -x after archive)" after
     done
+}
+
+@test "a tar is a tar whatever its first name is, and need not have its end marker" {
+    for name in GGUF3 $'\x7fELF' abcdTFL3 $'PK\3\4' '!<arch>'; do
+        printf x >"$name"
+        tar -cf - "$name" | partls | gives offset,bytes '512 1'
+    done
+    fails 0 'no end marker' partls < <(tar -cf - GGUF3 | head -c 1024)
 }
 
 @test "a pipe gives the same listing, and with --gaps the bytes add up" {
@@ -239,6 +330,13 @@ one_of_each() {
     fails 1 'is an HTML page' partls < <(printf '\n<!DOCTYPE html>\n<title>404</title>')
     fails 1 'is a Git LFS pointer' partls < <(printf 'version https://git-lfs.github.com/spec/v1\noid sha256:0\nsize 1\n')
     fails 1 'gzip -dc' partls < <(containers tar | gzip)
+    for pair in '7z:7z\xbc\xaf\x27\x1c' 'bzip2:BZh9' 'Mach-O:\xcf\xfa\xed\xfe' 'HDF5:\x89HDF\r\n\x1a\n' '.ort:\x14\0\0\0ORTM' \
+        '.mlmodel:\x08\x04\x12\x03\x0a\x01x\xa2\x1f\0' "PE:MZ$(printf '%58s' '')@\0\0\0PE\0\0"; do
+        fails 1 "but *${pair%%:*}" partls < <(printf %b "${pair#*:}")
+    done
+    for text in 'GGUF is a format' 'see TFL3 for that' '\x08\x03\x12\x01a\xf8'; do
+        fails 1 'not a container in a known format' partls < <(printf %b "$text")
+    done
 }
 
 @test "--format finds the zip at the end of another container" {
@@ -251,8 +349,8 @@ one_of_each() {
 @test "every tensor and member of the corpus's models is found" {
     need_corpus
     cd "$CORPUS/models"
-    # The corpus leaves out the types of npz members, which we add.
-    listing=$(pick name <parts.tsv | uniq | xargs partls | pick name,part,offset,bytes,dtype,shape | sed '/npz /s/f32 .*/NA NA/')
+    # The corpus leaves out the types of npz members and of a checkpoint's storages, which we add.
+    listing=$(pick name <parts.tsv | uniq | xargs partls | pick name,part,offset,bytes,dtype,shape | sed -E '/\.(npz|pt|pth) /s/ [^ ]+ [^ ]+$/ NA NA/')
     same "$(pick name,part,offset,bytes,dtype,shape <parts.tsv | grep -vxFf <(echo "$listing"))" ''
     [ "$(wc -l <<<"$listing")" -ge 686 ]
 }

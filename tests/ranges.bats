@@ -72,11 +72,11 @@ slice() {
     done
 }
 
-@test "a compressed member and a URL are skipped" {
+@test "a compressed member, and a range without an offset, are skipped" {
     printf abcd >data
     tsv 'name part offset bytes method' 'data a 0 2 deflate' 'data b 2 2 store' \
-        'https://example.invalid/m.zip c NA 2 store' 'data d 0 1 NA' | sed 's/store/ & /' >table
-    fails 1 'data: a is compressed (deflate)*partls -x*m.zip: is a URL*partls -x' winent -r table
+        'data c NA 2 store' 'data d 0 1 NA' | sed 's/store/ & /' >table
+    fails 1 'data: a is compressed (deflate)*partls -x*column offset' winent -r table
     gives part b d <out
 }
 

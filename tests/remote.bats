@@ -113,7 +113,7 @@ lists_as_local() {
     fails 1 'empty: is empty*missing: HTTP 404*page: is an HTML page*pointer: is a Git LFS pointer' \
         partls "$URL"/{empty,missing,page,pointer}
     fails 1 'bytecost: *HTTP 404' bytecost "$URL/missing"
-    fails 1 'is a URL, which only partls reads' winent "$URL/page"
+    fails 1 'is an HTML page' winent "$URL/page"
 }
 
 @test "TLS is verified" {
@@ -236,4 +236,60 @@ lists_as_local() {
     start_scripted
     partls "${URL/\/\////user:word@}/absolute/model.zip" | cut -f 2 | cmp - <(partls model.zip | cut -f 2)
     fails 1 401 partls "$URL/absolute/model.zip"
+}
+
+@test "a whole remote file streams in one request, and a tensor costs little more than its bytes" {
+    containers spaced_onnx 8 >model.onnx
+    artifact 9M >data
+    containers archive 0 data model.onnx >stored.zip
+    containers sample_zip >model.zip
+    start_nginx
+    winent -n data "$URL/data" | cmp - <(winent data)
+    at_most 2 $(((9 << 20) + 16384))
+    winent -s "$URL/stored.zip::model.onnx::t5" | gives bytes,zero_pct '500000 100.00'
+    at_most 20 $((500000 + 400000))
+    tsv 'offset bytes' '5000000 70000' '100 1000' | deflratio -n data -r - "$URL/data" |
+        cmp - <(tsv 'offset bytes' '5000000 70000' '100 1000' | deflratio -r - data)
+    at_most 3 $((70000 + 16384))
+    paircost "$URL/data" "$URL/stored.zip::data" | gives verdict shared
+    winent -s "$URL/model.zip::unet.bin" | gives bytes 600000
+    winent -w 1K "$URL/data" | head -n 1 >/dev/null || :
+    fails 1 'HTTP 404' winent "$URL/gone"
+}
+
+@test "-R lists a URL from its metadata, and every leaf can be measured" {
+    containers sample_model >model.safetensors
+    for i in {1..40}; do artifact 100K --seed "$i" >"member$i"; done
+    containers archive 8 member* model.safetensors >model.zip
+    containers external_onnx 'a b.data' >m.onnx
+    printf ....abababab >'a b.data'
+    gzip -k model.safetensors
+    start_nginx
+    partls -R "$URL/model.zip" >table
+    at_most 3 200000
+    cut -f 2- table | cmp - <(partls -R --depth 1 model.zip | cut -f 2-)
+    winent -r table | pick entropy | cmp - <(partls -R --depth 1 model.zip | winent -r - | pick entropy)
+    partls -R "$URL/model.safetensors.gz" | winent -r - | gives part,bytes "model.safetensors $(wc -c <model.safetensors | tr -d ' ')"
+    partls -R "$URL/m.onnx" | tail -n 1 | cut -f 1-4 | has_header "$URL/a%20b.data far 4 8"
+}
+
+@test "a header goes only to a host that the command line or the headers file names" {
+    start_scripted
+    tsv 'name offset bytes' "$URL/good/model.zip 0 9" >table
+    sent() { cut -d ' ' -f 4 requests | sort -u && : >requests; }
+    winent -H 'X-Token: secret' "$URL/good/model.zip::empty"
+    same "$(sent)" secret
+    winent -H 'X-Token: secret' -r table
+    same "$(sent)" -
+    winent -H "$URL" -H 'X-Token: secret' -r table
+    same "$(sent)" secret
+    echo 'X-Token: secret' >headers
+    BYTECOST_HEADERS=headers winent "$URL/good/model.zip"
+    same "$(sent)" secret
+    BYTECOST_HEADERS=headers winent -r table
+    same "$(sent)" -
+    printf '%s\n' '# tokens' "http://localhost:${URL##*:}" 'X-Token: other' '' "$URL/" 'X-Token: mine' >headers
+    BYTECOST_HEADERS=headers winent -r table
+    same "$(sent)" mine
+    BYTECOST_HEADERS=gone fails 1 'BYTECOST_HEADERS: gone' winent -r table
 }

@@ -26,6 +26,7 @@ static const struct tool tool = {
     .example = "bytecost-sample artifact --size 64M | winent -s",
     .operands = "artifact|" PICTURE_NAMES,
     .flags = flags,
+    .common = FLAGS_NO_INPUT,
 };
 
 int main(int argc, char **argv)

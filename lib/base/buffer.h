@@ -27,6 +27,11 @@ static inline bool span_starts_with(struct span span, const void *bytes, size_t 
     return span.size >= size && memcmp(span.bytes, bytes, size) == 0;
 }
 
+static inline bool span_has_at(struct span span, size_t at, const void *bytes, size_t size)
+{
+    return span.size >= at + size && memcmp(span.bytes + at, bytes, size) == 0;
+}
+
 static inline void span_skip(struct span *span, size_t size)
 {
     span->bytes += size;

@@ -22,6 +22,10 @@ static bool is_leading_mark(const char *text, const unsigned char *at)
 void escape_write(FILE *stream, const char *text, bool terminal)
 {
     for (const unsigned char *at = (const unsigned char *)text; *at;) {
+        if (*at >= 0x20 && *at < 0x7f && *at != '\\') {
+            putc_unlocked(*at++, stream);
+            continue;
+        }
         const char *special = *at < 0x20 || *at == '\\' ? strchr(escaped, *at) : NULL;
         int length = utf8_length(at);
 

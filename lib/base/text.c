@@ -2,6 +2,8 @@
 
 #include <errno.h>
 #include <iconv.h>
+#include <stdarg.h>
+#include <stdio.h>
 
 #include "base/error.h"
 
@@ -46,4 +48,18 @@ bool utf8_convert(struct buffer *text, const char *encoding, struct span bytes)
     iconv_close(converter);
     text->size -= room;
     return converted || fail("is damaged %s", encoding);
+}
+
+char *text_format(const char *format, ...)
+{
+    va_list arguments;
+    char *text;
+
+    va_start(arguments, format);
+    int size = vasprintf(&text, format, arguments);
+    va_end(arguments);
+    if (size >= 0)
+        return text;
+    error_set(NO_MEMORY);
+    return NULL;
 }

@@ -5,9 +5,10 @@
 #include <string.h>
 #include <strings.h>
 
+#include "base/text.h"
 #include "cli/options.h"
 #include "cli/process.h"
-#include "io/file.h"
+#include "io/address.h"
 #include "io/progress.h"
 #include "io/spool.h"
 #include "table/table.h"
@@ -43,6 +44,8 @@ static struct input *create(struct source *source, uint64_t offset, uint64_t end
 
     if (input) {
         *input = (struct input){.source = source_share(source), .offset = offset, .end = end};
+        if (source->remote)
+            source->claimed = end;
         progress_expect(end == UNBOUNDED ? UNBOUNDED : end - offset);
     }
     return input;
@@ -57,7 +60,7 @@ void input_free(struct input *input)
 
 static struct input *open_operand(const char *path)
 {
-    struct source *source = file_open(path);
+    struct source *source = source_open(path);
     struct input *input = NULL;
 
     if (source) {
@@ -106,20 +109,18 @@ bool input_is_plain(const struct input *input)
 }
 
 /* The stored bytes of a compressed member say nothing about its content. */
-static bool check_measurable(const char *path)
+static bool check_measurable(void)
 {
     const char *method = cell_of(ranges.table.row.items, "method");
     const char *part = text_of(ranges.table.row.items, "part");
 
-    if (is_url(path))
-        return fail("is a URL, so its range is skipped; pipe the part in with `partls -x`");
     if (!method || strcasecmp(method, "store") == 0 || strcasecmp(method, "stored") == 0 ||
         is_protobuf(method))
         return true;
     if (strcasecmp(method, "external") == 0)
         return fail("%s lies in another file, so it is skipped; `partls --external` names that one",
                     part ? part : "a range");
-    return fail("%s is compressed (%s), so it is skipped; pipe it in with `partls -x`",
+    return fail("%s is compressed (%s), so it is skipped; `partls -R` or `partls -x` unpacks it",
                 part ? part : "a range", method);
 }
 
@@ -132,7 +133,7 @@ static bool open_range_source(const char *path)
     if (standard && strcmp(options.ranges, "-") == 0)
         return fail("the ranges do not name a file; give it as an operand");
     source_close(ranges.source);
-    ranges.source = standard && ranges.piped ? source_share(ranges.piped) : file_open(path);
+    ranges.source = standard && ranges.piped ? source_share(ranges.piped) : source_open(path);
     if (!ranges.source)
         return false;
     if (standard && !ranges.piped)
@@ -145,7 +146,7 @@ static bool claim(struct source *source, uint64_t offset, uint64_t end)
     uint8_t last;
     size_t got;
 
-    if (!source->seekable) {
+    if (!source->seekable && !source->remote) {
         if (offset < source->claimed)
             return fail("the range at %" PRIu64 " starts before the previous one ends; "
                         "ranges of a pipe must ascend without overlap",
@@ -171,32 +172,63 @@ static void trim_words(struct table *table)
     }
 }
 
+/* An operand stands for the file in a row's name. If the row is from partls -R and names a part of
+ * that file, it means the same part of the operand. NULL on failure. */
+static const char *address_of_range(void)
+{
+    static char *joined;
+    int place = table_column(&ranges.table, "name");
+    const char *name = place < 0 ? "-" : ranges.table.row.items[place];
+
+    if (!options.operands.count)
+        return name;
+    const char *operand = options.operands.items[0];
+    size_t length = strlen(operand);
+    const char *parts =
+        strncmp(name, operand, length) == 0 && strncmp(name + length, ADDRESS_SEPARATOR, 2) == 0
+            ? name + length
+            : name + address_root(name);
+    if (table_column(&ranges.table, "within") < 0 || !*parts || strcmp(name, operand) == 0)
+        return operand;
+    free(joined);
+    return joined = text_format("%s%s", operand, parts);
+}
+
+/* The size of a remote compressed file's part is known only once it is unpacked. */
+static bool is_whole_part(const char *path)
+{
+    return is_url(path) && path[address_root(path)] && !cell_of(ranges.table.row.items, "bytes");
+}
+
 static struct input *open_range(void)
 {
     struct table *table = &ranges.table;
-    int name = table_column(table, "name");
-    const char *path = options.operands.count ? options.operands.items[0]
-                       : name >= 0            ? table->row.items[name]
-                                              : "-";
-    const char *culprit = path;
+    const char *path = address_of_range(), *culprit = path;
     struct input *input = NULL;
-    uint64_t offset, bytes;
+    uint64_t offset, bytes = 0;
+
+    if (!path) {
+        complain(NULL);
+        return NULL;
+    }
 
     if (ranges.unreadable && strcmp(ranges.unreadable, path) == 0)
         return NULL;
     trim_words(table);
-    if (!check_measurable(path)) {
+    if (!check_measurable()) {
         complain(path);
         return NULL;
     }
     if (!table_size(table, table_column(table, "offset"), &offset) ||
-        !table_size(table, table_column(table, "bytes"), &bytes)) {
+        (!is_whole_part(path) && !table_size(table, table_column(table, "bytes"), &bytes))) {
         culprit = options.ranges;
     } else if (!open_range_source(path)) {
         free(ranges.unreadable);
         ranges.unreadable = duplicate(path);
-    } else if (claim(ranges.source, offset, offset + bytes)) {
-        input = create(ranges.source, offset, offset + bytes);
+    } else {
+        uint64_t end = is_whole_part(path) ? MAX(ranges.source->size, offset) : offset + bytes;
+
+        input = claim(ranges.source, offset, end) ? create(ranges.source, offset, end) : NULL;
     }
     if (input && (input->cells = strings_copy(&table->row)))
         return input;

@@ -10,6 +10,9 @@
 #include "base/machine.h"
 #include "base/number.h"
 #include "cli/process.h"
+#include "io/headers.h"
+#include "io/served.h"
+#include "io/source.h"
 
 enum { MOST_FLAGS = 48, MOST_JOBS = 1024, HELP_COLUMN = 26 };
 
@@ -17,7 +20,7 @@ struct options options = {.length = UINT64_MAX};
 
 static const struct tool *this_tool;
 static bool help, version;
-static struct strings labels;
+static struct strings labels, headers;
 
 /* A flag of this tool, with its synopsis taken apart. */
 static struct known_flag {
@@ -43,6 +46,11 @@ static const struct flag row_flags[] = {
 static const struct flag job_flags[] = {
     {"-j, --jobs N", "use at most N threads (one a CPU)", .integer = &options.jobs, .min = 1,
      .max = MOST_JOBS},
+    {0},
+};
+static const struct flag address_flags[] = {
+    {"-H, --http-header HEADER", "send 'Key: value', or the lines of @file; repeatable",
+     .list = &headers},
     {0},
 };
 static const struct flag basic_flags[] = {
@@ -143,6 +151,7 @@ static bool store(const struct known_flag *entry, char *text)
         *flag->integer = (int)number.value;
     } else if (flag->text) {
         *flag->text = text;
+        options_need_memory(!is_url(text) || flag->text == &options.name || headers_name_url(text));
     } else {
         options_need_memory(flag->list ? strings_add(flag->list, text)
                                        : strings_split(flag->words, text, ','));
@@ -212,6 +221,16 @@ static void split_labels(void)
     }
 }
 
+static void read_headers(void)
+{
+    for (size_t i = 0; i < options.operands.count; i++)
+        options_need_memory(!is_url(options.operands.items[i]) ||
+                            headers_name_url(options.operands.items[i]));
+    for (size_t i = 0; i < headers.count; i++)
+        if (!headers_add(headers.items[i]))
+            usage_error("--http-header: %s", error_cause());
+}
+
 static void check_ranges(void)
 {
     options_exclude("ranges", "skip length");
@@ -228,11 +247,13 @@ void options_parse(const struct tool *tool, int argc, char **argv)
 
     this_tool = tool;
     process_start(tool->name);
+    served_set_program(argc ? argv[0] : "");
     declare(tool->flags);
     declare(tool->shared);
     declare(tool->common & FLAGS_EXTENTS ? extent_flags : NULL);
     declare(tool->common & FLAGS_ROWS ? row_flags : NULL);
     declare(tool->common & FLAGS_JOBS ? job_flags : NULL);
+    declare(tool->common & FLAGS_NO_INPUT ? NULL : address_flags);
     declare(basic_flags);
     for (char **argument = argv + 1; argument < argv + argc && !help && !version; argument++) {
         if (flags_ended || (*argument)[0] != '-' || !(*argument)[1])
@@ -251,6 +272,7 @@ void options_parse(const struct tool *tool, int argc, char **argv)
     if (help || version)
         exit(process_finish());
     split_labels();
+    read_headers();
     if (!options.jobs)
         options.jobs = machine_cpus();
     if (options.ranges)

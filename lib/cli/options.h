@@ -26,9 +26,10 @@ struct flag {
 };
 
 enum common_flags {
-    FLAGS_ROWS = 1,    /* -N -n -L */
-    FLAGS_EXTENTS = 2, /* -w --skip --length -r */
-    FLAGS_JOBS = 4,    /* -j */
+    FLAGS_ROWS = 1,     /* -N -n -L */
+    FLAGS_EXTENTS = 2,  /* -w --skip --length -r */
+    FLAGS_JOBS = 4,     /* -j */
+    FLAGS_NO_INPUT = 8, /* and so no -H */
 };
 
 struct tool {

@@ -6,11 +6,12 @@
 
 #include "base/error.h"
 
-static uint64_t thread_time(void)
+static uint64_t thread_time(const struct coder *coder)
 {
     struct timespec now = {0};
 
-    clock_gettime(CLOCK_THREAD_CPUTIME_ID, &now);
+    if (!coder->backend.untimed)
+        clock_gettime(CLOCK_THREAD_CPUTIME_ID, &now);
     return (uint64_t)now.tv_sec * 1000000000 + (uint64_t)now.tv_nsec;
 }
 
@@ -21,19 +22,19 @@ bool coder_open(struct coder *coder, const struct coder_ops *ops, const struct b
     coder->output = malloc(CODER_OUTPUT);
     if (!coder->output)
         return fail(NO_MEMORY);
-    uint64_t start = thread_time();
+    uint64_t start = thread_time(coder);
     bool opened = ops->open(coder);
-    coder->nanoseconds = thread_time() - start;
+    coder->nanoseconds = thread_time(coder) - start;
     return opened;
 }
 
 void coder_close(struct coder *coder)
 {
-    uint64_t start = thread_time();
+    uint64_t start = thread_time(coder);
 
     if (coder->state)
         coder->ops->close(coder);
-    coder->nanoseconds += thread_time() - start;
+    coder->nanoseconds += thread_time(coder) - start;
     free(coder->output);
     coder->state = coder->output = NULL;
 }
@@ -43,11 +44,11 @@ bool coder_pump(struct coder *coder, struct span input, bool last, struct sink s
     for (bool more = input.size || last;
          more && (!coder->done || (input.size && coder->ops->concatenates));) {
         struct out_span room = {coder->output, CODER_OUTPUT};
-        uint64_t start = thread_time();
+        uint64_t start = thread_time(coder);
         size_t before = input.size;
         enum step step = coder->ops->step(coder, &input, last, &room);
 
-        coder->nanoseconds += thread_time() - start;
+        coder->nanoseconds += thread_time(coder) - start;
         coder->consumed += before - input.size;
         coder->done = step == STEP_DONE;
         if (step == STEP_FAILED || !sink_write(sink, coder->output, CODER_OUTPUT - room.size))
@@ -55,6 +56,13 @@ bool coder_pump(struct coder *coder, struct span input, bool last, struct sink s
         more = input.size || !room.size || last;
     }
     return !input.size || fail("bytes follow the end of the stream");
+}
+
+bool coder_skip_zeros(struct span *input)
+{
+    while (input->size && !*input->bytes)
+        span_skip(input, 1);
+    return input->size;
 }
 
 struct allocation {

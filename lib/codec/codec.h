@@ -19,6 +19,7 @@ struct backend {
     char name[24];
     const void *hint; /* what the caller knows of the input, in the codec's own terms; or NULL */
     bool probe;       /* only the size matters, so the window need be no larger than the input */
+    bool untimed;     /* leave `nanoseconds` at 0, which saves system calls */
     int window_bits;  /* for zstd and brotli, in both directions; 0 for the usual */
 };
 
@@ -73,6 +74,12 @@ extern const struct codec codec_zlib, codec_zstd, codec_brotli, codec_xz;
 
 /* zlib without its wrapper. */
 extern const struct coder_ops raw_deflate, raw_inflate;
+
+/* Whole files: any number of streams, with zeros between or after them. */
+extern const struct coder_ops gzip_file_decoder, xz_file_decoder;
+
+/* For their steps: whether, past any zeros after the end of a stream, another begins. */
+bool coder_skip_zeros(struct span *input);
 
 /* The size of one piece of a raw deflate stream, which may refer to its history. A piece that is
  * not the last ends at a byte, with a sync flush. */

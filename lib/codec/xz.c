@@ -103,6 +103,19 @@ static struct encode_cost encode_cost(const struct backend *backend, uint64_t si
     };
 }
 
+static enum step decode_streams(struct coder *coder, struct span *input, bool last,
+                                struct out_span *output)
+{
+    if (coder->done && !coder_skip_zeros(input))
+        return STEP_DONE;
+    if (coder->done && !check(lzma_stream_decoder(coder->state, UINT64_MAX, 0)))
+        return STEP_FAILED;
+    return step(coder, input, last, output);
+}
+
+const struct coder_ops xz_file_decoder = {open_decoder, decode_streams, close_stream,
+                                          .concatenates = true};
+
 const struct codec codec_xz = {
     .name = "xz",
     .max_level = 9,

@@ -57,6 +57,11 @@ static bool open_raw_decoder(struct coder *coder)
     return create(coder) && check(inflateInit2((z_stream *)coder->state, -MAX_WBITS));
 }
 
+static bool open_gzip_decoder(struct coder *coder)
+{
+    return create(coder) && check(inflateInit2((z_stream *)coder->state, MAX_WBITS + 16));
+}
+
 static enum step advance(z_stream *stream, int (*function)(z_stream *, int), struct span *input,
                          bool finish, struct out_span *output)
 {
@@ -82,6 +87,16 @@ static enum step decode(struct coder *coder, struct span *input, bool last, stru
 {
     (void)last;
     return advance(coder->state, inflate, input, false, output);
+}
+
+static enum step decode_members(struct coder *coder, struct span *input, bool last,
+                                struct out_span *output)
+{
+    if (coder->done && !coder_skip_zeros(input))
+        return STEP_DONE;
+    if (coder->done && !check(inflateReset(coder->state)))
+        return STEP_FAILED;
+    return decode(coder, input, last, output);
 }
 
 static void close_encoder(struct coder *coder)
@@ -132,6 +147,9 @@ static struct encode_cost encode_cost(const struct backend *backend, uint64_t si
 
 const struct coder_ops raw_deflate = {open_raw_encoder, encode, .close = close_encoder};
 const struct coder_ops raw_inflate = {open_raw_decoder, decode, .close = close_decoder};
+
+const struct coder_ops gzip_file_decoder = {open_gzip_decoder, decode_members, close_decoder,
+                                            .concatenates = true};
 
 const struct codec codec_zlib = {
     .name = "zlib",

@@ -112,7 +112,16 @@ static void close_file(struct source *source)
     buffer_free(&file->head);
 }
 
-static const struct source_ops file_ops = {.read = read_file, .close = close_file};
+static int file_descriptor(struct source *source, uint64_t *base)
+{
+    const struct file *file = (struct file *)source;
+
+    *base = file->base;
+    return fcntl(file->fd, F_DUPFD_CLOEXEC, 0);
+}
+
+static const struct source_ops file_ops = {read_file, .close = close_file,
+                                           .descriptor = file_descriptor};
 static const struct source_ops pipe_ops = {.read = read_pipe, .close = close_file};
 
 /* A second reader of a pipe would get nothing, or some of the first one's bytes. */
@@ -128,6 +137,15 @@ static bool claim_pipe(const char *path)
     struct identity identity = identity_of(&status);
     return intern(&claimed, &identity, sizeof identity, &number) &&
            (number == known || fail("is a pipe that is named twice, and can be read only once"));
+}
+
+void pipe_widen(int fd)
+{
+#ifdef F_SETPIPE_SZ
+    fcntl(fd, F_SETPIPE_SZ, PIPE_SIZE);
+#else
+    (void)fd;
+#endif
 }
 
 /* Finding the size moves the position, so that of standard input is remembered. */
@@ -164,10 +182,8 @@ static bool find_size(struct file *file)
             lseek(file->fd, start, SEEK_SET);
         }
     }
-#ifdef F_SETPIPE_SZ
     if (S_ISFIFO(status.st_mode))
-        fcntl(file->fd, F_SETPIPE_SZ, PIPE_SIZE);
-#endif
+        pipe_widen(file->fd);
     return true;
 }
 
@@ -210,9 +226,7 @@ struct source *file_open(const char *path)
     file->source.size = UNBOUNDED;
     file->fd = strcmp(path, "-") == 0 ? fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0)
                                       : open(path, O_RDONLY | O_NOCTTY | O_CLOEXEC);
-    if (file->fd < 0 && is_url(path)) {
-        error_set("is a URL, which only partls reads; pipe a part in with `partls -x`");
-    } else if (file->fd < 0) {
+    if (file->fd < 0) {
         error_set("%s", strerror(errno));
     } else if (find_size(file) && check_head(file)) {
         release_descriptor(file);
@@ -220,4 +234,18 @@ struct source *file_open(const char *path)
     }
     source_close(&file->source);
     return NULL;
+}
+
+struct source *file_adopt(int fd)
+{
+    struct file *file = source_create(&file_ops, sizeof *file, "-");
+
+    if (!file) {
+        close(fd);
+        return NULL;
+    }
+    file->fd = fd;
+    file->source.seekable = true;
+    file->source.size = INT64_MAX;
+    return &file->source;
 }

@@ -8,8 +8,15 @@
  * before. Any number of files may be open: past the limit on descriptors, they share one. */
 struct source *file_open(const char *path);
 
+/* A file that is open already and may still grow, to take slices of. It takes over the descriptor.
+ */
+struct source *file_adopt(int fd);
+
 /* Fails, saying so, if these bytes are the whole of a Git LFS pointer. */
 bool refuse_lfs_pointer(struct span head);
+
+/* Gives a pipe a larger buffer, where the system can. */
+void pipe_widen(int fd);
 
 /* pread, for exactly `size` bytes. */
 bool read_fully(int fd, uint64_t offset, void *bytes, size_t size);

@@ -5,17 +5,16 @@
 #include "base/byteorder.h"
 #include "base/error.h"
 #include "base/text.h"
-#include "io/file.h"
 
 #define TOO_LONG "has a line longer than the limit of %d bytes"
 
 enum { BLOCK = 64 << 10, REPLACEMENT = 0xfffd };
 
-bool lines_open(struct lines *lines, const char *path)
+bool lines_open(struct lines *lines, struct source *source)
 {
     struct reader *reader = &lines->reader;
 
-    *lines = (struct lines){.reader = {.source = file_open(path), .quiet = true}};
+    *lines = (struct lines){.reader = {.source = source, .quiet = true}};
     if (!reader->source)
         return false;
     reader->end = reader->source->size;

@@ -13,8 +13,8 @@ struct lines {
     bool after_return, failed;
 };
 
-/* Needs lines_close whether it succeeds or not. */
-bool lines_open(struct lines *lines, const char *path);
+/* Takes over the source, which may be NULL after a failure. Needs lines_close in any case. */
+bool lines_open(struct lines *lines, struct source *source);
 void lines_close(struct lines *lines);
 
 /* Appends the next line to `text`, with a NUL in place of its end. Returns false after the last

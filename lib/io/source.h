@@ -1,5 +1,6 @@
 /* Bytes by offset. Each kind of source has a struct that starts with `struct source`, and a table
- * of functions: files and pipes (file.c), spools (spool.c), and URLs (parts/http.c). */
+ * of functions: files and pipes (file.c), spools (spool.c), stretches of another source (slice.c),
+ * URLs (parts/http.c), and what partls sends (served.c). */
 #ifndef IO_SOURCE_H
 #define IO_SOURCE_H
 
@@ -16,7 +17,7 @@ struct source {
     uint64_t size;
     bool seekable;    /* if so, any thread may read at any offset; if not, offsets must ascend */
     bool remote;      /* each read may cost a request */
-    uint64_t claimed; /* where the latest range asked of a pipe ends */
+    uint64_t claimed; /* if not seekable: where the latest range asked of it ends */
     atomic_int users;
 };
 
@@ -28,6 +29,8 @@ struct source_ops {
     bool (*stream)(struct source *source, uint64_t offset, uint64_t size, struct sink sink);
     /* Releases all but the struct itself. */
     void (*close)(struct source *source);
+    /* Optional. A new descriptor of a file in which the bytes start at `base`, or -1. */
+    int (*descriptor)(struct source *source, uint64_t *base);
 };
 
 /* Allocates a zeroed struct of `size` bytes that starts with a source. */
@@ -39,6 +42,9 @@ bool source_read(struct source *source, uint64_t offset, void *bytes, size_t siz
 /* Each source_share needs a source_close of its own. NULL may be closed. */
 struct source *source_share(struct source *source);
 void source_close(struct source *source);
+
+/* A stretch of a seekable source, under a path of its own. It keeps a share of that source. */
+struct source *source_slice(struct source *whole, uint64_t offset, uint64_t size, const char *path);
 
 /* Whether the path is an http(s) URL. */
 bool is_url(const char *path);

@@ -40,19 +40,6 @@ static void close_spool(struct source *source)
     buffer_free(&spool->tail);
 }
 
-struct source *spool_create(size_t memory)
-{
-    static const struct source_ops ops = {.read = read_spool, .close = close_spool};
-    struct spool *spool = source_create(&ops, sizeof *spool, "temporary file");
-
-    if (!spool)
-        return NULL;
-    spool->source.seekable = true;
-    spool->fd = -1;
-    spool->tail_limit = memory;
-    return &spool->source;
-}
-
 static int open_nameless(const char *directory)
 {
     char path[4096];
@@ -60,7 +47,7 @@ static int open_nameless(const char *directory)
     int fd;
 
 #ifdef O_TMPFILE
-    fd = open(directory, O_TMPFILE | O_RDWR | O_EXCL, 0600);
+    fd = open(directory, O_TMPFILE | O_RDWR | O_EXCL | O_CLOEXEC, 0600);
     if (fd >= 0)
         return fd;
 #endif
@@ -96,15 +83,42 @@ static bool spill(struct spool *spool, const uint8_t *bytes, size_t size)
     return true;
 }
 
+static bool spill_tail(struct spool *spool)
+{
+    if (!spill(spool, spool->tail.data, spool->tail.size))
+        return false;
+    spool->tail.size = 0;
+    return true;
+}
+
+static int spool_descriptor(struct source *source, uint64_t *base)
+{
+    struct spool *spool = (struct spool *)source;
+
+    *base = 0;
+    return spill_tail(spool) ? fcntl(spool->fd, F_DUPFD_CLOEXEC, 0) : -1;
+}
+
+struct source *spool_create(size_t memory)
+{
+    static const struct source_ops ops = {read_spool, .close = close_spool,
+                                          .descriptor = spool_descriptor};
+    struct spool *spool = source_create(&ops, sizeof *spool, "temporary file");
+
+    if (!spool)
+        return NULL;
+    spool->source.seekable = true;
+    spool->fd = -1;
+    spool->tail_limit = memory;
+    return &spool->source;
+}
+
 bool spool_append(struct source *source, const void *bytes, size_t size)
 {
     struct spool *spool = (struct spool *)source;
 
-    if (spool->tail.size && spool->tail.size + size > spool->tail_limit) {
-        if (!spill(spool, spool->tail.data, spool->tail.size))
-            return false;
-        spool->tail.size = 0;
-    }
+    if (spool->tail.size && spool->tail.size + size > spool->tail_limit && !spill_tail(spool))
+        return false;
     if (!buffer_append(&spool->tail, bytes, size))
         return false;
     source->size += size;

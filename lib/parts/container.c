@@ -24,6 +24,7 @@ bool container_open(struct container *container, struct source *source)
 {
     *container = (struct container){
         .kind = "data",
+        .path = source->seekable ? source->path : "-",
         .source = spool_if_pipe(source, SPOOL_MEMORY),
         .latest = container->blocks,
     };
@@ -123,7 +124,7 @@ bool container_holds(struct container *container, uint64_t offset, uint64_t size
 {
     if (container->failed || (offset <= container->size && size <= container->size - offset))
         return !container->failed;
-    container->failed = true;
+    container->failed = container->malformed = true;
     return fail("is truncated or damaged %s: %.200s (%" PRIu64 " bytes at %" PRIu64
                 ") lies outside its %" PRIu64 " bytes",
                 container->kind, what, size, offset, container->size);
@@ -184,14 +185,14 @@ void container_damage(struct container *container, const char *format, ...)
     vsnprintf(text, sizeof text, format, arguments);
     va_end(arguments);
     error_set("is damaged %s: %s", container->kind, text);
-    container->failed = true;
+    container->failed = container->malformed = true;
 }
 
 bool container_limit(struct container *container, uint64_t count, uint64_t limit, const char *what)
 {
     if (container->failed || count <= limit)
         return !container->failed;
-    container->failed = true;
+    container->failed = container->malformed = true;
     return fail("is %s with %" PRIu64 " %s, over the limit of %" PRIu64, container->kind, count,
                 what, limit);
 }

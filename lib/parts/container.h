@@ -19,8 +19,10 @@ struct container {
     uint64_t size;
     bool big_endian; /* for number_at */
     bool failed;
+    bool malformed;   /* the failure lies in the bytes, and not in getting them */
     const char *kind; /* for messages: "zip" */
 
+    const char *path; /* its address; "-" for any pipe. The source that was given owns it. */
     struct source *source;
     struct cache_block blocks[CACHE_BLOCKS], *latest;
     uint64_t clock;

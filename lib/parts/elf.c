@@ -1,8 +1,10 @@
 /* ELF, of either class and byte order: its sections, or if it has none, its loaded segments. */
 #include <inttypes.h>
 #include <stdio.h>
+#include <string.h>
 
-#include "parts/parts.h"
+#include "base/byteorder.h"
+#include "parts/zip.h"
 
 enum { SHT_NULL = 0, SHT_NOBITS = 8, SHF_COMPRESSED = 0x800, SHN_XINDEX = 0xffff, PT_LOAD = 1 };
 
@@ -69,6 +71,19 @@ static void read_compression(const struct elf *elf, struct part *part)
         container_damage(elf->container, "a compressed section is shorter than its header");
 }
 
+/* The older way: .zdebug for .debug, and a magic and the big-endian size before the stream. */
+static void read_gnu_compression(struct container *container, struct part *part)
+{
+    uint8_t header[12];
+
+    if (part->bytes < sizeof header || !bytes_at(container, part->offset, header, sizeof header) ||
+        memcmp(header, "ZLIB", 4) != 0)
+        return;
+    part->method = "zlib";
+    part->unpacked = MIN(load_be(header + 4, 8), INT64_MAX);
+    part->lead = sizeof header;
+}
+
 static void list_sections(struct listing *listing, const struct elf *elf, struct header_table table,
                           uint64_t names_number)
 {
@@ -82,6 +97,8 @@ static void list_sections(struct listing *listing, const struct elf *elf, struct
     names_number = names_number == SHN_XINDEX ? first.link : names_number;
     if (!check_table(container, &table, 16 + 6 * elf->word))
         return;
+    parts_add_filler(listing, filler_header, table.offset,
+                     table.offset + table.count * table.entry_size);
     if (names_number && names_number < table.count)
         names = read_section(elf, &table, names_number);
     container_holds(container, names.offset, names.size, "the names of its sections");
@@ -91,11 +108,13 @@ static void list_sections(struct listing *listing, const struct elf *elf, struct
 
         if (section.type == SHT_NULL)
             continue;
-        if (section.type == SHT_NOBITS)
-            part = (struct part){.offset = MIN(section.offset, container->size)};
+        part.name = read_name(container, &names, section.name);
+        if (section.type == SHT_NOBITS || !section.size)
+            part = (struct part){part.name, .offset = MIN(section.offset, container->size)};
         else if (section.flags & SHF_COMPRESSED)
             read_compression(elf, &part);
-        part.name = read_name(container, &names, section.name);
+        else if (strncmp(part.name, ".zdebug", strlen(".zdebug")) == 0)
+            read_gnu_compression(container, &part);
         parts_add(listing, part);
     }
 }
@@ -110,11 +129,27 @@ static void list_segments(struct listing *listing, const struct elf *elf, struct
         uint64_t at = table.offset + i * table.entry_size;
 
         snprintf(name, sizeof name, "segment%" PRIu64, i);
+        uint64_t offset = number_at(container, at + elf->word, elf->word);
+        uint64_t bytes = number_at(container, at + 4 * elf->word, elf->word);
         if (number_at(container, at, 4) == PT_LOAD)
             parts_add(listing,
-                      (struct part){name, .offset = number_at(container, at + elf->word, elf->word),
-                                    .bytes = number_at(container, at + 4 * elf->word, elf->word)});
+                      (struct part){name, .offset = bytes ? offset : MIN(offset, container->size),
+                                    .bytes = bytes});
     }
+}
+
+/* Segments start at pages, and a section within one is aligned to at most a page. */
+static uint64_t alignment_of(const struct elf *elf, struct header_table table)
+{
+    uint64_t most = 4096, size = 8 + 6 * elf->word;
+
+    for (uint64_t i = 0; i < table.count && table.offset < elf->container->size; i++) {
+        uint64_t end = table.offset + i * table.entry_size + size;
+
+        if (end <= elf->container->size)
+            most = MAX(most, number_at(elf->container, end - elf->word, elf->word));
+    }
+    return most;
 }
 
 static void list(struct listing *listing)
@@ -136,13 +171,22 @@ static void list(struct listing *listing)
     uint64_t names = number_at(container, sizes + 8, 2);
     if (sections.offset)
         list_sections(listing, &elf, sections, names);
-    else
+    /* A core file may have a section 0 and no other. */
+    if (!listing->count)
         list_segments(listing, &elf, segments);
+    if (!listing->detailed)
+        return;
+    listing->alignment = alignment_of(&elf, segments);
+    parts_add_filler(listing, filler_header, 0, sizes + 10);
+    parts_add_filler(listing, filler_header, segments.offset,
+                     segments.offset + segments.count * segments.entry_size);
+    container->big_endian = false;
+    zip_list_appended(listing);
 }
 
-static bool recognize(struct span head)
+static enum match recognize(struct span head)
 {
-    return span_starts_with(head, "\177ELF", 4);
+    return span_starts_with(head, "\177ELF", 4) ? MATCH_MAGIC : MATCH_NONE;
 }
 
 const struct format format_elf = {"ELF", recognize, .list = list};

@@ -1,8 +1,9 @@
-/* GGUF, versions 2 and 3: metadata, a table of tensors, and their aligned data. */
+/* GGUF, versions 1 to 3: metadata, a table of tensors, and their aligned data. */
 #include <inttypes.h>
 #include <stdio.h>
 #include <string.h>
 
+#include "base/byteorder.h"
 #include "parts/parts.h"
 
 enum {
@@ -13,15 +14,15 @@ enum {
     VALUE_LIMIT = 20000000
 };
 
-/* A quantized type packs `values` into blocks of `bytes`. ggml keeps q8_1 in 36
- * bytes, but only in memory; the one writer of it in files, the gguf package, takes 40. */
+/* A quantized type packs `values` into blocks of `bytes`. The sizes are those of ggml's own
+ * structs. */
 static const struct tensor_type {
     const char *name;
     uint16_t values, bytes;
 } types[] = {
     [0] = {"f32", 1, 4},         [1] = {"f16", 1, 2},         [2] = {"q4_0", 32, 18},
     [3] = {"q4_1", 32, 20},      [6] = {"q5_0", 32, 22},      [7] = {"q5_1", 32, 24},
-    [8] = {"q8_0", 32, 34},      [9] = {"q8_1", 32, 40},      [10] = {"q2_k", 256, 84},
+    [8] = {"q8_0", 32, 34},      [9] = {"q8_1", 32, 36},      [10] = {"q2_k", 256, 84},
     [11] = {"q3_k", 256, 110},   [12] = {"q4_k", 256, 144},   [13] = {"q5_k", 256, 176},
     [14] = {"q6_k", 256, 210},   [15] = {"q8_k", 256, 292},   [16] = {"iq2_xxs", 256, 66},
     [17] = {"iq2_xs", 256, 74},  [18] = {"iq3_xxs", 256, 98}, [19] = {"iq1_s", 256, 50},
@@ -36,12 +37,18 @@ static const struct tensor_type {
 struct parser {
     struct container *container;
     uint64_t at, values;
+    size_t count_size; /* of a count, a length or a dimension */
 };
 
 static uint64_t next_number(struct parser *parser, size_t size)
 {
     parser->at += size;
     return number_at(parser->container, parser->at - size, size);
+}
+
+static uint64_t next_count(struct parser *parser)
+{
+    return next_number(parser, parser->count_size);
 }
 
 static void skip_bytes(struct parser *parser, uint64_t size)
@@ -52,7 +59,7 @@ static void skip_bytes(struct parser *parser, uint64_t size)
 
 static const char *next_name(struct parser *parser)
 {
-    uint64_t size = next_number(parser, 8), start = parser->at;
+    uint64_t size = next_count(parser), start = parser->at;
 
     skip_bytes(parser, size);
     return text_at(parser->container, start, size);
@@ -77,29 +84,33 @@ static void skip_values(struct parser *parser, uint64_t type, uint64_t count, un
     container_limit(container, depth, NESTING_LIMIT, "levels of nesting");
     while (count-- && !container->failed) {
         if (type == VALUE_STRING) {
-            skip_bytes(parser, next_number(parser, 8));
+            skip_bytes(parser, next_count(parser));
         } else {
             uint64_t inner = next_number(parser, 4);
 
-            skip_values(parser, inner, next_number(parser, 8), depth + 1);
+            skip_values(parser, inner, next_count(parser), depth + 1);
         }
     }
 }
 
-/* Returns the alignment, which is all that we need of it. */
-static uint64_t read_metadata(struct parser *parser, uint64_t count)
+/* Returns the alignment. */
+static uint64_t read_metadata(struct parser *parser, struct listing *listing, uint64_t count)
 {
     struct container *container = parser->container;
     uint64_t alignment = DEFAULT_ALIGNMENT;
 
     container_limit(container, count, VALUE_LIMIT, "metadata keys");
     while (count-- && !container->failed) {
-        bool aligns = strcmp(next_name(parser), "general.alignment") == 0;
+        uint64_t start = parser->at;
+        const char *key = next_name(parser);
+        bool aligns = strcmp(key, "general.alignment") == 0;
         uint64_t type = next_number(parser, 4);
 
         if (aligns && (type != VALUE_U32 || !(alignment = number_at(container, parser->at, 4))))
             container_damage(container, "general.alignment is not a positive uint32");
         skip_values(parser, type, 1, 0);
+        if (listing->detailed && parser->at - start >= LARGE_PART)
+            parts_add_metadata(listing, key, start, parser->at - start);
     }
     return MAX(alignment, 1);
 }
@@ -113,7 +124,9 @@ static void read_tensor(struct parser *parser, struct listing *listing)
     char dtype[32];
 
     for (uint64_t rank = next_number(parser, 4); rank && !container->failed; rank--)
-        dimensions_add(container, &dimensions, next_number(parser, 8));
+        dimensions_add(container, &dimensions, next_count(parser));
+    if (listing->detailed)
+        dimensions_reverse(&dimensions);
     uint64_t number = next_number(parser, 4), values = dimensions_bytes(&dimensions, 8),
              size = UNKNOWN;
     struct tensor_type type = number < LENGTH(types) ? types[number] : (struct tensor_type){0};
@@ -143,7 +156,11 @@ static void place_tensors(struct listing *listing, uint64_t data)
     for (size_t i = 0; i < listing->count; i++) {
         struct part *part = listing_part(listing, i);
 
-        part->offset = data + MIN(part->place, INT64_MAX);
+        if (!part->overhead)
+            part->offset = data + MIN(part->place, INT64_MAX);
+        /* A writer need not pad the file up to an empty tensor. */
+        if (!part->bytes && part->offset - container->size < listing->alignment)
+            part->offset = container->size;
     }
     listing_sort(listing);
     for (size_t i = listing->count; i-- > 0; next = listing_part(listing, i)->offset) {
@@ -163,20 +180,27 @@ static void list(struct listing *listing)
 
     /* A big-endian file has the same magic, so its version looks enormous. */
     container->big_endian = number_at(container, parser.at, 4) > UINT16_MAX;
-    uint64_t version = next_number(&parser, 4), tensors = next_number(&parser, 8);
-    if (!container->failed && (version < 2 || version > 3))
+    uint64_t version = next_number(&parser, 4);
+    if (!container->failed && version > 3)
         container_check(container,
-                        fail("is GGUF of version %" PRIu64 ", and we read 2 and 3", version));
+                        fail("is GGUF of version %" PRIu64 ", and we read 1 to 3", version));
+    parser.count_size = version == 1 ? 4 : 8;
+    uint64_t tensors = next_count(&parser);
     container_limit(container, tensors, PART_LIMIT, "parts");
-    uint64_t alignment = read_metadata(&parser, next_number(&parser, 8));
+    uint64_t alignment = listing->alignment = read_metadata(&parser, listing, next_count(&parser));
     while (tensors-- && !container->failed)
         read_tensor(&parser, listing);
+    parts_add_filler(listing, filler_header, 0, parser.at);
     place_tensors(listing, (parser.at + alignment - 1) / alignment * alignment);
 }
 
-static bool recognize(struct span head)
+/* The version tells it from a text that starts with the word. */
+static enum match recognize(struct span head)
 {
-    return span_starts_with(head, "GGUF", 4);
+    uint64_t version =
+        head.size < 8 ? 1 : MIN(load_le(head.bytes + 4, 4), load_be(head.bytes + 4, 4));
+
+    return span_starts_with(head, "GGUF", 4) && version && version < 256 ? MATCH_MAGIC : MATCH_NONE;
 }
 
 const struct format format_gguf = {"GGUF", recognize, .list = list};

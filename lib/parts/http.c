@@ -28,7 +28,8 @@ struct http {
     struct buffer head;
     CURL *curl;
     char *target; /* where redirects led, or NULL */
-    struct curl_slist *plain_headers, *all_headers;
+    const struct strings *headers;
+    struct curl_slist *sent_headers;
     char message[CURL_ERROR_SIZE];
     bool identified;
     struct identity identity;
@@ -109,18 +110,54 @@ static bool same_origin(const char *first, const char *second)
     return same;
 }
 
+static bool list_header(struct curl_slist **list, const char *header)
+{
+    struct curl_slist *longer = curl_slist_append(*list, header);
+
+    if (longer)
+        *list = longer;
+    return longer;
+}
+
+/* A host may be named more than once. */
+static bool is_listed(const struct curl_slist *list, const char *header)
+{
+    while (list && strcmp(list->data, header) != 0)
+        list = list->next;
+    return list;
+}
+
+static bool choose_headers(struct http *http, const char *url)
+{
+    curl_slist_free_all(http->sent_headers);
+    http->sent_headers = NULL;
+    bool good = list_header(&http->sent_headers, "Accept-Encoding: identity"), meant = false;
+
+    for (size_t i = 0; good && i < http->headers->count; i++) {
+        const char *line = http->headers->items[i];
+
+        if (is_url(line))
+            meant = same_origin(line, url);
+        else if (meant && !is_listed(http->sent_headers, line))
+            good = list_header(&http->sent_headers, line);
+    }
+    return good;
+}
+
 static CURLcode request(struct http *http)
 {
-    bool trusted = !http->target || same_origin(http->source.path, http->target);
+    const char *url = http->target ? http->target : http->source.path;
     char range[48];
 
-    snprintf(range, sizeof range, "%" PRIu64 "-%" PRIu64, http->offset, http->end - 1);
-    curl_easy_setopt(http->curl, CURLOPT_URL, http->target ? http->target : http->source.path);
-    curl_easy_setopt(http->curl, CURLOPT_HTTPHEADER,
-                     trusted ? http->all_headers : http->plain_headers);
-    curl_easy_setopt(http->curl, CURLOPT_RANGE, range);
     http->response = (struct response){0};
     http->accepted = http->refused = false;
+    if (!choose_headers(http, url))
+        return CURLE_OUT_OF_MEMORY;
+
+    snprintf(range, sizeof range, "%" PRIu64 "-%" PRIu64, http->offset, http->end - 1);
+    curl_easy_setopt(http->curl, CURLOPT_URL, url);
+    curl_easy_setopt(http->curl, CURLOPT_HTTPHEADER, http->sent_headers);
+    curl_easy_setopt(http->curl, CURLOPT_RANGE, range);
     return curl_easy_perform(http->curl);
 }
 
@@ -278,31 +315,19 @@ static void close_remote(struct source *source)
     struct http *http = (struct http *)source;
 
     curl_easy_cleanup(http->curl);
-    curl_slist_free_all(http->plain_headers);
-    curl_slist_free_all(http->all_headers);
+    curl_slist_free_all(http->sent_headers);
     free(http->target);
     buffer_free(&http->head);
 }
 
-static bool list_header(struct curl_slist **list, const char *header)
-{
-    struct curl_slist *longer = curl_slist_append(*list, header);
-
-    if (longer)
-        *list = longer;
-    return longer;
-}
-
 static bool start_curl(struct http *http, const struct http_options *options)
 {
-    static const char identity[] = "Accept-Encoding: identity";
     const char *authorities = getenv("CURL_CA_BUNDLE");
     CURL *curl = http->curl = curl_easy_init();
-    bool good = curl && list_header(&http->plain_headers, identity) &&
-                list_header(&http->all_headers, identity);
-    for (size_t i = 0; good && i < options->headers.count; i++)
-        good = list_header(&http->all_headers, options->headers.items[i]);
-    if (!good)
+
+    if (!(http->headers = options->headers()))
+        return false;
+    if (!curl)
         return fail("cannot start libcurl");
     if (!authorities || !*authorities)
         authorities = getenv("SSL_CERT_FILE");
@@ -321,14 +346,15 @@ static bool start_curl(struct http *http, const struct http_options *options)
 }
 
 /* Signed URLs refuse HEAD and some hosts refuse suffix ranges, but any range tells the size. */
-struct source *http_open(const char *url, const struct http_options *options)
+struct source *http_open(const char *url, const struct http_options *options, bool *missing)
 {
-    static const struct source_ops ops = {read_remote, stream, close_remote};
+    static const struct source_ops ops = {read_remote, stream, .close = close_remote};
     struct http *http = source_create(&ops, sizeof *http, url);
 
     if (!http)
         return NULL;
     if (!start_curl(http, options) || !get(http, 0, HEAD_SIZE, buffer_sink(&http->head))) {
+        *missing = http->response.status == 404;
         source_close(&http->source);
         return NULL;
     }

@@ -14,7 +14,7 @@ enum { MAGIC_SIZE = 6, HEADER_LIMIT = 1 << 20 };
 
 static bool take(char **text, const char *token)
 {
-    *text += strspn(*text, " \t\n");
+    *text += strspn(*text, " \t\n\r");
     if (strncmp(*text, token, strlen(token)) != 0)
         return false;
     *text += strlen(token);
@@ -38,8 +38,11 @@ static char *take_string(char **text)
 
 static bool take_shape(char **text, struct dimensions *dimensions)
 {
-    if (!take(text, "("))
-        return false;
+    if (!take(text, "(")) {
+        dimensions->rank = 1;
+        return isdigit((unsigned char)**text) &&
+               (dimensions->sizes[0] = strtoull(*text, text, 10)) < UINT64_MAX;
+    }
     for (dimensions->rank = 0; !take(text, ")"); take(text, ",")) {
         if (!isdigit((unsigned char)**text) || dimensions->rank == RANK_LIMIT)
             return false;
@@ -52,9 +55,10 @@ static bool take_shape(char **text, struct dimensions *dimensions)
 /* A byte order, a kind and a size, as in "<f4". `item` is UNKNOWN for objects. */
 static bool name_type(const char *type, struct npy_array *array, uint64_t *item)
 {
-    static const char kinds[] = "fiucbSUVMmO";
-    static const char *const names[] = {"f",   "i",    "u",        "c",         "bool",  "bytes",
-                                        "str", "void", "datetime", "timedelta", "object"};
+    static const char kinds[] = "fiucbSUVMmOa?";
+    static const char *const names[] = {"f",      "i",     "u",    "c",        "bool",
+                                        "bytes",  "str",   "void", "datetime", "timedelta",
+                                        "object", "bytes", "bool"};
     bool big = *type == '>';
 
     type += *type && strchr("<>|=", *type);
@@ -63,7 +67,7 @@ static bool name_type(const char *type, struct npy_array *array, uint64_t *item)
         return false;
     uint64_t size = MIN(strtoull(type + 1, NULL, 10), UINT32_MAX);
     const char *name = names[kind - kinds];
-    *item = *kind == 'O' ? UNKNOWN : *kind == 'U' ? 4 * size : size;
+    *item = *kind == 'O' ? UNKNOWN : *kind == 'U' ? 4 * size : *kind == '?' ? 1 : size;
     if (name[1])
         snprintf(array->dtype, sizeof array->dtype, "%s", name);
     else
@@ -77,28 +81,51 @@ static uint64_t size_of(const struct dimensions *dimensions, uint64_t item)
     return item > UINT64_MAX / 8 ? UNKNOWN : dimensions_bytes(dimensions, 8 * item);
 }
 
-/* A type, or a list of fields: (name, type) or (name, type, shape), where a name may be a pair. */
+/* The rest of a tuple that may end with a shape, which multiplies `item`. */
+static bool take_repeats(char **text, uint64_t *item)
+{
+    struct dimensions repeats = {0};
+
+    take(text, ",");
+    if (take(text, ")"))
+        return true;
+    if (!take_shape(text, &repeats))
+        return false;
+    *item = size_of(&repeats, *item);
+    take(text, ",");
+    return take(text, ")");
+}
+
+/* A name, or a pair of a title and a name. */
+static bool take_name(char **text)
+{
+    return take(text, "(")
+               ? take_string(text) && take(text, ",") && take_string(text) && take(text, ")")
+               : take_string(text) != NULL;
+}
+
+/* A type, (type, shape), or a list of fields: (name, type) or (name, type, shape). */
 /* NOLINTNEXTLINE(misc-no-recursion): bounded by NESTING_LIMIT */
 static bool take_type(char **text, int depth, struct npy_array *array, uint64_t *item)
 {
-    if (!take(text, "[")) {
+    if (depth == NESTING_LIMIT)
+        return false;
+    if (take(text, "(")) {
+        if (!take_type(text, depth + 1, array, item) || !take_repeats(text, item))
+            return false;
+    } else if (take(text, "[")) {
+        *item = 0;
+        for (uint64_t field; !take(text, "]"); take(text, ",")) {
+            if (!take(text, "(") || !take_name(text) || !take(text, ",") ||
+                !take_type(text, depth + 1, array, &field) || !take_repeats(text, &field))
+                return false;
+            if (__builtin_add_overflow(*item, field, item))
+                *item = UNKNOWN;
+        }
+    } else {
         const char *type = take_string(text);
 
         return type && name_type(type, array, item);
-    }
-    for (*item = 0; !take(text, "]"); take(text, ",")) {
-        struct dimensions repeats = {0};
-        uint64_t field;
-
-        if (depth == NESTING_LIMIT || !take(text, "(") ||
-            (take(text, "(")
-                 ? !take_string(text) || !take(text, ",") || !take_string(text) || !take(text, ")")
-                 : !take_string(text)) ||
-            !take(text, ",") || !take_type(text, depth + 1, array, &field) ||
-            (take(text, ",") && !take_shape(text, &repeats)) || !take(text, ")"))
-            return false;
-        if (__builtin_add_overflow(*item, size_of(&repeats, field), item))
-            *item = UNKNOWN;
     }
     strcpy(array->dtype, "struct");
     return true;
@@ -120,7 +147,7 @@ static bool parse_header(char *text, struct npy_array *array)
         else if (strcmp(key, "shape") == 0)
             good = has_shape = take_shape(&text, &array->dimensions);
         else
-            good = take(&text, "True") || take(&text, "False");
+            good = (array->fortran_order = take(&text, "True")) || take(&text, "False");
     }
     if (!good || !has_shape || !*array->dtype)
         return fail("its header is not a dictionary of descr and shape within the limits");
@@ -152,29 +179,46 @@ bool npy_read_header(struct container *container, uint64_t offset, uint64_t size
     return good;
 }
 
-static void list(struct listing *listing)
+/* Returns where the array ends. */
+static uint64_t add_array(struct listing *listing, uint64_t at)
 {
     struct container *container = &listing->container;
     struct npy_array array = {0};
+    char name[32];
 
-    if (!npy_read_header(container, 0, container->size, &array)) {
+    if (!npy_read_header(container, at, container->size - at, &array)) {
         if (container_check(container, !error_is_memory()))
             container_damage(container, "%s", error_cause());
-        return;
+        return container->size;
     }
-    parts_add(listing, (struct part){
-                           .name = "array",
-                           .dtype = array.dtype,
-                           .shape = dimensions_text(&array.dimensions),
-                           .offset = array.header_size,
-                           .bytes = array.data_size == UNKNOWN ? container->size - array.header_size
-                                                               : array.data_size,
-                       });
+    uint64_t data = at + array.header_size;
+    uint64_t bytes = array.data_size == UNKNOWN ? container->size - data : array.data_size;
+    if (listing->detailed && array.fortran_order)
+        dimensions_reverse(&array.dimensions);
+    snprintf(name, sizeof name, at ? "array.%zu" : "array", listing->count);
+    parts_add_filler(listing, filler_header, at, data);
+    parts_add(listing,
+              (struct part){name, .dtype = array.dtype, .shape = dimensions_text(&array.dimensions),
+                            .offset = data, .bytes = bytes});
+    return data + bytes;
 }
 
-static bool recognize(struct span head)
+/* Saving several arrays to one open file puts them one after another. */
+static void list(struct listing *listing)
 {
-    return span_starts_with(head, MAGIC, MAGIC_SIZE);
+    struct container *container = &listing->container;
+    char magic[MAGIC_SIZE];
+    uint64_t at = 0;
+
+    do
+        at = add_array(listing, at);
+    while (!container->failed && container->size - at >= MAGIC_SIZE &&
+           bytes_at(container, at, magic, MAGIC_SIZE) && memcmp(magic, MAGIC, MAGIC_SIZE) == 0);
+}
+
+static enum match recognize(struct span head)
+{
+    return span_starts_with(head, MAGIC, MAGIC_SIZE) ? MATCH_MAGIC : MATCH_NONE;
 }
 
 const struct format format_npy = {"npy", recognize, .list = list};

@@ -7,6 +7,7 @@
 struct npy_array {
     char dtype[24];
     struct dimensions dimensions;
+    bool fortran_order;
     uint64_t header_size, data_size; /* the latter is UNKNOWN for pickled objects */
 };
 

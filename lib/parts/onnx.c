@@ -6,7 +6,8 @@
 #include <string.h>
 
 #include "base/number.h"
-#include "parts/parts.h"
+#include "base/text.h"
+#include "base/varint.h"
 #include "parts/protobuf.h"
 
 enum message { OTHER, MODEL, TRAINING, FUNCTION, GRAPH, NODE, ATTRIBUTE, SPARSE, TENSOR, MESSAGES };
@@ -26,7 +27,11 @@ static const enum message children[MESSAGES][26] = {
 enum {
     MODEL_GRAPH = 7,
     NODE_OUTPUT = 2,
+    ATTRIBUTE_NAME = 1,
     ATTRIBUTE_STRING = 4,
+    ATTRIBUTE_FLOATS = 7,
+    ATTRIBUTE_INTS,
+    ATTRIBUTE_STRINGS,
     SPARSE_INDICES = 2,
     KEY = 1,
     VALUE = 2
@@ -46,8 +51,12 @@ enum {
     LOCATION
 };
 
-/* A string attribute this long is a payload, such as the compiled context in an EPContext node. */
-enum { PAYLOAD_SIZE = 4096 };
+/* The fields of doc_string and metadata_props. */
+static const struct {
+    uint8_t doc, properties;
+} notes[MESSAGES] = {[MODEL] = {6, 14}, [FUNCTION] = {8, 14}, [GRAPH] = {10, 16}, [NODE] = {6, 9}};
+
+enum { TYPE_F32 = 1, TYPE_I64 = 7, TYPE_STRING = 8 };
 
 static const struct {
     const char *name;
@@ -68,10 +77,17 @@ struct scope {
     unsigned depth;
 };
 
+/* The fields that hold a tensor's or a list's values. Mostly there is just one. */
+struct values {
+    struct region first, all; /* the body of the first; from its tag to the end of the last */
+    uint64_t field, pieces, bytes;
+};
+
 struct tensor {
-    struct region name, data, file;
+    struct region name, file;
+    struct values values;
     struct dimensions dimensions;
-    uint64_t type, field, pieces, place, length;
+    uint64_t type, place, length;
     bool external;
 };
 
@@ -107,6 +123,14 @@ static void read_external(struct container *container, struct region entry, stru
         container_damage(container, "the offset or length of external data is '%.40s'", text);
 }
 
+static void add_piece(struct values *values, struct field field)
+{
+    if (!values->pieces++)
+        *values = (struct values){field.body, {field.start, 0}, field.number, .pieces = 1};
+    values->all.end = field.body.end;
+    values->bytes += field.body.end - field.body.at;
+}
+
 static void read_tensor_field(struct container *container, struct field field,
                               struct tensor *tensor)
 {
@@ -122,36 +146,47 @@ static void read_tensor_field(struct container *container, struct field field,
     } else if (field.number == LOCATION) {
         tensor->external = field.value == 1;
     } else if (field.number >= FLOATS && field.number <= UINT64S &&
-               field.body.at < field.body.end) {
-        tensor->data.at = tensor->pieces++ ? tensor->data.at : field.body.at;
-        tensor->data.end = field.body.end;
-        tensor->field = field.number;
+               (field.body.at < field.body.end || field.number == STRINGS)) {
+        add_piece(&tensor->values, field);
     }
+}
+
+/* An entry of int32_data is one value, or a whole byte of those that divide one. */
+static void describe_values(const struct values *values, bool varints, unsigned bits,
+                            uint64_t plain, struct part *part)
+{
+    struct region extent = values->pieces > 1 ? values->all : values->first;
+
+    part->offset = extent.at;
+    part->bytes = extent.end - extent.at;
+    if (values->pieces <= 1 && !varints)
+        return;
+    part->method = values->pieces > 1 ? "protobuf" : "varint";
+    part->field = (uint8_t)values->field;
+    part->unpacked = varints ? plain : values->bytes;
+    part->bits = (uint8_t)(!varints ? 0 : bits && 8 % bits == 0 ? 8 : MIN(bits, 64));
 }
 
 static void describe_storage(const struct tensor *tensor, unsigned bits, struct part *part)
 {
     uint64_t plain = bits ? dimensions_bytes(&tensor->dimensions, bits) : UNKNOWN;
-    bool varints = tensor->field == INT32S || tensor->field == INT64S || tensor->field == UINT64S;
+    uint64_t field = tensor->values.field;
 
-    if (tensor->external) {
-        part->method = "external";
-        part->offset = UNKNOWN;
-        part->place = tensor->place;
-        part->bytes = part->unpacked = tensor->length == UNKNOWN ? plain : tensor->length;
-    } else if (tensor->pieces > 1 && tensor->field != STRINGS) {
-        part->dtype = NULL; /* there are tags between the values */
-    } else if (varints) {
-        part->method = "varint";
-        part->unpacked = plain;
-        part->width = (uint8_t)((MIN(bits, 64) + 7) / 8);
+    if (!tensor->external) {
+        describe_values(&tensor->values, field == INT32S || field == INT64S || field == UINT64S,
+                        bits, plain, part);
+        return;
     }
+    part->method = "external";
+    part->offset = UNKNOWN;
+    part->place = tensor->place;
+    part->bytes = part->unpacked = tensor->length == UNKNOWN ? plain : tensor->length;
 }
 
 static void add_tensor(struct listing *listing, struct region message, struct scope scope)
 {
     struct container *container = &listing->container;
-    struct tensor tensor = {.data = {message.end, message.end}, .length = UNKNOWN};
+    struct tensor tensor = {.values.first = {message.end, message.end}, .length = UNKNOWN};
     char numbered[32], *name;
 
     for (struct field field; protobuf_field(container, &message, &field);)
@@ -160,21 +195,72 @@ static void add_tensor(struct listing *listing, struct region message, struct sc
     struct part part = {
         .dtype = known ? types[tensor.type].name : numbered,
         .shape = dimensions_text(&tensor.dimensions),
-        .offset = tensor.data.at,
-        .bytes = tensor.data.end - tensor.data.at,
     };
     snprintf(numbered, sizeof numbered, "type%" PRIu64, tensor.type);
     describe_storage(&tensor, known ? types[tensor.type].bits : 0, &part);
 
     const char *own = text_of(container, scope.name.at < scope.name.end ? scope.name : tensor.name);
-    part.name = name = allocate(strlen(own) + sizeof ".indices", 1);
-    if (name)
-        sprintf(name, "%s%s", own, scope.indices ? ".indices" : "");
+    part.name = name = text_format("%s%s", own, scope.indices ? ".indices" : "");
     if (tensor.external)
         part.file = text_of(container, tensor.file);
     if (container_check(container, name))
         parts_add(listing, part);
     free(name);
+}
+
+/* A varint ends with each byte that is under 128. */
+static uint64_t count_values(struct container *container, struct field field)
+{
+    uint64_t count = 0;
+
+    if (field.number != ATTRIBUTE_INTS)
+        return field.number == ATTRIBUTE_FLOATS ? (field.body.end - field.body.at) / 4 : 1;
+    for (uint64_t at = field.body.at; at < field.body.end && !container->failed; at++)
+        count += number_at(container, at, 1) < 128;
+    return count;
+}
+
+/* Tree ensembles and tokenizers keep their data in an attribute's list. */
+static void add_list(struct listing *listing, struct region attribute, struct scope scope)
+{
+    static const unsigned kinds[] = {TYPE_F32, TYPE_I64, TYPE_STRING};
+    struct container *container = &listing->container;
+    struct region own = find_string(container, attribute, ATTRIBUTE_NAME);
+    struct values values = {0};
+    uint64_t count = 0;
+    char name[512], shape[24];
+
+    for (struct field field; protobuf_field(container, &attribute, &field);)
+        if (field.number >= ATTRIBUTE_FLOATS && field.number <= ATTRIBUTE_STRINGS) {
+            add_piece(&values, field);
+            count += count_values(container, field);
+        }
+    if (values.all.end - values.all.at < LARGE_PART)
+        return;
+    struct part part = {name, .dtype = types[kinds[values.field - ATTRIBUTE_FLOATS]].name,
+                        .shape = shape};
+    size_t length = (size_t)sprintf(name, "%.250s.", text_of(container, scope.name));
+    sprintf(name + length, "%.250s", text_of(container, own));
+    sprintf(shape, "%" PRIu64, count);
+    describe_values(&values, values.field == ATTRIBUTE_INTS, 64, 8 * count, &part);
+    parts_add(listing, part);
+}
+
+/* A long string attribute is a payload, such as the compiled context in an EPContext node. */
+static void add_large_field(struct listing *listing, enum message kind, struct field field,
+                            struct scope scope)
+{
+    struct container *container = &listing->container;
+    uint64_t size = field.body.end - field.body.at;
+
+    if (kind == ATTRIBUTE && field.number == ATTRIBUTE_STRING)
+        parts_add(listing, (struct part){text_of(container, scope.name), .offset = field.body.at,
+                                         .bytes = size});
+    else if (field.number == notes[kind].doc)
+        parts_add_metadata(listing, "doc_string", field.body.at, size);
+    else if (field.number == notes[kind].properties)
+        parts_add_metadata(listing, text_of(container, find_string(container, field.body, KEY)),
+                           field.body.at, size);
 }
 
 /* NOLINTNEXTLINE(misc-no-recursion): bounded by NESTING_LIMIT */
@@ -188,13 +274,13 @@ static void walk(struct listing *listing, enum message kind, struct region messa
         scope = (struct scope){.depth = scope.depth + 1};
     if (kind == NODE)
         scope.name = find_string(container, message, NODE_OUTPUT);
+    if (kind == ATTRIBUTE && message.end - message.at >= LARGE_PART)
+        add_list(listing, message, scope);
     container_limit(container, scope.depth, NESTING_LIMIT, "levels of subgraphs");
     for (struct field field; protobuf_field(container, &message, &field);) {
         enum message child = field.delimited && field.number < LENGTH(*children)
                                  ? children[kind][field.number]
                                  : OTHER;
-        uint64_t size = field.body.end - field.body.at;
-
         /* A sparse tensor's name is that of its values. */
         scope.indices = kind == SPARSE && field.number == SPARSE_INDICES;
         if (scope.indices && scope.name.at == scope.name.end)
@@ -204,9 +290,8 @@ static void walk(struct listing *listing, enum message kind, struct region messa
             add_tensor(listing, field.body, scope);
         else if (child != OTHER)
             walk(listing, child, field.body, scope);
-        else if (kind == ATTRIBUTE && field.number == ATTRIBUTE_STRING && size >= PAYLOAD_SIZE)
-            parts_add(listing, (struct part){text_of(container, scope.name),
-                                             .offset = field.body.at, .bytes = size});
+        else if (field.body.end - field.body.at >= LARGE_PART)
+            add_large_field(listing, kind, field, scope);
     }
 }
 
@@ -218,16 +303,41 @@ static void list(struct listing *listing)
     if (!find_string(container, model, MODEL_GRAPH).at)
         container_damage(container, "it has no graph, so it is probably truncated");
     walk(listing, MODEL, model, (struct scope){0});
+    parts_add_filler(listing, filler_header, 0, container->size);
 }
 
-/* There is no signature, but a model starts with a small ir_version and then the tag of another
- * of its fields. */
-static bool recognize(struct span head)
+static bool is_one_of(uint64_t number, const char *numbers)
 {
-    static const char tags[] = "\x12\x1a\x22\x28\x32\x3a\x42\x72";
+    return number && number < 128 && strchr(numbers, (int)number);
+}
 
-    return head.size > 3 && head.bytes[0] == 0x08 && head.bytes[1] >= 1 && head.bytes[1] < 32 &&
-           memchr(tags, head.bytes[2], sizeof tags - 1);
+/* There is no signature, so the head must be fields of a model, up to one that starts a graph. If
+ * the version came first, that is as good as one. */
+static enum match recognize(struct span head)
+{
+    enum { VARINT = 0, DELIMITED = 2 };
+    static const char varints[] = {1, 5, 0}, delimited[] = {2, 3, 4, 6, 7, 8, 14, 20, 25, 26, 0};
+    static const char in_graph[] = {1, 2, 5, 10, 11, 12, 13, 14, 15, 16, 0};
+    bool versioned =
+        head.size >= 2 && head.bytes[0] == 0x08 && head.bytes[1] >= 1 && head.bytes[1] < 32;
+    uint64_t tag, size;
+
+    while (varint_take(&head, &tag)) {
+        if (!is_one_of(tag >> 3, tag % 8 == VARINT      ? varints
+                                 : tag % 8 == DELIMITED ? delimited
+                                                        : ""))
+            return MATCH_NONE;
+        bool sized = varint_take(&head, &size);
+        if (tag >> 3 == MODEL_GRAPH && sized && size && varint_take(&head, &size) &&
+            (size % 8 != DELIMITED || !is_one_of(size >> 3, in_graph)))
+            return MATCH_NONE;
+        if (tag >> 3 == MODEL_GRAPH)
+            return versioned ? MATCH_LIKELY : MATCH_HINT;
+        if (!sized || (tag % 8 == DELIMITED && size > head.size))
+            break;
+        span_skip(&head, tag % 8 == DELIMITED ? (size_t)size : 0);
+    }
+    return versioned ? MATCH_HINT : MATCH_NONE;
 }
 
 const struct format format_onnx = {"ONNX", recognize, .list = list};

@@ -1,3 +1,4 @@
+/* What the formats build a listing with. */
 #include "parts/parts.h"
 
 #include <inttypes.h>
@@ -5,112 +6,13 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "parts/signatures.h"
-#include "parts/zip.h"
-
-/* In the order of FORMAT_NAMES, the surest signatures first. A zip may have anything in front, so
- * it also gets whatever no format claims. */
-static const struct format *const formats[] = {&format_gguf, &format_npy, &format_tflite,
-                                               &format_elf,  &format_tar, &format_safetensors,
-                                               &format_onnx, &format_zip};
-
-static bool explain_unknown(struct span head)
-{
-    const char *unpacker = signature_unpacker(head);
-
-    if (!refuse_lfs_or_html(head))
-        return false;
-    if (unpacker)
-        return fail("is not a container but one compressed stream; pipe it in through `%s -dc`",
-                    unpacker);
-    error_set("is not a container in a known format%s; those are",
-              head.size ? "" : ", being empty");
-    for (size_t i = 0; i < LENGTH(formats); i++)
-        error_set("%s%s %s", error_cause(), i ? "," : "", formats[i]->title);
-    return false;
-}
-
-bool listing_open(struct listing *listing, struct source *source, int format)
-{
-    struct container *container = &listing->container;
-
-    *listing = (struct listing){0};
-    if (!container_open(container, source))
-        return false;
-    struct span head = container_head(container);
-    listing->format = format < 0 ? NULL : formats[format];
-    for (size_t i = 0; !listing->format && i < LENGTH(formats); i++)
-        if (formats[i]->recognize(head))
-            listing->format = formats[i];
-    if (!listing->format && !zip_has_directory(container))
-        return !container->failed && explain_unknown(head);
-    if (!listing->format)
-        listing->format = &format_zip;
-    if (listing->format != &format_zip && !listing->format->recognize(head))
-        return fail("does not start as %s does", listing->format->title);
-    container->kind = listing->format->title;
-    listing->format->list(listing);
-    if (!container->failed && !listing->format->locate)
-        listing_sort(listing);
-    return !container->failed;
-}
-
-void listing_close(struct listing *listing)
-{
-    for (size_t i = 0; i < listing->count; i++)
-        free(listing_part(listing, i)->texts);
-    buffer_free(&listing->parts);
-    container_close(&listing->container);
-}
-
-struct part *listing_find(const struct listing *listing, const char *name, size_t *count)
-{
-    struct part *first = NULL;
-
-    *count = 0;
-    for (size_t i = 0; i < listing->count; i++)
-        if (strcmp(listing_part(listing, i)->name, name) == 0 && !(*count)++)
-            first = listing_part(listing, i);
-    return first;
-}
-
-bool listing_locate(struct listing *listing, struct part *part)
-{
-    if (listing->format->locate && part->offset == UNKNOWN)
-        listing->format->locate(listing, part);
-    return !listing->container.failed;
-}
-
-bool listing_locate_all(struct listing *listing)
-{
-    for (size_t i = 0; i < listing->count; i++)
-        if (!listing_locate(listing, listing_part(listing, i)))
-            return false;
-    return true;
-}
-
-/* Of parts at one offset the empty ones come first, so that the ranges ascend. */
-static int by_offset(const void *first, const void *second)
-{
-    const struct part *a = first, *b = second;
-
-    if (a->offset != b->offset)
-        return a->offset < b->offset ? -1 : 1;
-    if (a->offset != UNKNOWN && !a->bytes != !b->bytes)
-        return a->bytes ? 1 : -1;
-    return (a->order > b->order) - (a->order < b->order);
-}
-
-void listing_sort(struct listing *listing)
-{
-    if (listing->count > 1)
-        qsort(listing->parts.data, listing->count, sizeof(struct part), by_offset);
-}
+const char filler_header[] = "(header)", filler_padding[] = "(padding)", filler_gap[] = "(gap)";
 
 /* Many records may point at one long name. Names that outweigh the file are not real. */
 static bool keep_texts(struct listing *listing, struct part *part)
 {
-    const char **fields[] = {&part->name, &part->method, &part->dtype, &part->shape, &part->file};
+    const char **fields[] = {&part->name,  &part->method, &part->dtype,
+                             &part->shape, &part->file,   &part->label};
     struct container *container = &listing->container;
     char *texts[LENGTH(fields)];
 
@@ -141,7 +43,7 @@ static bool admit(struct listing *listing, struct part *part)
 
 bool parts_add(struct listing *listing, struct part part)
 {
-    part.order = listing->count;
+    part.order = (uint32_t)listing->count;
     if (!container_limit(&listing->container, listing->count + 1, PART_LIMIT, "parts") ||
         !admit(listing, &part))
         return false;
@@ -162,12 +64,38 @@ bool parts_replace(struct listing *listing, struct part *old, struct part part)
     return true;
 }
 
+void parts_add_metadata(struct listing *listing, const char *key, uint64_t offset, uint64_t bytes)
+{
+    char name[1024];
+
+    snprintf(name, sizeof name, "(metadata %.1000s)", key);
+    parts_add(listing, (struct part){name, .offset = offset, .bytes = bytes, .overhead = true});
+}
+
+void parts_add_filler(struct listing *listing, const char *name, uint64_t offset, uint64_t end)
+{
+    if (listing->detailed && offset < end)
+        container_check(&listing->container,
+                        buffer_append(&listing->fillers, &(struct filler){offset, end, name},
+                                      sizeof(struct filler)));
+}
+
 void dimensions_add(struct container *container, struct dimensions *dimensions, uint64_t size)
 {
     if (size > INT64_MAX)
         container_damage(container, "a tensor has a negative dimension");
     if (container_limit(container, dimensions->rank + 1, RANK_LIMIT, "dimensions in a tensor"))
         dimensions->sizes[dimensions->rank++] = size;
+}
+
+void dimensions_reverse(struct dimensions *dimensions)
+{
+    for (size_t i = 0; i < dimensions->rank / 2; i++) {
+        uint64_t *other = &dimensions->sizes[dimensions->rank - 1 - i], size = *other;
+
+        *other = dimensions->sizes[i];
+        dimensions->sizes[i] = size;
+    }
 }
 
 const char *dimensions_text(struct dimensions *dimensions)

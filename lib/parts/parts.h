@@ -2,31 +2,50 @@
 #ifndef PARTS_PARTS_H
 #define PARTS_PARTS_H
 
+#include "base/intern.h"
 #include "parts/container.h"
 
-#define FORMAT_NAMES "gguf|npy|tflite|elf|tar|safetensors|onnx|zip"
+#define FORMAT_NAMES "gguf|npy|tflite|elf|tar|safetensors|onnx|zip|pte|coreml|torch|ar|gzip|zstd|xz"
 
 /* For an offset or a size that the container does not give. */
 #define UNKNOWN UINT64_MAX
 
 enum { PART_LIMIT = 10000000, RANK_LIMIT = 64, NESTING_LIMIT = 64 };
 
+/* From this size on, what a format keeps beside its tensors or members is a part too. */
+enum { LARGE_PART = 4096 };
+
+/* What recognize needs of a file's start. */
+enum { SIGNATURE_SIZE = 1024 };
+
 struct part {
     const char *name;
     const char *method;        /* NULL means "store", and then `unpacked` is filled in */
     const char *dtype, *shape; /* or NULL */
     const char *file;          /* the other file that holds it, at `place`; or NULL */
+    const char *label;         /* the tensor that a member holds, in a detailed listing; or NULL */
     uint64_t offset, bytes, unpacked;
 
     uint64_t place; /* of a zip member's local header */
     uint32_t crc;
-    bool has_crc, encrypted;
+    bool has_crc, encrypted, has_descriptor;
+    bool guessed;  /* the offset was worked out, and not read */
+    bool overhead; /* not payload; its name is in parentheses */
+    bool replaced; /* by the parts that it holds */
     uint8_t lead;  /* bytes before the compressed stream */
-    uint8_t width; /* of the values that varints stand for */
+    uint8_t field; /* the number of the protobuf field that holds its values */
+    uint8_t bits;  /* of the values that varints stand for */
 
-    size_t order;
-    char **texts; /* owns the strings */
+    uint32_t order, key; /* as it was added, and in the listing's `keys` */
+    char **texts;        /* owns the strings */
 };
+
+/* A stretch that is no part, but whose purpose is known. Parts may lie within it. */
+struct filler {
+    uint64_t offset, end;
+    const char *name; /* one of these */
+};
+extern const char filler_header[], filler_padding[], filler_gap[];
 
 struct listing {
     struct container container;
@@ -34,25 +53,53 @@ struct listing {
     struct buffer parts;
     size_t count;
     uint64_t text_size;
+
+    /* A detailed listing also has what it takes to name every byte, and its shapes have the
+     * outermost dimension first. */
+    bool detailed;
+    struct buffer fillers;
+    uint64_t alignment; /* any shorter stretch that is left before a part is padding */
+
+    bool unknown;       /* it failed because the file is of no format that we open */
+    const char *notice; /* for the user, or NULL */
+    char *fault;        /* why a detailed listing lacks some detail, or NULL */
+
+    struct intern_table keys;
+    struct buffer keyed; /* the part of each key, as uint32_t */
+};
+
+enum match {
+    MATCH_NONE,
+    MATCH_HINT,   /* other files may start so, and a fault only means that this is one of those */
+    MATCH_LIKELY, /* from here on, a fault means that the file is damaged */
+    MATCH_MAGIC,
+    MATCH_PROOF, /* beats a magic that is there by chance, as in a tar member's name */
 };
 
 struct format {
     const char *title;
-    /* Whether a file that starts so is of this format. */
-    bool (*recognize)(struct span head);
+    enum match (*recognize)(struct span head);
     /* Calls parts_add for each part. Failure is left in the container. */
     void (*list)(struct listing *listing);
     /* Optional. Finds an offset that `list` left UNKNOWN, at the cost of another read. Parts of
      * such a format stay in its own order; the others are sorted by offset. */
     void (*locate)(struct listing *listing, struct part *part);
+    /* Optional. Locates all the parts, and adds what only their content can tell. */
+    void (*complete)(struct listing *listing);
+    bool holds_files; /* and not tensors or sections */
+    bool is_wrapper;  /* around one compressed file */
 };
 
 extern const struct format format_gguf, format_npy, format_tflite, format_elf, format_tar,
-    format_safetensors, format_onnx, format_zip;
+    format_safetensors, format_onnx, format_zip, format_pte, format_coreml, format_torch, format_ar,
+    format_gzip, format_zstd, format_xz;
+
+/* The format that a file's first bytes suggest, or NULL. */
+const struct format *format_recognize(struct span head, enum match *match);
 
 /* `format` is a place in FORMAT_NAMES, or -1 to tell from the content. Needs listing_close whether
  * it succeeds or not. */
-bool listing_open(struct listing *listing, struct source *source, int format);
+bool listing_open(struct listing *listing, struct source *source, int format, bool detailed);
 void listing_close(struct listing *listing);
 
 static inline struct part *listing_part(const struct listing *listing, size_t number)
@@ -60,18 +107,28 @@ static inline struct part *listing_part(const struct listing *listing, size_t nu
     return (struct part *)listing->parts.data + number;
 }
 
-/* The first part of that name, or NULL, and how many there are. */
-struct part *listing_find(const struct listing *listing, const char *name, size_t *count);
-
 bool listing_locate(struct listing *listing, struct part *part);
-bool listing_locate_all(struct listing *listing);
+
+/* Finds what listing_open leaves out because it takes a read for each part. */
+bool listing_complete(struct listing *listing);
 
 /* Sorts by offset. Parts that have none come last. */
 void listing_sort(struct listing *listing);
 
+/* A part's key is its name, with #2, #3 and so on if an earlier part has that. listing_index makes
+ * the keys, once; parts that are added later have none. */
+bool listing_index(struct listing *listing);
+struct part *listing_lookup(const struct listing *listing, const char *key, size_t size);
+
 /* For the formats. Both copy the strings and check that the part lies within the container. */
 bool parts_add(struct listing *listing, struct part part);
 bool parts_replace(struct listing *listing, struct part *old, struct part part);
+
+/* Adds the part "(metadata KEY)". */
+void parts_add_metadata(struct listing *listing, const char *key, uint64_t offset, uint64_t bytes);
+
+/* Does nothing unless the listing is detailed. */
+void parts_add_filler(struct listing *listing, const char *name, uint64_t offset, uint64_t end);
 
 /* The dimensions of a tensor. Starts zeroed. */
 struct dimensions {
@@ -81,6 +138,8 @@ struct dimensions {
 };
 
 void dimensions_add(struct container *container, struct dimensions *dimensions, uint64_t size);
+
+void dimensions_reverse(struct dimensions *dimensions);
 
 /* "64x3x3x3" or "scalar" */
 const char *dimensions_text(struct dimensions *dimensions);

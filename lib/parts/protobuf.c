@@ -28,8 +28,8 @@ bool protobuf_field(struct container *container, struct region *message, struct 
                     : type == FIXED32 ? 4
                                       : 0;
 
-    *field =
-        (struct field){.number = tag >> 3, .delimited = type == DELIMITED, .body.at = message->at};
+    *field = (struct field){start, .number = tag >> 3, .delimited = type == DELIMITED,
+                            .body.at = message->at};
     if (type == VARINT)
         field->value = protobuf_varint(container, message);
     if (!field->number || (type > DELIMITED && type != FIXED32))
@@ -41,4 +41,69 @@ bool protobuf_field(struct container *container, struct region *message, struct 
                        start);
     field->body.end = message->at += size;
     return true;
+}
+
+struct packer {
+    struct sink sink;
+    unsigned bits; /* of a value; 0 if the bytes are not varints */
+    struct varint varint;
+    unsigned pending, held; /* bits that do not fill a byte, and how many */
+    size_t size;
+    uint8_t bytes[4096];
+};
+
+static bool flush(struct packer *packer)
+{
+    size_t size = packer->size;
+
+    packer->size = 0;
+    return sink_write(packer->sink, packer->bytes, size);
+}
+
+static bool pack_value(struct packer *packer, uint64_t value, unsigned bits)
+{
+    for (unsigned step; bits; bits -= step, value >>= step) {
+        step = MIN(bits, 8 - packer->held);
+        packer->pending |= (unsigned)(value & ((1u << step) - 1)) << packer->held;
+        packer->held = (packer->held + step) % 8;
+        if (packer->held)
+            continue;
+        packer->bytes[packer->size++] = (uint8_t)packer->pending;
+        packer->pending = 0;
+    }
+    return packer->size + 8 < sizeof packer->bytes || flush(packer);
+}
+
+static bool pack_region(struct container *container, struct region region, struct packer *packer)
+{
+    uint8_t block[4096];
+
+    for (size_t size; (size = (size_t)MIN(sizeof block, region.end - region.at));
+         region.at += size) {
+        if (!bytes_at(container, region.at, block, size))
+            return false;
+        for (size_t i = 0; i < size; i++) {
+            if (packer->varint.length == LONGEST_VARINT)
+                return fail("is damaged: a varint is too long");
+            if (packer->bits && !varint_add_byte(&packer->varint, block[i]))
+                continue;
+            if (packer->bits ? !pack_value(packer, packer->varint.value, packer->bits)
+                             : !pack_value(packer, block[i], 8))
+                return false;
+            packer->varint = (struct varint){0};
+        }
+    }
+    return true;
+}
+
+bool protobuf_extract(struct container *container, const struct part *part, struct sink sink)
+{
+    struct packer packer = {sink, .bits = part->bits};
+    struct region region = {part->offset, part->offset + part->bytes};
+    bool packed = strcmp(part->method, "varint") == 0;
+    bool good = !packed || pack_region(container, region, &packer);
+
+    for (struct field field; good && !packed && protobuf_field(container, &region, &field);)
+        good = field.number != part->field || pack_region(container, field.body, &packer);
+    return good && !container->failed && pack_value(&packer, 0, -packer.held % 8) && flush(&packer);
 }

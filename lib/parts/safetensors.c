@@ -1,39 +1,13 @@
 /* safetensors: the length of a JSON header, that header, and the tensors that it locates. */
 #include <ctype.h>
-#include <jansson.h>
 #include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
 
+#include "base/byteorder.h"
+#include "parts/json.h"
 #include "parts/parts.h"
 
-enum { LENGTH_SIZE = 8, HEADER_LIMIT = 100000000 }; /* the format's own limit */
-
-struct feed {
-    struct container *container;
-    uint64_t at, end;
-};
-
-/* Jansson reports a failed allocation as a syntax error, or not at all. */
-static bool starved;
-
-static void *allocate_json(size_t size)
-{
-    void *memory = malloc(size);
-
-    starved |= !memory;
-    return memory;
-}
-
-/* Parsing as the bytes come stops at the first fault, whatever length was claimed. */
-static size_t feed_json(void *bytes, size_t capacity, void *context)
-{
-    struct feed *feed = context;
-    size_t size = (size_t)MIN(capacity, feed->end - feed->at);
-
-    feed->at += size;
-    return bytes_at(feed->container, feed->at - size, bytes, size) ? size : (size_t)-1;
-}
+enum { LENGTH_SIZE = 8 };
 
 static uint64_t count_in(struct container *container, const char *name, const json_t *list,
                          size_t place)
@@ -74,41 +48,42 @@ static void list(struct listing *listing)
 {
     struct container *container = &listing->container;
     uint64_t length = number_at(container, 0, LENGTH_SIZE);
-    struct feed feed = {container, LENGTH_SIZE, LENGTH_SIZE + length};
+    json_t *header = json_at(container, LENGTH_SIZE, length, "its header"), *tensor;
     const char *name;
-    json_error_t error;
-    json_t *tensor;
 
-    if (!container_limit(container, length, HEADER_LIMIT, "bytes of header") ||
-        !container_holds(container, LENGTH_SIZE, length, "its header"))
-        return;
-    container_prefetch(container, LENGTH_SIZE, MIN(length, 4 << 20));
-    starved = false;
-    json_set_alloc_funcs(allocate_json, free);
-    json_t *header = json_load_callback(feed_json, &feed, JSON_REJECT_DUPLICATES, &error);
-    container_check(container, !starved || fail(NO_MEMORY));
-    if (!header)
-        container_damage(container, "its header is not valid JSON: %s", error.text);
     json_object_foreach(header, name, tensor)
     {
         if (!container->failed && strcmp(name, "__metadata__") != 0)
-            add_tensor(listing, name, tensor, feed.end);
+            add_tensor(listing, name, tensor, LENGTH_SIZE + length);
     }
     json_decref(header);
+    parts_add_filler(listing, filler_header, 0, LENGTH_SIZE + length);
+}
+
+static bool take_token(struct span *text, char token)
+{
+    while (text->size && isspace(*text->bytes))
+        span_skip(text, 1);
+    bool found = span_starts_with(*text, &token, 1);
+    span_skip(text, found);
+    return found;
 }
 
 /* There is no signature. A length has NULs, which text has not; an absurd one is still taken for
  * a length if the JSON is unmistakable, so that it gets the right message. */
-static bool recognize(struct span head)
+static enum match recognize(struct span head)
 {
-    if (head.size <= LENGTH_SIZE || head.bytes[LENGTH_SIZE] != '{' ||
-        span_starts_with(head, "PK\3\4", 4))
-        return false;
-    if (memcmp(head.bytes + 4, "\0\0\0", 4) == 0)
-        return true;
+    if (head.size <= LENGTH_SIZE)
+        return MATCH_NONE;
+    uint64_t length = load_le(head.bytes, LENGTH_SIZE);
+    bool binary = !isprint(head.bytes[LENGTH_SIZE - 1]) && !isspace(head.bytes[LENGTH_SIZE - 1]);
     span_skip(&head, LENGTH_SIZE);
-    return !isprint(head.bytes[-1]) && !isspace(head.bytes[-1]) &&
-           (span_starts_with(head, "{\"", 2) || span_starts_with(head, "{}", 2));
+    if (!take_token(&head, '{'))
+        return MATCH_NONE;
+    bool object = take_token(&head, '"') || take_token(&head, '}') || !head.size;
+    if (length > UINT32_MAX)
+        return binary && object ? MATCH_LIKELY : MATCH_NONE;
+    return object && length >= 2 ? MATCH_PROOF : MATCH_HINT;
 }
 
 const struct format format_safetensors = {"safetensors", recognize, .list = list};

@@ -4,7 +4,9 @@
 #include <string.h>
 #include <strings.h>
 
+#include "base/byteorder.h"
 #include "base/error.h"
+#include "base/varint.h"
 #include "io/file.h"
 
 bool refuse_lfs_or_html(struct span head)
@@ -29,19 +31,51 @@ bool refuse_lfs_or_html(struct span head)
     return true;
 }
 
-const char *signature_unpacker(struct span head)
+/* A protobuf that starts with its version, and then the description of an input or an output. */
+static bool is_coreml_model(struct span head)
+{
+    uint64_t size;
+
+    if (head.size < 5 || head.bytes[0] != 0x08 || head.bytes[1] >= 32 || head.bytes[2] != 0x12)
+        return false;
+    span_skip(&head, 3);
+    return varint_take(&head, &size) && head.size && memchr("\x0a\x52\xa2", *head.bytes, 3);
+}
+
+static bool is_pe(struct span head)
+{
+    uint64_t at = head.size >= 64 ? load_le(head.bytes + 60, 4) : head.size;
+
+    return span_starts_with(head, "MZ", 2) && at + 4 <= head.size &&
+           memcmp(head.bytes + at, "PE\0\0", 4) == 0;
+}
+
+const char *signature_title(struct span head)
 {
     static const struct {
-        const char *signature, *command;
-    } streams[] = {{"\x1f\x8b\x08", "gzip"},
-                   {"\xfd"
-                    "7zXZ",
-                    "xz"},
-                   {"\x28\xb5\x2f\xfd", "zstd"},
-                   {"BZh", "bzip2"}};
+        size_t at;
+        const char *signature, *title;
+    } signatures[] = {
+        {0, "7z\xbc\xaf\x27\x1c", "a 7z archive; unpack it with `7z x`"},
+        {0, "Rar!\x1a\x07", "a RAR archive; unpack it first"},
+        {0, "BZh", "a bzip2 stream; pipe it in through `bzip2 -dc`"},
+        {0, "\x04\x22\x4d\x18", "an LZ4 stream; pipe it in through `lz4 -dc`"},
+        {0, "!<thin>\n", "a thin ar archive, which only names its members"},
+        {0, "\xcf\xfa\xed\xfe", "a Mach-O file"},
+        {0, "\xce\xfa\xed\xfe", "a Mach-O file"},
+        {0, "\xfe\xed\xfa\xce", "a Mach-O file"},
+        {0, "\xfe\xed\xfa\xcf", "a Mach-O file"},
+        {0, "\xca\xfe\xba\xbe", "a universal Mach-O file, or a Java class"},
+        {0, "\x89HDF\r\n\x1a\n", "an HDF5 file"},
+        {512, "\x89HDF\r\n\x1a\n", "an HDF5 file"},
+        {4, "ORTM", "an ONNX Runtime model (.ort)"},
+    };
 
-    for (size_t i = 0; i < LENGTH(streams); i++)
-        if (span_starts_with(head, streams[i].signature, strlen(streams[i].signature)))
-            return streams[i].command;
-    return NULL;
+    for (size_t i = 0; i < LENGTH(signatures); i++)
+        if (span_has_at(head, signatures[i].at, signatures[i].signature,
+                        strlen(signatures[i].signature)))
+            return signatures[i].title;
+    return is_pe(head)             ? "a Windows PE file"
+           : is_coreml_model(head) ? "a Core ML model (.mlmodel)"
+                                   : NULL;
 }

@@ -7,7 +7,7 @@
 /* Fails, naming it, if these are the first bytes of a Git LFS pointer or an HTML page. */
 bool refuse_lfs_or_html(struct span head);
 
-/* The command that unpacks a compressed stream which starts so, or NULL. */
-const char *signature_unpacker(struct span head);
+/* What to call a file of a well-known format that we do not open, or NULL. */
+const char *signature_title(struct span head);
 
 #endif

@@ -6,7 +6,7 @@
 
 #include "parts/parts.h"
 
-enum { BLOCK = 512, PAX_LIMIT = 16 << 20 };
+enum { BLOCK = 512, PAX_LIMIT = 16 << 20, LONGEST_RECORD = 4 << 20 };
 
 /* Where a header's fields lie. */
 enum {
@@ -56,15 +56,18 @@ static uint64_t number_in(const uint8_t *field, size_t size)
 /* Some old programs summed signed bytes. */
 static bool is_header(const uint8_t *block)
 {
-    uint64_t stated = number_in(block + CHECKSUM, CHECKSUM_SIZE), sum = 0, high = 0;
+    uint64_t stated = number_in(block + CHECKSUM, CHECKSUM_SIZE), sum = CHECKSUM_SIZE * ' ',
+             high = 0;
 
-    for (size_t i = 0; i < BLOCK; i++) {
-        uint8_t byte = i >= CHECKSUM && i < CHECKSUM + CHECKSUM_SIZE ? ' ' : block[i];
-
-        sum += byte;
-        high += byte >> 7;
-    }
-    return stated == sum || (stated && stated == sum - 256 * high);
+    if (!stated || stated == UNKNOWN)
+        return false;
+    for (size_t i = 0; i < BLOCK; i++)
+        sum += block[i];
+    for (size_t i = CHECKSUM; i < CHECKSUM + CHECKSUM_SIZE; i++)
+        sum -= block[i];
+    for (size_t i = 0; stated != sum && i < BLOCK; i++)
+        high += block[i] >> 7;
+    return stated == sum || stated == sum - 256 * high;
 }
 
 static void set_name(struct container *container, struct overrides *next, const char *name)
@@ -81,6 +84,8 @@ static uint64_t read_pax_record(struct container *container, uint64_t at, uint64
     char start[64] = "", *key;
 
     bytes_at(container, at, start, (size_t)MIN(sizeof start - 1, end - at));
+    if (!*start)
+        return end; /* padding */
     uint64_t length = strtoull(start, &key, 10);
     char *value = strchr(key, '=');
     if (*key++ != ' ' || length > end - at || length <= (uint64_t)(key - start)) {
@@ -92,6 +97,9 @@ static uint64_t read_pax_record(struct container *container, uint64_t at, uint64
     *value++ = '\0';
     uint64_t skipped = (uint64_t)(value - start);
     bool sparse_name = strcmp(key, "GNU.sparse.name") == 0;
+    /* An empty value leaves the header's own. */
+    if (length == skipped + 1)
+        return at + length;
     if (sparse_name || (strcmp(key, "path") == 0 && !next->sparse_name))
         set_name(container, next, text_at(container, at + skipped, length - skipped - 1));
     else if (strcmp(key, "size") == 0)
@@ -120,6 +128,18 @@ static void add_member(struct listing *listing, const uint8_t *block, struct par
     *next = none;
 }
 
+/* In pax a hard link may carry its file's data, while some older programs state the size and write
+ * none. What follows tells which. */
+static bool link_has_data(struct container *container, uint64_t at, uint64_t size)
+{
+    static const uint8_t zeros[BLOCK];
+    uint8_t block[BLOCK];
+
+    return size && size < container->size && at + MAX(size, BLOCK) <= container->size &&
+           bytes_at(container, at, block, BLOCK) && !is_header(block) &&
+           memcmp(block, zeros, BLOCK) != 0;
+}
+
 /* Returns where the next header is. */
 static uint64_t read_entry(struct listing *listing, const uint8_t *block, uint64_t at,
                            struct overrides *next)
@@ -133,8 +153,9 @@ static uint64_t read_entry(struct listing *listing, const uint8_t *block, uint64
     if (!is_header(block) || size == UNKNOWN)
         container_damage(container, "the header at byte %" PRIu64 " has a wrong checksum or size",
                          at);
-    size = dataless ? 0 : size;
+    uint64_t start = at;
     at += BLOCK;
+    size = dataless && !(type == '1' && link_has_data(container, at, size)) ? 0 : size;
     /* The map of a GNU sparse file goes on in blocks of its own. */
     for (bool more = type == 'S' && block[GNU_EXTENDED]; more; at += BLOCK)
         more = number_at(container, at + STILL_EXTENDED, 1);
@@ -149,7 +170,24 @@ static uint64_t read_entry(struct listing *listing, const uint8_t *block, uint64
             for (uint64_t record = at; record < at + size && !container->failed;)
                 record = read_pax_record(container, record, at + size, next);
     }
-    return at + (size + BLOCK - 1) / BLOCK * BLOCK;
+    uint64_t end = at + (size + BLOCK - 1) / BLOCK * BLOCK;
+    parts_add_filler(listing, filler_header, start, describes ? end : at);
+    parts_add_filler(listing, filler_padding, describes ? end : at + size, end);
+    return end;
+}
+
+/* The end marker, and the zeros that fill its record. Other bytes may follow those. */
+static void name_end(struct listing *listing, uint64_t at)
+{
+    static const uint8_t zeros[BLOCK];
+    struct container *container = &listing->container;
+    uint64_t end = at;
+    uint8_t block[BLOCK];
+
+    while (listing->detailed && end - at < LONGEST_RECORD && container->size - end >= BLOCK &&
+           bytes_at(container, end, block, BLOCK) && memcmp(block, zeros, BLOCK) == 0)
+        end += BLOCK;
+    parts_add_filler(listing, filler_padding, at, end);
 }
 
 static void list(struct listing *listing)
@@ -158,21 +196,26 @@ static void list(struct listing *listing)
     struct container *container = &listing->container;
     struct overrides next = none;
     uint8_t block[BLOCK];
+    uint64_t at = 0;
 
-    for (uint64_t at = 0; container_holds(container, at, BLOCK, "a header or its end marker") &&
-                          bytes_at(container, at, block, BLOCK) &&
-                          memcmp(block, zeros, BLOCK) != 0;)
+    while (!(at == container->size && listing->count && !next.name) &&
+           container_holds(container, at, BLOCK, "a header or its end marker") &&
+           bytes_at(container, at, block, BLOCK) && memcmp(block, zeros, BLOCK) != 0)
         at = read_entry(listing, block, at, &next);
+    if (at == container->size)
+        listing->notice = "has no end marker, so it may have been truncated after its last member";
+    if (!container->failed)
+        name_end(listing, at);
     free(next.name);
 }
 
-static bool recognize(struct span head)
+static enum match recognize(struct span head)
 {
-    return (head.size >= BLOCK && is_header(head.bytes)) ||
-           (head.size >= MAGIC + 6 &&
-            (memcmp(head.bytes + MAGIC, "ustar", 6) == 0 ||
-             memcmp(head.bytes + MAGIC, "ustar ", 6) == 0) &&
-            !span_starts_with(head, "PK\3\4", 4));
+    if (head.size >= BLOCK && is_header(head.bytes))
+        return MATCH_PROOF;
+    return span_has_at(head, MAGIC, "ustar", 6) || span_has_at(head, MAGIC, "ustar  ", 8)
+               ? MATCH_LIKELY
+               : MATCH_NONE;
 }
 
-const struct format format_tar = {"tar", recognize, .list = list};
+const struct format format_tar = {"tar", recognize, list, .holds_files = true};

@@ -123,5 +123,6 @@ bool zip_find_directory(struct container *container, struct zip_directory *direc
         return container_check(container,
                                fail("is one volume of a split zip; join them with `zip -s 0`"));
     *directory = ending.directory;
+    directory->end = ending.stop;
     return true;
 }

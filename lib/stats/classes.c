@@ -8,17 +8,17 @@
 enum { FEWEST_BYTES = 64 };
 
 const struct content_class content_classes[] = {
-    [CONTENT_ZERO] = {"zero"},
-    [CONTENT_DESCRIPTOR] = {"descriptor"},
-    [CONTENT_TEXT] = {"text"},
+    [CONTENT_ZERO] = {.name = "zero"},
+    [CONTENT_DESCRIPTOR] = {.name = "descriptor"},
+    [CONTENT_TEXT] = {.name = "text"},
     [CONTENT_F16] = {"f16", .width = 2, .floats = true},
     [CONTENT_BF16] = {"bf16", .width = 2, .floats = true},
     [CONTENT_F32] = {"f32", .width = 4, .floats = true},
     [CONTENT_F8] = {"f8", .width = 1, .floats = true},
     [CONTENT_I8] = {"i8", .width = 1},
     [CONTENT_I16] = {"i16", .width = 2},
-    [CONTENT_RANDOM] = {"random"},
-    [CONTENT_OTHER] = {"other"},
+    [CONTENT_RANDOM] = {.name = "random"},
+    [CONTENT_OTHER] = {.name = "other"},
 };
 
 const char *verdict_dtype(struct verdict verdict)

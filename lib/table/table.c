@@ -6,6 +6,7 @@
 #include <string.h>
 
 #include "base/error.h"
+#include "io/address.h"
 #include "table/header.h"
 
 /* Appends the next line to the record. */
@@ -171,7 +172,7 @@ bool table_open(struct table *table, const char *path, const struct strings *nee
     table->needed = needed;
     table->ahead.size = 0;
     table->failed = false;
-    if (!lines_open(&table->lines, path) ||
+    if (!lines_open(&table->lines, source_open(path)) ||
         !header_find(&table->lines, needed, &table->ahead, &header))
         return false;
     table->ahead_used = header.offset;

@@ -10,14 +10,16 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
     struct source *source = file_open(fuzz_file(bytes, size));
     struct listing listing = {0};
 
-    if (source && listing_open(&listing, source, options_choice(FORMAT_NAMES, fuzz_variant())) &&
-        listing_locate_all(&listing))
+    if (source &&
+        listing_open(&listing, source, options_choice(FORMAT_NAMES, fuzz_variant()), size % 2) &&
+        (listing.format->is_wrapper || listing_complete(&listing)))
         for (size_t i = 0; i < listing.count; i++) {
             struct part *part = listing_part(&listing, i);
 
             CHECK(part->file || (part->offset <= size && part->bytes <= size - part->offset));
-            if (i < MOST_EXTRACTED && part->unpacked <= LARGEST_EXTRACTED)
-                part_extract(&listing, part, fuzz_sink());
+            if (i < MOST_EXTRACTED)
+                part_extract_within(&listing, part, &(struct allowance){.left = LARGEST_EXTRACTED},
+                                    fuzz_sink());
         }
     listing_close(&listing);
     source_close(source);

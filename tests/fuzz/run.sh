@@ -21,6 +21,12 @@ container() {
     keep python3 -BS "$tests/support/containers.py" "$@"
 }
 
+checkpoints() {
+    for kind in training views objects; do
+        for protocol in 2 4; do keep python3 -BS "$tests/support/checkpoints.py" $kind "$1" $protocol; done
+    done
+}
+
 scene() {
     python3 -BS "$tests/support/scenes.py" "$@"
 }
@@ -66,15 +72,32 @@ seeds_parts() {
             # shellcheck disable=SC2086 # a function and its argument
             container $kind
         done
+        container unicode_zip 0 && checkpoints zip
         ;;
     npy) container npy "'<f2'" '(2, 3)' 12 && container npy "[('a', '>i4', (2,)), ('b', '|S3')]" '(1,)' 11 3 True ;;
     safetensors) container sample_model ;;
     gguf) container gguf && container gguf 8 '>' ;;
-    onnx) container onnx && container varint_onnx && container external_onnx data.bin ;;
-    tflite) container tflite ;;
+    onnx) container onnx && container varint_onnx && container listing_onnx && container external_onnx data.bin ;;
+    tflite) container tflite && container compiled_tflite ;;
+    pte | coreml) container "$FUZZ_VARIANT" ;;
+    torch) checkpoints old ;;
+    ar) container bsd_ar && keep printf '!<arch>\n%-48s%-10s`\nlong/\n%-48s%-10s`\nab' // 6 /0 2 ;;
+    gzip | zstd | xz) keep sh -c "seq 99 | $FUZZ_VARIANT; seq 9 | $FUZZ_VARIANT" ;;
     elf) container elf && container elf 32 '>' extended && container elf 64 '<' segments ;;
     tar) for form in PAX GNU USTAR; do container tar $form; done ;;
     esac
+}
+
+seeds_leaves() {
+    for kind in sample_model npz gguf 'external_onnx 1' varint_onnx tflite elf pte coreml bsd_ar nested_zip; do
+        # shellcheck disable=SC2086 # a function and its argument
+        container $kind
+    done
+    container archive 0 1 2 m.onnx=4 a::b=3
+    container archive 8 1 2 1=5
+    keep led 'a::b::h\n' cat 12
+    keep sh -c 'tar -b 1 -cf - 1 2 | gzip'
+    checkpoints deflated
 }
 
 seeds_response() {
@@ -105,6 +128,8 @@ mkdir -p "$folder/$target.seeds" "$folder/$target.found"
 cd "$folder/$target.seeds"
 "seeds_$program"
 cd ..
+# A compressed file may ask for a window of 2 GiB, which is cheap only without the sanitizer.
+case $target in parts-zstd | parts-xz | leaves) export ASAN_OPTIONS=allocator_may_return_null=1:max_allocation_size_mb=64 ;; esac
 if "./$program" -seed="$seed" -max_total_time="$seconds" -max_len=12000 -timeout=30 -malloc_limit_mb=512 \
     -close_fd_mask=3 -artifact_prefix="$target." "$target.found" "$target.seeds" >"$target.log" 2>&1; then
     printf '1..1\nok 1 fuzz %s: %s\n' "$target" "$(tail -n 1 "$target.log")" >"$target.tap"

@@ -61,6 +61,15 @@ containers() {
     python3 -BS "$ROOT/tests/support/containers.py" "$@"
 }
 
+checkpoint() {
+    python3 -BS "$ROOT/tests/support/checkpoints.py" "$@"
+}
+
+# total COLUMN: its sum.
+total() {
+    pick "$1" | awk '{ sum += $1 } END { printf "%.0f\n", sum }'
+}
+
 artifact() {
     bytecost-sample artifact --size "$@"
 }

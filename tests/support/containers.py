@@ -243,10 +243,10 @@ def spaced_onnx(count):
 # TFLite
 
 
-def flatbuffer(root):
+def flatbuffer(root, start=b"\0\0\0\0TFL3"):
     """A dict is a table by field number, a list a vector of tables, a tuple one of int32, and a
     bytearray a scalar."""
-    out = bytearray(b"\0\0\0\0TFL3")
+    out = bytearray(start)
 
     def link(at, value):
         out[at : at + 4] = pack("<I", place(value) - at)
@@ -264,7 +264,7 @@ def flatbuffer(root):
                     link(start + slots[number], item)
             return start
         start = len(out)
-        items = pack(f"<{len(value)}i", *value) if isinstance(value, tuple) else value
+        items = pack(f"<{len(value)}{'q' if isinstance(value, Longs) else 'i'}", *value) if isinstance(value, tuple) else value
         out.extend(pack("<I", len(value)) + (bytes(4 * len(value)) if isinstance(value, list) else items))
         for i, item in enumerate(value if isinstance(value, list) else []):
             link(start + 4 + 4 * i, item)
@@ -286,6 +286,82 @@ def tflite():
     return flatbuffer({2: [{0: first}, {0: [described(b"after", 1, 3)]}], 4: buffers}).ljust(700, b"\0") + fill("after", 2)
 
 
+def scalar(value, size):
+    return bytearray(value.to_bytes(size, "little"))
+
+
+def compiled_tflite():
+    """A custom operator, metadata, a buffer that nothing uses, scales, and an external buffer."""
+    scaled = {0: (2,), 1: scalar(9, 1), 2: scalar(3, 4), 3: b"w", 4: {2: (0,) * 16}}
+    outside = {0: (2,), 3: b"far", 10: scalar(77, 4)}
+    graph = {0: [scaled, outside], 3: [{5: b"small"}, {5: fill("npu.1", 5000)}]}
+    buffers = [{}, {0: fill("(metadata vocabulary)", 6000)}, {0: fill("buffer.2", 7000)}, {0: b"ww"}]
+    external = {0: scalar(77, 4), 2: scalar(4, 8), 3: scalar(8, 8)}
+    model = {1: [{1: b"npu"}], 2: [graph], 4: buffers, 6: [{0: b"vocabulary", 1: scalar(1, 4)}], 8: [{0: b"weights"}], 9: [external]}
+    return flatbuffer(model) + zipped([("labels", fill("labels", 4100))])
+
+
+def pte():
+    """Two methods that share a constant, a delegate in a segment and one inline, and named data."""
+    constant = {0: scalar(5, 1), 1: {0: scalar(5, 1), 2: (2, 3), 5: scalar(1, 4)}}
+    delegates = [{0: b"Qnn", 1: {0: scalar(1, 1), 1: scalar(1, 4)}}, {0: b"Inline", 1: {}}]
+    plans = [{0: b"forward", 2: [{0: scalar(2, 1), 1: {}}, constant], 7: delegates}, {0: b"other", 2: [constant]}]
+    data = [fill("forward.constant.1", 12), fill("forward.Qnn.0", 100), fill("key", 5), fill("segment.3", 9)]
+    segments = [{0: scalar(128 * i, 8), 1: scalar(len(piece), 8)} for i, piece in enumerate(data)]
+    root = {1: plans, 3: [{0: fill("forward.Inline.1", 7)}], 4: segments, 5: {1: Longs((0, 0))}, 7: [{0: b"key", 1: scalar(2, 4)}]}
+    program = bytearray(flatbuffer(root, bytes(4) + b"ET12eh00" + bytes(20)))
+    program[12:32] = pack("<IQQ", 24, len(program), 1024)
+    return program.ljust(1024, b"\0") + b"".join(piece.ljust(128, b"\0") for piece in data)
+
+
+class Longs(tuple):
+    pass
+
+
+def coreml():
+    out = pack("<II", 2, 2)
+    for i, (kind, size) in enumerate([(1, 100), (8, 3)]):
+        out += bytes(-len(out) % 64)
+        out += pack("<IIQQQ", 0xDEADBEEF, kind, size, len(out) + 64, 4 * i).ljust(64, b"\0") + fill(f"blob.{i}", size)
+    return out
+
+
+def bsd_ar():
+    def member(name, data):
+        return f"{name:16}{0:<12}{0:<6}{0:<6}{644:<8}{len(data):<10}`\n".encode() + data + b"\n" * (len(data) % 2)
+
+    return b"!<arch>\n" + member("__.SYMDEF", bytes(8)) + member("#1/12", b"long name\0\0\0" + fill("long name", 5)) + member("b", b"bb")
+
+
+def listing_onnx():
+    """Values that are not one plain array, a list of attribute values, and metadata."""
+    graph = field(5, tensor("strings", 8, [2], field(6, "ab") + field(6, "cde")))
+    graph += field(5, tensor("unpacked", 1, [2], b"\x25abcd\x25efgh")) + field(5, tensor("six", 27, [4], field(5, bytes([1, 2, 3, 63]))))
+    graph += node("tree", "TreeEnsemble", field(8, *range(3000)))
+    return onnx_model(graph, field(14, field(1, "vocabulary"), field(2, bytes(5000))))
+
+
+def named_onnx(name):
+    return onnx_model(field(5, tensor(name, 2, [4], field(9, "data"))))
+
+
+def archive(method, *paths):
+    return zipped(((path.split("=")[0], open(path.split("=")[-1], "rb").read()) for path in paths), method=int(method))
+
+
+def unicode_zip(stale):
+    member = zipfile.ZipInfo("old")
+    member.extra = pack("<HHBI", 0x7075, 11, 1, zlib.crc32(b"old") + int(stale)) + "нов".encode()
+    return zipped([(member, "")])
+
+
+def small_gguf(version, kind):
+    count = "<I" if version == "1" else "<Q"
+    head = b"GGUF" + pack("<I", int(version)) + pack(count, 1) + pack(count, 0) + pack(count, 1) + b"t"
+    head += pack("<I", 1) + pack(count, 256) + pack("<IQ", int(kind), 0)
+    return head + bytes(-len(head) % 32) + fill("t", 288)
+
+
 # ELF and tar
 
 
@@ -294,8 +370,10 @@ def elf(bits="64", order="<", form="plain"):
     header_format, section_format = f"{order}HHI3{word}I6H", f"{order}II4{word}II2{word}"
     start, entry = 16 + struct.calcsize(header_format), struct.calcsize(section_format)
     debug = pack(f"{order}I{'4x' if bits == '64' else ''}2{word}", 1, 600, 1) + zlib.compress(fill(".debug", 600))
+    if form == "gnu":
+        names, debug = names.replace(b".debug\0.", b".zdebug\0"), b"ZLIB" + pack(">Q", 600) + zlib.compress(fill(".debug", 600))
     body, table = b"", [(0, 0, 0, 0, 0, *((5, 4) if form == "extended" else (0, 0)))]
-    for name, kind, flags, data in (1, 1, 0, fill(".text", 11)), (7, 8, 0, b""), (12, 1, 0x800, debug), (19, 3, 0, names):
+    for name, kind, flags, data in (1, 1, 0, fill(".text", 11)), (7, 8, 0, b""), (12, 1, 0x800 * (form != "gnu"), debug), (19, 3, 0, names):
         table.append((name, kind, flags, 0, start + len(body), len(data) or 10**9, 0))
         body += data
     sections = b"".join(pack(section_format, *row, 0, 1, 0) for row in table)

@@ -1,0 +1,126 @@
+/* partls: the members, tensors or sections of a container, or the bytes of one. */
+#include <stdlib.h>
+
+#include "base/escape.h"
+#include "base/text.h"
+#include "cli/options.h"
+#include "cli/process.h"
+#include "cli/row.h"
+#include "io/headers.h"
+#include "partls.h"
+
+static char *wanted;
+static bool recursive, serving;
+static struct plain_settings plain;
+static int format = -1, levels = -1;
+static struct resolver resolver = {.http = {headers_by_url, .timeout = 20}};
+
+static const struct flag flags[] = {
+    {"-R, --recursive", "every byte: open folders and containers within containers",
+     .set = &recursive},
+    {"--depth N", "with -R, open no more than N levels", .integer = &levels, .min = 1, .max = 64},
+    {"-x, --extract PART", "write this part's bytes, unpacked and checked", .text = &wanted},
+    {"--gaps", "add a row for each stretch that no part covers", .set = &plain.gaps},
+    {"--offsets", "find a remote zip's offsets too, by more requests", .set = &plain.offsets},
+    {"--external", "list external data under its own file's name", .set = &plain.external},
+    {"--format " FORMAT_NAMES, "take it for this format", .choice = &format},
+    {"--timeout SECONDS", "give up on a silent server after this long (20)",
+     .integer = &resolver.http.timeout, .min = 1, .max = 86400},
+    {"--serve", "open addresses for another tool, which starts it", .set = &serving},
+    {0},
+};
+
+static const struct tool tool = {
+    .name = "partls",
+    .purpose = "List the parts of a model, an archive, a compressed file or, with -R, a folder.",
+    .example = "partls -R model.zip | winent -s -r -",
+    .operands = "[address ...]",
+    .flags = flags,
+    .common = FLAGS_ROWS | FLAGS_JOBS,
+};
+
+/* The name may have been copied from the table, with its escapes. */
+static struct part *find_wanted(struct listing *listing)
+{
+    struct part *part = resolver_find(listing, wanted, strlen(wanted));
+    char *plain_name = part ? NULL : duplicate(wanted);
+
+    if (plain_name) {
+        escape_undo(plain_name);
+        part = resolver_find(listing, plain_name, strlen(plain_name));
+    }
+    free(plain_name);
+    return part;
+}
+
+static bool extract(struct listing *listing, const char *address)
+{
+    struct listing detailed = {0};
+    size_t namesakes = 0;
+
+    if (!listing_index(listing))
+        return false;
+    struct part *part = find_wanted(listing);
+    for (size_t i = 0; part && i < listing->count; i++)
+        namesakes += strcmp(listing_part(listing, i)->name, part->name) == 0;
+    if (namesakes > 1 && interned(&listing->keys, part->key).size == strlen(part->name))
+        notice(address, "several parts have that name; this is the first");
+    if (!part && listing_open(&detailed, listing->container.source, format, true) &&
+        listing_complete(&detailed))
+        part = find_wanted(listing = &detailed);
+    bool good = part ? part_extract(listing, part, standard_output)
+                     : fail("has no part '%.200s'; leave out -x to list them", wanted);
+    listing_close(&detailed);
+    return good;
+}
+
+/* Without a name, the one part of a compressed stream would say nothing. */
+static bool check_named(const struct listing *listing, const struct source *source)
+{
+    return wanted || source->seekable || !listing->format->is_wrapper ||
+           fail(
+               "is not a container but one compressed stream; add -R, or pipe it in through `%s -dc`",
+               listing->format->title);
+}
+
+static void open_container(const char *address)
+{
+    int depth;
+    struct source *source = resolver_open(&resolver, address, &depth);
+    struct listing listing = {0};
+
+    if (!source || !listing_open(&listing, source, format, false) ||
+        !check_named(&listing, source) ||
+        !(wanted ? extract(&listing, address) : list_parts(&listing, address, plain)))
+        complain(address);
+    listing_close(&listing);
+    source_close(source);
+}
+
+int main(int argc, char **argv)
+{
+    options_parse(&tool, argc, argv);
+    options_exclude("extract", "gaps external recursive");
+    options_exclude("recursive", "format");
+    if (options_given("depth") && !recursive)
+        usage_error("--depth needs --recursive");
+    if (wanted && options.operands.count > 1)
+        usage_error("--extract takes one file");
+    if (serving)
+        serve(&resolver);
+    if (wanted) {
+        options_refuse_terminal("leave out -x for a table");
+    } else {
+        rows_declare(recursive ? PART_COLUMNS " within stored values" : PART_COLUMNS);
+        rows_start(ROWS_NAMED, NULL);
+    }
+    const char *shown_as = options.name;
+    options.name = recursive ? NULL : options.name;
+    for (size_t i = 0; i < options.operands.count && !output_failed(); i++)
+        if (recursive)
+            list_leaves(&resolver, options.operands.items[i], levels, shown_as);
+        else
+            open_container(options.operands.items[i]);
+    resolver_free(&resolver);
+    return process_finish();
+}

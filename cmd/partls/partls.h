@@ -1,0 +1,33 @@
+#ifndef PARTLS_PARTLS_H
+#define PARTLS_PARTLS_H
+
+#include "parts/leaves.h"
+#include "parts/resolve.h"
+
+#define PART_COLUMNS "part offset bytes unpacked packed ratio_pct method dtype shape"
+
+/* rows.c: those columns of a row, which is left open. */
+void print_part(const char *address, const struct part *part);
+void print_size(uint64_t size);
+
+struct plain_settings {
+    bool gaps, offsets, external;
+};
+
+/* plain.c */
+bool list_parts(struct listing *listing, const char *address, struct plain_settings settings);
+
+/* recursive.c. `levels` is as in struct walk. It complains for itself. */
+void list_leaves(struct resolver *resolver, const char *address, int levels, const char *shown_as);
+
+/* folder.c: the paths of a folder's files within it, sorted, each for the caller to free. Complains
+ * of what it cannot read. */
+void folder_list(const char *folder, struct strings *paths);
+
+/* shards.c: notes the files that an index names. */
+bool shards_note(struct source *index, struct externals *externals);
+
+/* serve.c: answers the requests of io/message.h, on standard output, until they end. */
+_Noreturn void serve(struct resolver *resolver);
+
+#endif

@@ -1,0 +1,166 @@
+/* -R: the leaves of an operand, and of the files that belong to it. */
+#include <errno.h>
+#include <stdlib.h>
+#include <sys/stat.h>
+
+#include "base/dtype.h"
+#include "base/text.h"
+#include "cli/process.h"
+#include "cli/row.h"
+#include "io/spool.h"
+#include "partls.h"
+
+enum { PIPE_MEMORY = 2 << 20 };
+
+struct operand {
+    struct resolver *resolver;
+    struct walk walk;
+    const char *address, *shown_as;
+    struct intern_table files; /* the device and inode of each that has been listed */
+};
+
+/* -n takes the operand's place in an address. */
+static bool print_leaf(void *context, const struct leaf *leaf)
+{
+    const struct operand *operand = context;
+    size_t length = operand->shown_as ? strlen(operand->address) : 0;
+    bool renamed = operand->shown_as && strncmp(leaf->address, operand->address, length) == 0;
+    char *shown = renamed ? text_format("%s%s", operand->shown_as, leaf->address + length) : NULL;
+
+    if (renamed && !shown) {
+        complain(NULL);
+        return false;
+    }
+    print_part(renamed ? shown : leaf->address,
+               &(struct part){leaf->name, leaf->method, leaf->dtype, leaf->shape,
+                              .offset = leaf->offset, .bytes = leaf->bytes,
+                              .unpacked = leaf->unpacked});
+    row_text(leaf->within);
+    row_count(leaf->stored);
+    print_size(shape_values(leaf->shape));
+    row_end();
+    free(shown);
+    return !output_failed();
+}
+
+static void report(void *context, const char *address, bool is_fault)
+{
+    (void)context;
+    if (is_fault)
+        complain(address);
+    else
+        notice(address, error_cause());
+}
+
+/* Several names may lead to one file. `size` is that of a local file, or else UNKNOWN. */
+static bool is_new(struct operand *operand, const char *address, uint64_t *size)
+{
+    size_t known = operand->files.count, number;
+    struct stat status;
+
+    *size = UNKNOWN;
+    if (is_url(address) || stat(address, &status) != 0)
+        return true;
+    *size = S_ISREG(status.st_mode) ? (uint64_t)status.st_size : UNKNOWN;
+    uint64_t identity[] = {(uint64_t)status.st_dev, (uint64_t)status.st_ino};
+    if (intern(&operand->files, identity, sizeof identity, &number))
+        return number == known;
+    complain(address);
+    return false;
+}
+
+/* A pipe is spooled. */
+static struct source *open_seekable(struct operand *operand, const char *address, int *depth)
+{
+    struct source *source = resolver_open(operand->resolver, address, depth);
+
+    if (!source || source->seekable)
+        return source;
+    struct source *spool = spool_if_pipe(source, PIPE_MEMORY);
+    struct source *slice = spool ? source_slice(spool, 0, spool->size, address) : NULL;
+    source_close(source);
+    source_close(spool);
+    return slice;
+}
+
+static void list_index(struct operand *operand, struct source *index)
+{
+    if (!shards_note(index, &operand->walk.externals))
+        complain(index->path);
+    else
+        print_leaf(operand,
+                   &(struct leaf){index->path, NULL, filler_header, "store", .bytes = index->size,
+                                  .unpacked = index->size, .stored = index->size});
+}
+
+static bool is_index(const struct operand *operand, const char *address)
+{
+    static const char suffix[] = ".index.json";
+    struct span name = address_last_name(address);
+
+    return operand->walk.levels && name.size >= strlen(suffix) &&
+           span_has_at(name, name.size - strlen(suffix), suffix, strlen(suffix));
+}
+
+/* One of the operand's files that cannot be opened is still a leaf, if it has a size. */
+static void list_file(struct operand *operand, const char *address, const char *name)
+{
+    uint64_t size;
+    int depth;
+
+    if (!is_new(operand, address, &size))
+        return;
+    struct source *source = open_seekable(operand, address, &depth);
+    if (!source)
+        complain(address);
+    if (source && !name && is_index(operand, address))
+        list_index(operand, source);
+    else if (source)
+        leaves_walk(&operand->walk, source, name, depth);
+    else if (name && size != UNKNOWN)
+        print_leaf(operand, &(struct leaf){address, NULL, name, "store", .bytes = size,
+                                           .unpacked = size, .stored = size});
+    source_close(source);
+}
+
+/* The models go first, so that their data files are known when those come. */
+static void list_folder(struct operand *operand)
+{
+    const char *folder = operand->address, *slash = ends_with(folder, "/") ? "" : "/";
+    struct strings paths = {0};
+
+    folder_list(folder, &paths);
+    for (int models = 1; models >= 0; models--)
+        for (size_t i = 0; i < paths.count && !output_failed(); i++) {
+            if (may_name_other_files(paths.items[i]) != models)
+                continue;
+            char *address = text_format("%s%s%s", folder, slash, paths.items[i]);
+            if (address)
+                list_file(operand, address, paths.items[i]);
+            else
+                complain(folder);
+            free(address);
+        }
+    for (size_t i = 0; i < paths.count; i++)
+        free(paths.items[i]);
+    strings_free(&paths);
+}
+
+void list_leaves(struct resolver *resolver, const char *address, int levels, const char *shown_as)
+{
+    struct operand operand = {
+        resolver, {print_leaf, report, &operand, .levels = levels}, address, .shown_as = shown_as};
+    struct externals *externals = &operand.walk.externals;
+    struct stat status;
+
+    if (strcmp(address, "-") != 0 && stat(address, &status) == 0 && S_ISDIR(status.st_mode))
+        list_folder(&operand);
+    else
+        list_file(&operand, address, NULL);
+    for (size_t i = 0; i < externals->addresses.count && !output_failed(); i++)
+        if (!externals_at(externals, i)->listed)
+            list_file(&operand, externals_at(externals, i)->address,
+                      externals_at(externals, i)->file);
+    externals_free(externals);
+    intern_free(&operand.files);
+}

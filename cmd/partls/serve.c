@@ -1,0 +1,113 @@
+#include <errno.h>
+#include <fcntl.h>
+#include <poll.h>
+#include <pthread.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "cli/options.h"
+#include "cli/process.h"
+#include "io/file.h"
+#include "io/message.h"
+#include "io/progress.h"
+#include "io/reader.h"
+#include "partls.h"
+
+enum { CLIENT = STDOUT_FILENO };
+
+static struct strings headers;
+
+static const struct strings *headers_of_client(void)
+{
+    return &headers;
+}
+
+/* The tool may be killed while we unpack for it. */
+static void *end_with_client(void *unused)
+{
+    struct pollfd client = {.fd = CLIENT};
+
+    while (poll(&client, 1, -1) <= 0)
+        continue;
+    progress_stop();
+    _exit(STATUS_DONE);
+    return unused;
+}
+
+static bool reply(bool good, struct message message)
+{
+    message.kind = good ? MESSAGE_DONE : MESSAGE_FAILED;
+    message.text = good ? NULL : (char *)error_cause();
+    bool sent = message_send(CLIENT, message);
+
+    if (message.fd >= 0)
+        close(message.fd);
+    return sent;
+}
+
+static bool write_to_pipe(void *fd, struct span bytes)
+{
+    while (bytes.size) {
+        ssize_t put = write(*(int *)fd, bytes.bytes, bytes.size);
+
+        if (put < 0 && errno != EINTR)
+            return fail("%s", strerror(errno));
+        span_skip(&bytes, (size_t)MAX(put, 0));
+    }
+    return true;
+}
+
+/* From here on, the tool shows the progress. */
+static bool send_stream(struct source *source, const struct message *request)
+{
+    struct reader reader = {source, request->offset, .end = request->offset + request->size,
+                            .exact = true};
+    int ends[2];
+
+    progress_stop();
+    if (pipe(ends) != 0)
+        return reply(fail("%s", strerror(errno)), (struct message){.fd = -1});
+    pipe_widen(ends[1]);
+    bool good = reply(true, (struct message){.fd = ends[0]}) &&
+                reader_drain(&reader, (struct sink){write_to_pipe, &ends[1]});
+    close(ends[1]);
+    return reply(good, (struct message){.fd = -1});
+}
+
+static bool answer(struct resolver *resolver, const struct message *request)
+{
+    int depth;
+    struct source *source = resolver_open(resolver, request->text, &depth);
+    struct message found = {.fd = -1, .size = source ? source->size : 0};
+
+    if (source && request->kind == MESSAGE_OPEN && source->ops->descriptor)
+        found.fd = source->ops->descriptor(source, &found.offset);
+    bool sent = source && request->kind == MESSAGE_STREAM ? send_stream(source, request)
+                                                          : reply(source, found);
+    source_close(source);
+    return sent;
+}
+
+_Noreturn void serve(struct resolver *resolver)
+{
+    struct message request;
+    struct stat status;
+    pthread_t watcher;
+
+    if (fstat(CLIENT, &status) != 0 || !S_ISSOCK(status.st_mode))
+        usage_error("--serve is for the other tools to start");
+    signal(SIGPIPE, SIG_IGN);
+    resolver->http.headers = headers_of_client;
+    if (pthread_create(&watcher, NULL, end_with_client, NULL) == 0)
+        pthread_detach(watcher);
+    for (bool good = true; good && message_receive(CLIENT, &request);) {
+        good = request.kind == MESSAGE_HEADER ? strings_add(&headers, request.text)
+                                              : answer(resolver, &request);
+        if (request.kind != MESSAGE_HEADER)
+            free(request.text);
+    }
+    progress_stop();
+    _exit(STATUS_DONE);
+}

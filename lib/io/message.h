@@ -1,0 +1,30 @@
+/* The messages between a tool and the `partls --serve` that opens its addresses. Both ends are of
+ * one build, and on one machine. */
+#ifndef IO_MESSAGE_H
+#define IO_MESSAGE_H
+
+#include "base/buffer.h"
+
+enum message_kind {
+    /* Requests, whose text is an address or a line for headers_add. */
+    MESSAGE_HEADER, /* gets no reply */
+    MESSAGE_OPEN,   /* gets `size`, and if a file holds the bytes, its descriptor and their `offset`
+                     */
+    MESSAGE_STREAM, /* of an extent; gets the descriptor of a pipe, and at the end a second reply */
+    /* Replies. */
+    MESSAGE_DONE,
+    MESSAGE_FAILED, /* its text is the cause */
+};
+
+struct message {
+    uint64_t kind, offset, size;
+    int fd;     /* or -1 */
+    char *text; /* or NULL; the receiver frees it */
+};
+
+bool message_send(int socket, struct message message);
+
+/* Fails if the other end has gone. */
+bool message_receive(int socket, struct message *message);
+
+#endif

@@ -1,0 +1,13 @@
+/* Sources whose bytes `partls --serve` finds. It is started for the first, and ends with this
+ * process. */
+#ifndef IO_SERVED_H
+#define IO_SERVED_H
+
+#include "io/source.h"
+
+/* partls is looked for beside this program, and then in PATH. */
+void served_set_program(const char *path);
+
+struct source *served_open(const char *address);
+
+#endif

@@ -1,0 +1,290 @@
+#include "parts/leaves.h"
+
+#include <stdlib.h>
+
+#include "base/text.h"
+#include "io/address.h"
+#include "io/spool.h"
+#include "parts/cover.h"
+
+/* No container is smaller than an empty gzip file. */
+enum { SMALLEST_CONTAINER = 20, SPOOL_MEMORY = 1 << 20 };
+
+/* A container that is being walked. */
+struct level {
+    struct walk *walk;
+    struct listing listing;
+    struct source *source; /* its path is the container's address */
+    struct leaf self;      /* what the container would be as a leaf */
+    const char *within;    /* of its own leaves */
+    int depth, levels;     /* the parts in its address, and the containers that it lies in */
+    bool models;           /* which of the two passes this is; see walk_listing */
+    bool two_passes;
+};
+
+static bool walk_source(struct level *level, bool is_file);
+
+static bool emit(struct walk *walk, const struct leaf *leaf)
+{
+    walk->ended |= !walk->visit(walk->context, leaf);
+    return !walk->ended;
+}
+
+static void report_fault(const struct level *level)
+{
+    level->walk->report(level->walk->context, level->source->path, true);
+}
+
+/* The share of the file that lies before this offset. Differences of it add up exactly. */
+static uint64_t stored_before(const struct level *level, uint64_t offset)
+{
+    uint64_t size = level->source->size, stored = level->self.stored;
+
+    if (stored == size || offset == size)
+        return offset == size ? stored : offset;
+    return MIN((uint64_t)((double)offset / (double)size * (double)stored + 0.5), stored);
+}
+
+static char *address_of(struct level *level, const struct part *part)
+{
+    if (!listing_index(&level->listing))
+        return NULL;
+    struct span key = interned(&level->listing.keys, part->key);
+    return text_format("%s" ADDRESS_SEPARATOR "%.*s", level->source->path, (int)key.size,
+                       key.size ? (const char *)key.bytes : "");
+}
+
+/* Whether a part's first bytes are those of a container that is to be opened. */
+static bool looks_nested(struct level *level, struct part *part, bool *nested)
+{
+    const struct walk *walk = level->walk;
+    uint8_t head[SIGNATURE_SIZE];
+    size_t size = sizeof head;
+    enum match match;
+
+    *nested = false;
+    if (part->dtype || part->field || part->overhead || part->unpacked < SMALLEST_CONTAINER ||
+        level->levels + 1 == walk->levels || (!part_is_stored(part) && level->source->remote))
+        return true;
+    if (!part_peek(&level->listing, part, head, &size))
+        return false;
+    const struct format *format = format_recognize((struct span){head, size}, &match);
+    *nested = format &&
+              (!format->is_wrapper || (level->listing.format->holds_files && !walk->stored_only));
+    return true;
+}
+
+/* A member of an archive may be the data file of a model beside it. */
+static bool is_claimed(const struct level *level, const char *address)
+{
+    return level->levels + 1 != level->walk->levels &&
+           externals_find(&level->walk->externals, address);
+}
+
+static struct source *open_part(struct level *level, struct part *part, const char *address)
+{
+    if (part_is_stored(part))
+        return source_slice(level->source, part->offset, part->bytes, address);
+    struct source *spool = spool_create(SPOOL_MEMORY), *source = NULL;
+    if (spool &&
+        part_extract_within(&level->listing, part, &level->walk->allowance, spool_sink(spool)))
+        source = source_slice(spool, 0, spool->size, address);
+    source_close(spool);
+    return source;
+}
+
+/* NOLINTNEXTLINE(misc-no-recursion): bounded by ADDRESS_DEPTH */
+static bool descend(struct level *outer, struct part *part, struct leaf leaf, const char *address)
+{
+    struct level inner = {outer->walk, .source = open_part(outer, part, address), .self = leaf,
+                          .depth = outer->depth + 1, .levels = outer->levels + 1};
+    char *within = inner.source ? text_format("%s%s%s", leaf.within ? leaf.within : "",
+                                              leaf.within ? ADDRESS_SEPARATOR : "", part->name)
+                                : NULL;
+
+    inner.within = within;
+    if (within) {
+        inner.self.bytes = inner.self.unpacked = inner.source->size;
+        if (!walk_source(&inner, outer->listing.format->holds_files))
+            emit(outer->walk, &inner.self);
+    }
+    source_close(inner.source);
+    free(within);
+    return inner.within;
+}
+
+/* Returns false, with a cause, if the part cannot be unpacked after all. */
+/* NOLINTNEXTLINE(misc-no-recursion): bounded by ADDRESS_DEPTH */
+static bool visit_part(struct level *level, struct part *part, struct leaf leaf)
+{
+    bool stored = part_is_stored(part), nested;
+    bool may_be_claimed = level->walk->externals.addresses.count &&
+                          level->listing.format->holds_files && !part->dtype && !part->overhead &&
+                          (stored || !level->source->remote);
+    char *address = NULL;
+    bool good = looks_nested(level, part, &nested) &&
+                ((stored && !nested && !may_be_claimed) || (address = address_of(level, part)));
+
+    if (!stored) {
+        leaf.address = address;
+        leaf.offset = 0;
+        leaf.bytes = leaf.unpacked = part->unpacked;
+    }
+    if (good && (nested || (may_be_claimed && is_claimed(level, address)))) {
+        good = descend(level, part, leaf, address);
+    } else if (good) {
+        if (leaf.bytes == UNKNOWN && !level->source->remote) {
+            leaf.bytes = 0;
+            good = part_extract_within(&level->listing, part, &level->walk->allowance,
+                                       counting_sink(&leaf.bytes));
+            leaf.unpacked = leaf.bytes;
+        }
+        if (good)
+            emit(level->walk, &leaf);
+    }
+    free(address);
+    return good;
+}
+
+/* NOLINTNEXTLINE(misc-no-recursion): bounded by ADDRESS_DEPTH */
+static bool visit_stretch(void *context, struct stretch stretch)
+{
+    struct level *level = context;
+    struct part *part = stretch.part;
+    uint64_t bytes = stretch.end - stretch.offset;
+    struct leaf leaf = {level->self.address,
+                        level->within,
+                        stretch.name,
+                        "store",
+                        .offset = level->self.offset + stretch.offset,
+                        .bytes = bytes,
+                        .unpacked = bytes,
+                        .stored = stored_before(level, stretch.end) -
+                                  stored_before(level, stretch.offset)};
+
+    if (level->two_passes && (part && may_name_other_files(part->name)) != level->models)
+        return true;
+    if (!part || (part_is_stored(part) && bytes < part->bytes))
+        return emit(level->walk, &leaf);
+    leaf.dtype = part->dtype;
+    leaf.shape = part->shape;
+
+    /* An array is known by the name of its file. */
+    if (level->listing.format == &format_npy && level->within && level->listing.count == 1)
+        leaf.name = level->self.name;
+    if (part_is_stored(part) || (part_can_unpack(part) && !level->walk->stored_only)) {
+        if (visit_part(level, part, leaf))
+            return !level->walk->ended;
+        report_fault(level);
+    }
+    leaf.method =
+        part->encrypted && strcmp(part->method, "store") == 0 ? "encrypted" : part->method;
+    leaf.unpacked = part->unpacked;
+    return emit(level->walk, &leaf);
+}
+
+/* Returns how many files were known before. */
+static size_t note_externals(struct level *level)
+{
+    struct walk *walk = level->walk;
+    size_t known = walk->externals.addresses.count;
+
+    for (size_t i = 0; !walk->stored_only && i < level->listing.count; i++) {
+        const struct part *part = listing_part(&level->listing, i);
+
+        if (part->file && !externals_add(&walk->externals, level->source->path, part->file, part))
+            report_fault(level);
+    }
+    return known;
+}
+
+/* What the models of an archive name can only be in that archive. */
+static void settle_externals(struct level *level, size_t from)
+{
+    const struct externals *externals = &level->walk->externals;
+    size_t length = strlen(level->source->path) + strlen(ADDRESS_SEPARATOR);
+
+    for (size_t i = from; i < externals->addresses.count; i++) {
+        struct external *external = externals_at(externals, i);
+        const char *key = external->address + MIN(length, strlen(external->address));
+
+        if (!external->listed && listing_index(&level->listing) &&
+            !listing_lookup(&level->listing, key, strlen(key))) {
+            error_set("lacks '%.200s', in which a model keeps its data", key);
+            report_fault(level);
+        }
+        external->listed = true;
+    }
+}
+
+/* The models of an archive go first, so that their data files are known when those come. */
+/* NOLINTNEXTLINE(misc-no-recursion): bounded by ADDRESS_DEPTH */
+static void walk_listing(struct level *level)
+{
+    struct listing *listing = &level->listing;
+    size_t known = note_externals(level);
+
+    if (listing->notice) {
+        error_set("%s", listing->notice);
+        level->walk->report(level->walk->context, level->source->path, false);
+    }
+    if (listing->fault) {
+        error_set("%s", listing->fault);
+        report_fault(level);
+    }
+    for (size_t i = 0;
+         listing->format->holds_files && !level->walk->stored_only && i < listing->count; i++)
+        level->two_passes |= may_name_other_files(listing_part(listing, i)->name);
+    level->models = level->two_passes;
+    bool good = listing_cover(listing, visit_stretch, level);
+    level->models = false;
+    if ((!good || (level->two_passes && !listing_cover(listing, visit_stretch, level))) &&
+        !level->walk->ended)
+        report_fault(level);
+    if (listing->format->holds_files)
+        settle_externals(level, known);
+}
+
+/* Returns false if it is a leaf after all. A file that is damaged is reported; any other part that
+ * does not parse only happened to start as a container does. */
+/* NOLINTNEXTLINE(misc-no-recursion): bounded by ADDRESS_DEPTH */
+static bool walk_source(struct level *level, bool is_file)
+{
+    struct listing *listing = &level->listing;
+    struct external *external = externals_find(&level->walk->externals, level->source->path);
+    bool opened = external && external->parts.size
+                      ? external_list(external, listing, level->source)
+                      : listing_open(listing, level->source, -1, true) && listing_complete(listing);
+
+    if (external)
+        external->listed = true;
+    if (opened && level->depth == ADDRESS_DEPTH)
+        opened =
+            fail("is not opened, as it lies at the limit of %d parts within parts", ADDRESS_DEPTH);
+    if (opened)
+        walk_listing(level);
+    else if (!listing->unknown && (is_file || !listing->container.malformed))
+        report_fault(level);
+
+    bool is_leaf = !opened && (level->within || listing->unknown);
+    listing_close(listing);
+    return !is_leaf;
+}
+
+void leaves_walk(struct walk *walk, struct source *source, const char *name, int depth)
+{
+    struct level level = {walk, .source = source, .within = name, .depth = depth,
+                          .levels = name != NULL};
+
+    level.self = (struct leaf){source->path,
+                               NULL,
+                               name ? name : "(whole)",
+                               "store",
+                               .bytes = source->size,
+                               .unpacked = source->size,
+                               .stored = source->size};
+    if (!allowance_start(&walk->allowance, source->size))
+        report_fault(&level);
+    else if (level.levels == walk->levels || !walk_source(&level, true))
+        emit(walk, &level.self);
+}

@@ -1,0 +1,222 @@
+#!/usr/bin/env bats
+# partls -R.
+load support/common
+
+# adds_up OPERAND [FILE...]: `stored` sums to the size of those files, or else of the operand.
+adds_up() {
+    local sum
+    sum=$(partls -R "$1" | total stored)
+    same "$1 $sum" "$1 $(cat "${@:$(($# > 1 ? 2 : 1))}" | wc -c)"
+}
+
+payload() {
+    awk -F '\t' 'NR == 1 || $2 !~ /^\((header|padding)\)$/'
+}
+
+one_of_each() {
+    mkdir each
+    for kind in sample_zip npz sample_model gguf onnx varint_onnx listing_onnx tflite elf tar pte coreml bsd_ar; do
+        containers $kind >each/$kind
+    done
+    containers streamed_zip | cat >each/streamed_zip
+    for form in zip deflated old; do checkpoint views $form 2 >each/torch_$form; done
+    containers npy "'<f4'" '(3, 4)' 48 >each/array
+    gzip -k each/tar
+    xz -k each/gguf
+}
+
+@test "the leaves of containers within containers have addresses, and their way there" {
+    containers sample_model >model.safetensors
+    echo hello >note
+    tar -cf m.tar model.safetensors
+    gzip m.tar
+    containers archive 0 m.tar.gz a/note=note >outer.zip
+    partls -R outer.zip | has_header 'name part offset bytes unpacked packed ratio_pct method dtype shape within stored values'
+    inner=m.tar.gz::m.tar
+    partls -R outer.zip | payload | gives name,part,bytes,method,within,values \
+        "outer.zip::$inner w 24 store $inner::model.safetensors 12" "outer.zip::$inner none 0 store $inner::model.safetensors 0" \
+        "outer.zip::$inner one 2 store $inner::model.safetensors 1" 'outer.zip a/note 6 store NA NA'
+    partls -R --depth 1 outer.zip | payload | gives name,part 'outer.zip m.tar.gz' 'outer.zip a/note'
+    partls -R --depth 2 -n shown outer.zip | payload | gives name,part,bytes "shown::$inner m.tar 10240" 'shown a/note 6'
+    partls -R note | gives part,bytes,within,stored '(whole) 6 NA 6'
+    partls -R </dev/null | gives part,stored '(whole) 0'
+}
+
+@test "in every format, alone or packed, stored adds up and every leaf can be measured" {
+    one_of_each
+    for file in each/*; do
+        adds_up "$file"
+        partls -R -n "$file" < <(cat "$file") | total stored | cmp - <(wc -c <"$file" | tr -d ' ')
+    done
+    same "$(partls -R each | grep -F '(gap)' | cut -f 1)" ''
+    containers archive 8 each/* >all.zip
+    tar -cJf all.txz each all.zip
+    for file in all.zip all.txz; do
+        adds_up $file
+        partls -R $file | deflratio -r - | pick part,bytes | cmp - <(partls -R $file | pick part,bytes)
+    done
+}
+
+@test "stored adds up however a file is damaged" {
+    one_of_each
+    mkdir damaged
+    (cd each && containers damage ../damaged 40 ./*)
+    fails 1 'is damaged' partls -R damaged
+    same "$(total stored <out)" "$(cat damaged/* | wc -c | tr -d ' ')"
+    same "$(grep -cv '^partls: damaged/' err)" 0
+}
+
+@test "what is not payload is named" {
+    containers gguf 32 '<' 900 | partls -R | gives part,shape '(header) NA' '(metadata words) NA' '(header) NA' '(padding) NA' \
+        'h 3x5' '(padding) NA' 'q 2x256' 'new 7' 'z 32'
+    containers tar USTAR | partls -R | head -n 4 | gives part,bytes '(header) 512' 'é 513' '(padding) 511'
+    { containers sample_model; artifact 5000; } | partls -R | tail -n 1 | cut -f 2,4 | has_header '(gap) 5000'
+    containers npz 8 | partls -R | grep 'within\|w.npy' | gives part,bytes,shape '(header) 128 NA' 'w.npy 12 2x3'
+    containers npy "'<f4'" '(3, 4)' 48 1 True | partls -R | payload | gives shape 4x3
+}
+
+@test "a checkpoint's tensors are named by their keys, in each form and protocol, and a shared one counts once" {
+    for form in zip deflated old; do
+        for protocol in 2 3 4 5; do
+            checkpoint training $form $protocol >model.pt
+            partls -R model.pt | awk -F '\t' '$9 != "NA"' | gives part,bytes,dtype,shape,within 'model.embed 24 f16 4x3 NA' \
+                'optimizer.state.0.exp_avg 48 f32 4x3 NA' 'optimizer.state.0.step 8 i64 scalar NA'
+        done
+        same "$(partls -x optimizer.state.0.step model.pt)" 22222222
+        winent model.pt::model.embed | gives bytes 24
+    done
+}
+
+@test "views of a storage are leaves, and so is what no tensor uses" {
+    for form in zip old; do
+        checkpoint views $form 2 | partls -R | payload | grep -v archive/ | gives part,bytes,dtype,shape 'slices.0 40 f32 10' \
+            'slices.1 40 f32 2x5' '(unused by slices.1) 320 NA NA' 'expanded 4 f32 1' 'fp8 6 f8_e5m2 6'
+    done
+}
+
+@test "objects of any class are passed through, and nothing is run" {
+    for protocol in 2 5; do
+        checkpoint objects zip $protocol | partls -R | awk -F '\t' '$9 != "NA"' | gives part net.fc.weight settings.mean pairs.old
+    done
+    [ ! -e ran ]
+}
+
+@test "a pickle past a limit is refused, and its zip is still listed" {
+    for pair in "stack:stack, over the limit" 'memo:objects in a pickle, over the limit' 'opcode:unknown opcode'; do
+        checkpoint "${pair%%:*}" deflated 2 >model.pt
+        fails 1 "${pair#*:}" partls -R model.pt
+        payload <out | gives part archive/data.pkl archive/version
+        fails 1 "${pair#*:}" partls < <(checkpoint "${pair%%:*}" old 2)
+    done
+}
+
+@test "a folder counts each file once, follows links to files only, and leaves out .git" {
+    mkdir -p blobs model/{.git,sub} elsewhere
+    containers sample_model >blobs/hash
+    ln -s ../blobs/hash model/a.safetensors
+    ln -s ../../blobs/hash model/sub/again
+    ln -s ../elsewhere model/folder
+    mkfifo model/pipe
+    echo text | tee elsewhere/file model/.git/config >model/sub/text
+    partls -R model/ | payload | gives name,part,within 'model/a.safetensors w a.safetensors' \
+        'model/a.safetensors none a.safetensors' 'model/a.safetensors one a.safetensors' 'model/sub/text sub/text NA'
+    partls -R --depth 1 model | gives part a.safetensors sub/text
+    fails 1 'is a directory' partls model
+    printf 'version https://git-lfs.github.com/spec/v1\noid sha256:0\nsize 1\n' >model/pointer
+    fails 1 'pointer: is a Git LFS pointer' partls -R model
+    same "$(total stored <out)" "$(cat blobs/hash model/{pointer,sub/text} | wc -c | tr -d ' ')"
+}
+
+@test "a model includes its data files, once, alone, in a folder or in an archive" {
+    mkdir model
+    containers external_onnx ./a.data >model/m.onnx
+    cp model/m.onnx model/twin.onnx
+    printf ....abababab >model/a.data
+    partls -R model/m.onnx | payload | gives name,part,offset,bytes,within 'model/a.data far 4 8 a.data'
+    adds_up model/m.onnx model/{m.onnx,a.data}
+    adds_up model model/*
+    partls -R model | payload | gives part,within 'far a.data'
+    containers archive 8 model/* >model.zip
+    adds_up model.zip
+    partls -R model.zip | payload | winent -r - | gives name,part,entropy 'model.zip::model/a.data far 1.0000'
+    containers compiled_tflite >model.tflite
+    cp model/a.data weights
+    adds_up model.tflite model.tflite weights
+}
+
+@test "a data file that is missing, or outside the model's folder, is an error" {
+    mkdir model
+    printf ....abababab >secret
+    for location in ../secret "$PWD/secret" a/../../secret; do
+        containers external_onnx "$location" >model/m.onnx
+        fails 1 "not within the model's folder" partls -R model/m.onnx
+        gives part '(header)' <out
+    done
+    containers external_onnx gone >model/m.onnx
+    fails 1 'model/gone: No such file' partls -R model/m.onnx
+    fails 1 "lacks 'model/gone'" partls -R < <(containers archive 0 model/m.onnx)
+}
+
+@test "an index includes its shards" {
+    containers sample_model | tee a.safetensors >b.safetensors
+    echo '{"weight_map": {"x": "a.safetensors", "y": "b.safetensors", "z": "a.safetensors"}}' >model.index.json
+    adds_up model.index.json model.index.json ./*.safetensors
+    same "$(partls -R model.index.json | pick within | uniq | xargs)" 'NA a.safetensors b.safetensors'
+    echo '{"weight_map": {"x": "../a.safetensors"}}' >model.index.json
+    fails 1 'not within' partls -R model.index.json
+}
+
+@test "a damaged inner container is a leaf with a message, and the rest is listed" {
+    containers gguf | head -c 300 >cut.gguf
+    containers sample_model >model
+    gzip <model | head -c 60 >cut.gz
+    containers archive 8 cut.gguf cut.gz model >all.zip
+    fails 1 'all.zip::cut.gguf: is truncated*all.zip::cut.gz: cut: is truncated' partls -R all.zip
+    payload <out | gives part,method 'cut.gguf store' 'cut gzip' 'w store' 'none store' 'one store'
+    same "$(total stored <out)" "$(wc -c <all.zip | tr -d ' ')"
+    fails 1 truncated partls -RN cut.gguf
+    silent cat out
+}
+
+@test "a member that cannot be unpacked keeps its method, which -r refuses" {
+    containers method_zip bzip2 >archive
+    partls -R archive >table
+    payload <table | gives name,method,unpacked 'archive bzip2 700000'
+    fails 1 'is compressed (bzip2)' winent -r table
+}
+
+@test "members of one name each have an address" {
+    seq 100 >a
+    seq 200 >b
+    containers archive 8 same=a same=b 'same#2=a' >twice.zip
+    partls -R twice.zip | payload | winent -r - | gives name,bytes 'twice.zip::same 292' 'twice.zip::same#3 692' 'twice.zip::same#2 292'
+}
+
+@test "depth and unpacked bytes have limits" {
+    containers sample_model >deep
+    for _ in {1..7}; do gzip -c deep >packed && mv packed deep; done
+    partls -R deep | payload | gives part w none one
+    gzip deep
+    fails 1 'limit of 8 parts within parts' partls -R deep.gz
+    same "$(total stored <out)" "$(wc -c <deep.gz | tr -d ' ')"
+    head -c 5M /dev/zero | gzip >zeros.gz
+    BYTECOST_MAX_UNPACKED=1M fails 1 'past the limit of 1048576 unpacked bytes' partls -R zeros.gz
+    BYTECOST_MAX_UNPACKED=1M fails 1 'past the limit' winent zeros.gz::zeros
+    containers hollow_zip bomb.zip a:900000000000:100
+    fails 1 'past the limit' winent bomb.zip::a
+}
+
+@test "stored adds up for every file of the corpus, and its checkpoints have the right tensors" {
+    need_corpus
+    cd "$CORPUS"
+    partls -R . >"$BATS_TEST_TMPDIR/all" || :
+    find . -type f -exec wc -c {} + | awk '$2 != "total" { print $2, $1 }' | sort |
+        cmp - <(pick name,stored <"$BATS_TEST_TMPDIR/all" | awk '{ sub(/::.*/, "", $1); sum[$1] += $NF } END { for (f in sum) print f, sum[f] }' | sort)
+    cd containers
+    listing=$(partls -R ./*.{pt,pth,pte,tflite,mlpackage} | pick name,part,offset,bytes,dtype,shape | cut -c 3-)
+    same "$(pick name,part,offset,bytes,dtype,shape <parts.tsv | grep -vxFf <(echo "$listing"))" ''
+    same "$(grep -c '(gap)' <<<"$listing")" 0
+    grep -F 'edgetpu-custom-op.0 980 778324' <<<"$listing"
+    grep -E 'QnnBackend.0 [0-9]+ 1331456' <<<"$listing"
+    same "$(grep -F weight.bin <<<"$listing" | grep f16 | cut -d ' ' -f 6 | xargs)" '131072 512 32768 64'
+}
