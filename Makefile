@@ -12,9 +12,10 @@ PKG_CONFIG ?= pkg-config
 BUILD = build
 
 # What the code needs, whatever CFLAGS says. Without contraction, figures do not depend on the CPU.
+# Without traps, a loop that chooses between floats can become vectors.
 # The last flag keeps clang from reporting each `omp simd` loop that it leaves scalar.
 OWN_CPPFLAGS = -Ilib -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 -DVERSION='"$(VERSION)"'
-OWN_CFLAGS = -std=c11 -pthread -fopenmp-simd -ffp-contract=off -Wall -Wextra -Wno-pass-failed
+OWN_CFLAGS = -std=c11 -pthread -fopenmp-simd -ffp-contract=off -fno-trapping-math -Wall -Wextra -Wno-pass-failed
 STRICT = -Wconversion -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Werror
 SANITIZE = -fsanitize=address,undefined -fno-sanitize-recover=all
 
@@ -23,10 +24,10 @@ ICONV := $(if $(filter Darwin OpenBSD,$(shell uname)),-liconv)
 
 # The tools, and the libraries that each one links.
 FILTERS = winent fp16split deflratio medpred tilestream becost pickmin partls winclass paircost entplot sizefit tilepack \
-	bytecost-sample
+	sumby sizediff tabfmt dupcost quantcost bytecost-sample
 TOOLS = $(filter-out $(LEFT_OUT),$(FILTERS)) bytecost
 CODECS = zlib libzstd libbrotlienc libbrotlidec liblzma
-OPTIONAL = libpng libcurl jansson
+OPTIONAL = libpng libcurl jansson libxxhash
 PACKAGES = $(CODECS) $(filter-out $(MISSING),$(OPTIONAL))
 deflratio_PACKAGES = zlib
 medpred_PACKAGES = libpng
@@ -37,6 +38,7 @@ libpng_PACKAGES = libpng
 winclass_PACKAGES = zlib
 paircost_PACKAGES = $(CODECS)
 becost_PACKAGES = $(CODECS)
+dupcost_PACKAGES = libxxhash
 partls_PACKAGES = zlib libzstd liblzma libcurl jansson
 
 # What an optional library is needed for is left out without it. `make MISSING=libpng` leaves one
@@ -45,7 +47,9 @@ ifeq ($(filter deps,$(MAKECMDGOALS)),)
 MISSING := $(strip $(foreach name,$(OPTIONAL),$(shell $(PKG_CONFIG) --exists $(name) 2>/dev/null || echo $(name))))
 endif
 NO_PNG = $(filter libpng,$(MISSING))
-LEFT_OUT = $(if $(filter libcurl jansson,$(MISSING)),partls)
+NO_PARTS = $(filter libcurl jansson,$(MISSING))
+NO_HASH = $(filter libxxhash,$(MISSING))
+LEFT_OUT = $(if $(NO_PARTS),partls) $(if $(NO_HASH),dupcost)
 
 # For the flags, pkg-config is asked only as a recipe runs: `make deps` may just have installed them.
 package_flags = $(if $(filter-out $(MISSING),$2),$(shell $(PKG_CONFIG) $1 $(filter-out $(MISSING),$2)))
@@ -55,7 +59,7 @@ LINK = $(CC) $(OWN_CFLAGS) $(CFLAGS) $(LDFLAGS) -o $@ $^ \
 	$(call package_flags,--libs,$($(@F)_PACKAGES)) $(ICONV) -lm $(LDLIBS)
 
 LIBRARY_SOURCES = $(filter-out $(if $(NO_PNG),lib/image/png.c,lib/image/no_png.c) \
-	$(if $(LEFT_OUT),lib/parts/%),$(wildcard lib/*/*.c))
+	$(if $(NO_PARTS),lib/parts/%),$(wildcard lib/*/*.c))
 tool_sources = $(wildcard cmd/$1.c cmd/$1/*.c)
 PRODUCT_SOURCES = $(LIBRARY_SOURCES) $(call tool_sources,*)
 TEST_SOURCES = $(wildcard tests/*/*.c)
@@ -81,7 +85,8 @@ UNITS = $(patsubst tests/%.c,$(BUILD)/%,$(wildcard tests/unit/*.c))
 
 all: $(PROGRAMS)
 	$(if $(NO_PNG),@echo 'Left out: reading PNG (Netpbm still works). It needs libpng.')
-	$(if $(LEFT_OUT),@echo 'Left out: partls. It needs libcurl and Jansson.')
+	$(if $(NO_PARTS),@echo 'Left out: partls. It needs libcurl and Jansson.')
+	$(if $(NO_HASH),@echo 'Left out: dupcost. It needs xxHash.')
 
 deps:
 	@sh .ci/deps.sh $(MAKECMDGOALS)

@@ -3,7 +3,7 @@
 # usage: deps.sh [goal ...]
 set -eu
 
-libraries='zlib1g-dev libzstd-dev libbrotli-dev liblzma-dev libpng-dev libjansson-dev'
+libraries='zlib1g-dev libzstd-dev libbrotli-dev liblzma-dev libpng-dev libjansson-dev libxxhash-dev'
 
 # Debian has libcurl for several TLS libraries, which conflict; any will do.
 pkg-config --exists libcurl 2>/dev/null || libraries="$libraries libcurl4-openssl-dev"

@@ -9,7 +9,7 @@ zig="${ZIG_PYTHON:-build/zig/bin/python} -m ziglang cc"
 
 # Our libraries' headers, without this system's own. OpenBSD has iconv as a library too.
 for header in zlib.h zconf.h zstd.h zstd_errors.h lzma.h lzma brotli png.h pngconf.h pnglibconf.h curl \
-    jansson.h jansson_config.h xxhash.h; do
+    jansson.h jansson_config.h xxhash.h xxh_x86dispatch.h; do
     for place in /usr/include /usr/include/*-linux-*; do
         [ ! -e "$place/$header" ] || ln -sfn "$place/$header" "$folder/include/$header"
     done

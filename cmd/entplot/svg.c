@@ -5,9 +5,9 @@
 #include <string.h>
 
 #include "base/error.h"
+#include "cli/label.h"
 #include "cli/process.h"
 #include "draw.h"
-#include "label.h"
 
 /* In pixels. */
 enum {

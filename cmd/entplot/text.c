@@ -6,9 +6,9 @@
 #include <unistd.h>
 
 #include "base/error.h"
+#include "cli/label.h"
 #include "cli/process.h"
 #include "draw.h"
-#include "label.h"
 
 /* The nearest of the 256 colours to the SVG's. All are of middle lightness, to show on dark and on
  * light, and each series has a shape of its own too. */

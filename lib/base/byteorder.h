@@ -22,6 +22,23 @@ static inline uint64_t load_le(const void *bytes, size_t size)
     return LITTLE_ENDIAN_64(value);
 }
 
+/* In a loop, the compiler makes vectors of these two. */
+static inline uint16_t load_le16(const void *bytes)
+{
+    uint16_t value;
+
+    memcpy(&value, bytes, sizeof value);
+    return LITTLE_ENDIAN_64(1) == 1 ? value : __builtin_bswap16(value);
+}
+
+static inline uint32_t load_le32(const void *bytes)
+{
+    uint32_t value;
+
+    memcpy(&value, bytes, sizeof value);
+    return LITTLE_ENDIAN_64(1) == 1 ? value : __builtin_bswap32(value);
+}
+
 static inline void store_le(void *bytes, size_t size, uint64_t value)
 {
     value = LITTLE_ENDIAN_64(value);

@@ -13,6 +13,7 @@ enum {
     TASK_TALLIES = 256 << 10, /* bytes; with small windows this ends a task before its block does */
     BACKLOG_BYTES = 4 << 20,
     BACKLOG_TASKS = 256,
+    READ_AHEAD = 4, /* blocks, for a measure that takes them in order */
 };
 
 /* Whole windows that fit one block, a block of a longer row, or all of a row that is streamed. */
@@ -45,7 +46,7 @@ static uint64_t task_end(const struct run *run)
     struct extent extent;
 
     if (cutter.edge > block_end)
-        return run->measure->merge ? block_end : cutter.edge;
+        return run->measure->stream ? cutter.edge : block_end;
     for (size_t count = 0; count < run->most_tallies && cutter.edge <= block_end; count++)
         if (!cutter_next(&cutter, &extent))
             break;
@@ -103,7 +104,7 @@ static void run_task(void *context, void *item, void *scratch)
     }
     if (!task->done)
         read_block(task);
-    if (!task->done && !tally_block(run, task))
+    if (!task->done && !run->measure->in_order.write && !tally_block(run, task))
         note_failure(task);
 }
 
@@ -123,9 +124,9 @@ static bool take_task(void *context, void *item, void *scratch)
     task->offset = run->offset;
     task->end = end;
     task->reader = input_reader(run->input, run->offset, end);
-    task->reader.block = scratch;
+    task->reader.ahead.bytes = task->reader.block =
+        run->measure->in_order.write ? (void *)task->tallies : scratch;
     task->reader.capacity = READER_BLOCK;
-    task->reader.ahead.bytes = scratch;
     task->done = task->failed = run->abandoned == run->input || output_failed();
 
     /* Each thread reads its own part of a file, but a pipe has to be read now, in turn. */
@@ -148,7 +149,8 @@ static bool give_piece(struct run *run, struct extent piece, void *tally, bool e
     const struct measure *measure = run->measure;
 
     if (run->open.bytes) {
-        measure->merge(run->merged, tally);
+        if (measure->merge)
+            measure->merge(run->merged, tally);
         piece = (struct extent){piece.input, run->open.offset, run->open.bytes + piece.bytes};
         tally = run->merged;
     } else if (!ends_row) {
@@ -161,12 +163,16 @@ static bool give_piece(struct run *run, struct extent piece, void *tally, bool e
 static bool give_pieces(struct run *run, struct task *task)
 {
     struct cutter cutter = cutter_start(task->input, task->offset, task->end);
+    struct sink in_order = run->measure->in_order;
     char *tally = task->tallies;
 
     if (task->failed)
         return fail("%s", task->cause);
     for (struct extent piece; cutter_next(&cutter, &piece); tally += run->stride)
-        if (!give_piece(run, piece, tally, cutter.complete || task->last))
+        if ((in_order.write &&
+             !sink_write(in_order, task->reader.block + (piece.offset - task->offset),
+                         (size_t)piece.bytes)) ||
+            !give_piece(run, piece, tally, cutter.complete || task->last))
             return false;
     return true;
 }
@@ -198,22 +204,25 @@ int measure_run(const struct measure *measure)
     struct run run = {
         .measure = measure,
         .stride = stride,
-        .most_tallies = (size_t)MIN(windows, TASK_TALLIES / stride + 1),
+        .most_tallies = (size_t)MIN(windows, TASK_TALLIES / MAX(stride, 1) + 1),
     };
     struct work work = {
         .take = take_task,
         .run = run_task,
         .give = give_task,
         .context = &run,
-        .task_size = sizeof(struct task) + run.most_tallies * stride,
-        .scratch_size = READER_BLOCK,
+        .task_size = sizeof(struct task) +
+                     (measure->in_order.write ? READER_BLOCK : run.most_tallies * stride),
+        .scratch_size = measure->in_order.write ? 0 : READER_BLOCK,
     };
 
     work.backlog =
-        MIN(MAX(BACKLOG_BYTES / work.task_size, 2 * (size_t)options.jobs), BACKLOG_TASKS);
+        measure->in_order.write
+            ? READ_AHEAD
+            : MIN(MAX(BACKLOG_BYTES / work.task_size, 2 * (size_t)options.jobs), BACKLOG_TASKS);
     if (carry_start_rows()) {
         run.merged = allocate(1, stride);
-        if (!run.merged || !workers_run(&work, options.jobs))
+        if (!run.merged || !workers_run(&work, (int)MIN((size_t)options.jobs, work.backlog)))
             complain(NULL);
         free(run.merged);
     }

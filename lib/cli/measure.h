@@ -1,7 +1,8 @@
 /* Runs a measure over every input or window, on all threads, and reports in order.
  *
  * A measure sums up bytes in a tally. If tallies can be merged, it has `count` and `merge`, and the
- * threads share even a single long row. If not, it has `stream`, and a row is one thread's work. */
+ * threads share even a single long row. If not, it has `stream`, and a row is one thread's work.
+ * A measure that needs all bytes in order has no tally, and the threads only read ahead for it. */
 #ifndef CLI_MEASURE_H
 #define CLI_MEASURE_H
 
@@ -15,6 +16,8 @@ struct measure {
     bool (*stream)(struct reader *reader, void *tally);
     /* Adds the tally of the bytes that directly follow. */
     void (*merge)(void *tally, const void *next);
+
+    struct sink in_order; /* gets a row's bytes before its report */
 
     /* Gets each row's tally, in order and one at a time. An empty input has no windows. */
     bool (*report)(const struct extent *extent, void *tally);

@@ -153,6 +153,8 @@ static bool store(const struct known_flag *entry, char *text)
         *flag->text = text;
         options_need_memory(!is_url(text) || flag->text == &options.name || headers_name_url(text));
     } else {
+        options_need_memory(!flag->list || flag->list == &headers || !is_url(text) ||
+                            headers_name_url(text));
         options_need_memory(flag->list ? strings_add(flag->list, text)
                                        : strings_split(flag->words, text, ','));
     }

@@ -34,7 +34,7 @@ static void declare(const char *column, size_t length)
     char *name = allocate(length + 1, 1);
 
     options_need_memory(name && strings_add(&own, memcpy(name, column, length)));
-    for (size_t i = 0; i < options.label_keys.count; i++) {
+    for (size_t i = 0; name && i < options.label_keys.count; i++) {
         const char *key = options.label_keys.items[i];
 
         if (strcasecmp(key, name) == 0 || strcasecmp(key, "name") == 0)
@@ -191,6 +191,14 @@ void row_bits(double bits)
 void row_fraction(double value)
 {
     write_real(value, 2);
+}
+
+void row_significant(double value)
+{
+    char text[32];
+
+    snprintf(text, sizeof text, "%.6g", value);
+    write_plain(isnan(value) ? "NA" : text);
 }
 
 void row_percent(uint64_t part, uint64_t whole)

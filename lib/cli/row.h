@@ -31,8 +31,9 @@ void row_begin(const char *name, char *const *carried);
 void row_text(const char *text);
 void row_missing(int cells);
 void row_count(uint64_t count);
-void row_bits(double bits);      /* 4 decimals */
-void row_fraction(double value); /* 2 decimals */
+void row_bits(double bits);         /* 4 decimals */
+void row_fraction(double value);    /* 2 decimals */
+void row_significant(double value); /* 6 digits */
 void row_percent(uint64_t part, uint64_t whole);
 void row_number(struct number number);
 

@@ -9,9 +9,9 @@ enum { BATCH = 256 }; /* positions that are hashed together */
 /* Of the 16 bytes before `end`, less four. The constant keeps zeros from being a cut. */
 KERNEL_BODY uint32_t hash_before(const uint8_t *end)
 {
-    uint32_t hash = (uint32_t)load_le(end - 16, 4) * 0x9e3779b1u + (uint32_t)load_le(end - 8, 4);
+    uint32_t hash = load_le32(end - 16) * 0x9e3779b1u + load_le32(end - 8);
 
-    return (hash * 0x85ebca6bu + (uint32_t)load_le(end - 4, 4)) * 0xc2b2ae35u + 0x80000000u;
+    return (hash * 0x85ebca6bu + load_le32(end - 4)) * 0xc2b2ae35u + 0x80000000u;
 }
 
 /* Words four bytes apart are neighbours in a vector, so each of the four phases gets a loop. */

@@ -18,7 +18,7 @@ if [ ! -d "$root" ]; then
     mkdir -p "$root.apt/lists/partial" "$root.apt/archives/partial"
     fetch update
     fetch install -y --download-only --no-install-recommends libc6-dev zlib1g-dev libzstd-dev \
-        libbrotli-dev liblzma-dev libpng-dev libjansson-dev libcurl4-openssl-dev
+        libbrotli-dev liblzma-dev libpng-dev libjansson-dev libxxhash-dev libcurl4-openssl-dev
     for archive in "$root.apt"/archives/*.deb; do dpkg-deb -x "$archive" "$root.part"; done
     find "$root.part" -lname '/*' | while read -r link; do ln -sfn "$root$(readlink "$link")" "$link"; done
     mv "$root.part" "$root"

@@ -1,4 +1,4 @@
-#include "label.h"
+#include "cli/label.h"
 
 #include <locale.h>
 #include <stdio.h>

@@ -1,6 +1,6 @@
 /* Users' text as a label, safe for a terminal and for XML. */
-#ifndef ENTPLOT_LABEL_H
-#define ENTPLOT_LABEL_H
+#ifndef CLI_LABEL_H
+#define CLI_LABEL_H
 
 enum label_style { LABEL_ASCII, LABEL_UNICODE, LABEL_XML };
 

@@ -1,0 +1,163 @@
+/* dupcost: how many bytes of each input came earlier, at any alignment and distance. */
+#include <inttypes.h>
+#include <stdio.h>
+
+#include "base/intern.h"
+#include "base/machine.h"
+#include "cli/measure.h"
+#include "cli/options.h"
+#include "cli/process.h"
+#include "cli/row.h"
+#include "io/address.h"
+#include "io/progress.h"
+#include "seen.h"
+#include "stats/chunker.h"
+#include "stats/digest.h"
+
+enum { LARGEST_MEAN = 4 << 20 };
+
+static struct strings bases;
+static struct seen seen = {.mean = 8 << 10};
+
+static const struct flag flags[] = {
+    {"--base ADDRESS", "count this as seen; repeatable", .list = &bases},
+    {"--chunk SIZE", "the mean size of a chunk (8K)", .size = &seen.mean, .min = LEAST_MEAN_CHUNK},
+    {"--max-memory SIZE", "double the chunks to stay within this (half the machine's)",
+     .size = &seen.memory_limit, .min = 1 << 10},
+    {0},
+};
+
+static const struct tool tool = {
+    .name = "dupcost",
+    .purpose = "Print how many of each input's bytes came earlier, and its hash.",
+    .example = "partls -R model.safetensors | dupcost -r -",
+    .flags = flags,
+    .common = FLAGS_EXTENTS | FLAGS_ROWS | FLAGS_JOBS,
+};
+
+static struct chunker chunker;
+static XXH3_state_t *digest;
+
+/* The first input with each hash, and where its name is in `names`. */
+static struct intern_table hashes;
+static struct buffer name_places, names;
+
+struct verdict {
+    XXH128_canonical_t hash;
+    uint64_t duplicate;
+    const char *copy_of;
+};
+
+static bool add_chunk(void *unused, struct span chunk)
+{
+    static size_t noticed;
+    char text[128];
+
+    (void)unused;
+    if (!seen_add(&seen, XXH3_64bits(chunk.bytes, chunk.size), chunk.size))
+        return false;
+    if (noticed < seen.finest) {
+        noticed = seen.finest;
+        snprintf(text, sizeof text,
+                 "the mean chunk is now %" PRIu64 " bytes, to stay within --max-memory",
+                 seen.mean << noticed);
+        notice(NULL, text);
+    }
+    return true;
+}
+
+static bool add_bytes(void *unused, struct span bytes)
+{
+    (void)unused;
+    XXH3_128bits_update(digest, bytes.bytes, bytes.size);
+    return chunker_add(&chunker, bytes);
+}
+
+static bool remember(const char *name, uint64_t size, struct verdict *verdict)
+{
+    size_t known = hashes.count, number, place = names.size;
+
+    if (!size)
+        return true;
+    if ((number = intern_lookup(&hashes, &verdict->hash, sizeof verdict->hash)) < known) {
+        verdict->copy_of = (char *)names.data + ((size_t *)name_places.data)[number];
+        verdict->duplicate = size;
+        return true;
+    }
+    name_places.size = known * sizeof place;
+    return buffer_append(&names, name, strlen(name) + 1) &&
+           buffer_append(&name_places, &place, sizeof place) &&
+           intern(&hashes, &verdict->hash, sizeof verdict->hash, &number);
+}
+
+/* Without a name, the input has failed. */
+static bool end_input(const char *name, uint64_t size, struct verdict *verdict)
+{
+    bool good = chunker_flush(&chunker) && seen_flush(&seen);
+
+    *verdict = (struct verdict){.duplicate = seen.duplicate};
+    XXH128_canonicalFromHash(&verdict->hash, XXH3_128bits_digest(digest));
+    XXH3_128bits_reset(digest);
+    seen.duplicate = 0;
+    return good && (!name || remember(name, size, verdict));
+}
+
+static bool report(const struct extent *extent, void *unused)
+{
+    const char *part = input_text(extent->input, "part");
+    struct verdict verdict;
+    char hash[2 * sizeof verdict.hash + 1];
+
+    (void)unused;
+    if (!end_input(part           ? part
+                   : options.name ? options.name
+                                  : extent->input->source->path,
+                   extent->bytes, &verdict))
+        return false;
+    for (size_t i = 0; i < sizeof verdict.hash; i++)
+        sprintf(hash + 2 * i, "%02x", verdict.hash.digest[i]);
+    extent_begin_row(extent);
+    row_count(verdict.duplicate);
+    row_percent(verdict.duplicate, extent->bytes);
+    row_text(hash);
+    row_text(verdict.copy_of);
+    row_end();
+    return true;
+}
+
+static bool conclude(const struct extent *whole)
+{
+    return whole || end_input(NULL, 0, &(struct verdict){0});
+}
+
+static bool read_base(const char *address)
+{
+    struct source *source = source_open(address);
+    struct reader reader = {source, .end = source ? source->size : 0};
+
+    progress_expect(reader.end);
+    bool good = source && reader_drain(&reader, (struct sink){add_bytes, NULL}) &&
+                end_input(address, source->size, &(struct verdict){0});
+    if (!good)
+        complain(address);
+    source_close(source);
+    return good;
+}
+
+int main(int argc, char **argv)
+{
+    options_parse(&tool, argc, argv);
+    if (seen.mean > LARGEST_MEAN)
+        usage_error("--chunk is at most %dM", LARGEST_MEAN >> 20);
+    seen.memory_limit = seen.memory_limit ? seen.memory_limit : machine_memory() / 2;
+    chunker = (struct chunker){(size_t)seen.mean, .sink = {add_chunk, NULL}};
+    options_need_memory((digest = XXH3_createState()) || fail(NO_MEMORY));
+    XXH3_128bits_reset(digest);
+    extent_declare(options.window);
+    rows_declare("duplicate duplicate_pct hash copy_of");
+    for (size_t i = 0; i < bases.count; i++)
+        if (!read_base(bases.items[i]))
+            return process_finish();
+    return measure_run(
+        &(struct measure){.in_order = {add_bytes, NULL}, .report = report, .conclude = conclude});
+}

@@ -1,0 +1,32 @@
+/* Writing a grid of cells in one of the forms. */
+#ifndef TABFMT_LAYOUT_H
+#define TABFMT_LAYOUT_H
+
+#include "base/buffer.h"
+#include "units.h"
+
+enum form { FORM_TEXT, FORM_MARKDOWN, FORM_HTML, FORM_TSV };
+
+struct column {
+    const char *heading;
+    struct units units;
+    int width;
+    bool has_text; /* and not only numbers, so that it is set flush left */
+};
+
+/* Each row is given twice: first all to layout_measure, and then all to layout_write. */
+struct layout {
+    enum form form;
+    bool no_header;
+    struct column *columns;
+    size_t count;
+    const char *mark; /* a cell of the current row that gets a star, as do its equals; or NULL */
+    struct buffer text;
+};
+
+bool layout_measure(struct layout *layout, char *const *cells);
+bool layout_begin(struct layout *layout);
+bool layout_write(struct layout *layout, char *const *cells);
+void layout_end(const struct layout *layout);
+
+#endif
