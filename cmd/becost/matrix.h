@@ -4,13 +4,18 @@
 
 #include "backends/backends.h"
 #include "base/workers.h"
-#include "cli/extent.h"
+#include "cli/batch.h"
 #include "roundtrip.h"
 
-/* Gets each input or window in order, with one cost for each backend. */
-typedef void matrix_report(const struct extent *extent, const struct cost *costs);
+struct matrix_settings {
+    const struct backends *backends;
+    struct budget budget;
+    int repeats;
+};
 
-/* Complains of what fails. */
-void matrix_run(const struct backends *backends, struct budget budget, matrix_report *report);
+/* Fills in the costs: for each entry, one a backend. Complains of what fails. A byte of an entry
+ * counts as `weight` bytes of progress. */
+void matrix_measure(const struct matrix_settings *settings, const struct batch_entry *entries,
+                    size_t count, double weight, struct cost *costs);
 
 #endif

@@ -4,7 +4,8 @@
 #include <string.h>
 
 #include "base/error.h"
-#include "io/reader.h"
+#include "commands.h"
+#include "io/progress.h"
 
 struct roundtrip {
     struct coder encoder, decoder;
@@ -39,7 +40,7 @@ static bool decode(void *context, struct span packed)
     return coder_pump(&trip->decoder, packed, false, (struct sink){compare, trip});
 }
 
-static bool round_trip(struct roundtrip *trip, uint64_t size)
+static bool round_trip(struct roundtrip *trip, uint64_t size, double weight)
 {
     do {
         struct span block = {trip->plain.block, 0};
@@ -49,22 +50,24 @@ static bool round_trip(struct roundtrip *trip, uint64_t size)
         if (!coder_pump(&trip->encoder, block, !reader_left(&trip->plain),
                         (struct sink){decode, trip}))
             return false;
+        progress_add((uint64_t)(weight * (double)block.size));
     } while (reader_left(&trip->plain));
     return (trip->decoder.done && trip->matched == size) || fail("the stream ends too soon");
 }
 
-bool roundtrip_run(const struct backend *backend, struct source *source, uint64_t offset,
-                   uint64_t size, struct cost *cost)
+static bool run_library(const struct measurement *job, struct cost *cost)
 {
-    struct roundtrip trip = {.plain = {.source = source, .offset = offset, .end = offset + size}};
+    const struct backend *backend = job->backend;
+    uint64_t size = job->input.bytes;
+    struct roundtrip trip = {
+        .plain = {job->input.source, job->input.offset, job->input.offset + size, .quiet = true}};
 
     trip.original = trip.plain;
-    trip.original.quiet = true;
     bool good = reader_allocate(&trip.plain, CODEC_BLOCK) &&
                 reader_allocate(&trip.original, READER_BLOCK) &&
                 coder_open(&trip.encoder, &backend->codec->encoder, backend, size) &&
                 coder_open(&trip.decoder, &backend->codec->decoder, backend, size) &&
-                round_trip(&trip, size);
+                round_trip(&trip, size, job->weight);
     coder_close(&trip.encoder);
     coder_close(&trip.decoder);
     reader_free(&trip.plain);
@@ -74,11 +77,33 @@ bool roundtrip_run(const struct backend *backend, struct source *source, uint64_
         .encode_ns = trip.encoder.nanoseconds,
         .decode_ns = trip.decoder.nanoseconds,
         .decode_memory = trip.decoder.peak_memory,
-        .failed = !good,
     };
     if (!good && !trip.plain.failed && !trip.original.failed)
         error_set("%s: %s", backend->name, error_cause());
     return good;
+}
+
+static bool run_command(const struct measurement *job, struct cost *cost)
+{
+    bool good = command_run(job->backend, job->input, cost);
+
+    progress_add((uint64_t)(job->weight * (double)job->input.bytes));
+    return good || fail("%s: %s", job->backend->name, error_cause());
+}
+
+bool roundtrip_run(const struct measurement *job, struct cost *cost)
+{
+    struct cost best = {.encode_ns = UINT64_MAX, .decode_ns = UINT64_MAX};
+
+    for (int i = 0; i < job->repeats; i++) {
+        if (!(job->backend->codec == &codec_command ? run_command : run_library)(job, cost)) {
+            *cost = (struct cost){.failed = true};
+            return false;
+        }
+        cost->encode_ns = best.encode_ns = MIN(best.encode_ns, cost->encode_ns);
+        cost->decode_ns = best.decode_ns = MIN(best.decode_ns, cost->decode_ns);
+    }
+    return true;
 }
 
 void cost_add(struct cost *sum, const struct cost *cost)
@@ -87,5 +112,6 @@ void cost_add(struct cost *sum, const struct cost *cost)
     sum->encode_ns += cost->encode_ns;
     sum->decode_ns += cost->decode_ns;
     sum->decode_memory = MAX(sum->decode_memory, cost->decode_memory);
+    sum->error += cost->error;
     sum->failed |= cost->failed;
 }

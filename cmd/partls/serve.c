@@ -36,29 +36,6 @@ static void *end_with_client(void *unused)
     return unused;
 }
 
-static bool reply(bool good, struct message message)
-{
-    message.kind = good ? MESSAGE_DONE : MESSAGE_FAILED;
-    message.text = good ? NULL : (char *)error_cause();
-    bool sent = message_send(CLIENT, message);
-
-    if (message.fd >= 0)
-        close(message.fd);
-    return sent;
-}
-
-static bool write_to_pipe(void *fd, struct span bytes)
-{
-    while (bytes.size) {
-        ssize_t put = write(*(int *)fd, bytes.bytes, bytes.size);
-
-        if (put < 0 && errno != EINTR)
-            return fail("%s", strerror(errno));
-        span_skip(&bytes, (size_t)MAX(put, 0));
-    }
-    return true;
-}
-
 /* From here on, the tool shows the progress. */
 static bool send_stream(struct source *source, const struct message *request)
 {
@@ -68,12 +45,12 @@ static bool send_stream(struct source *source, const struct message *request)
 
     progress_stop();
     if (pipe(ends) != 0)
-        return reply(fail("%s", strerror(errno)), (struct message){.fd = -1});
+        return message_reply(CLIENT, fail("%s", strerror(errno)), (struct message){.fd = -1});
     pipe_widen(ends[1]);
-    bool good = reply(true, (struct message){.fd = ends[0]}) &&
-                reader_drain(&reader, (struct sink){write_to_pipe, &ends[1]});
+    bool good = message_reply(CLIENT, true, (struct message){.fd = ends[0]}) &&
+                reader_drain(&reader, (struct sink){write_fully, &ends[1]});
     close(ends[1]);
-    return reply(good, (struct message){.fd = -1});
+    return message_reply(CLIENT, good, (struct message){.fd = -1});
 }
 
 static bool answer(struct resolver *resolver, const struct message *request)
@@ -85,7 +62,7 @@ static bool answer(struct resolver *resolver, const struct message *request)
     if (source && request->kind == MESSAGE_OPEN && source->ops->descriptor)
         found.fd = source->ops->descriptor(source, &found.offset);
     bool sent = source && request->kind == MESSAGE_STREAM ? send_stream(source, request)
-                                                          : reply(source, found);
+                                                          : message_reply(CLIENT, source, found);
     source_close(source);
     return sent;
 }

@@ -20,7 +20,7 @@ static const struct set {
     {"maximum", {"zlib-9", "zstd-19", "brotli-9", "brotli-11"}},
 };
 
-static const struct backend *find(const struct backends *backends, const char *name)
+const struct backend *backends_find(const struct backends *backends, const char *name)
 {
     for (size_t i = 0; i < backends->count; i++)
         if (strcmp(backends->items[i].name, name) == 0)
@@ -28,10 +28,10 @@ static const struct backend *find(const struct backends *backends, const char *n
     return NULL;
 }
 
-static void add(struct backends *backends, const struct backend *backend)
+void backends_add_one(struct backends *backends, const struct backend *backend)
 {
     assert(backend);
-    if (!find(backends, backend->name)) {
+    if (!backends_find(backends, backend->name)) {
         assert(backends->count < MOST_BACKENDS);
         backends->items[backends->count++] = *backend;
     }
@@ -47,7 +47,7 @@ void backends_add_all(struct backends *backends)
                 snprintf(backend.name, sizeof backend.name,
                          codecs[i]->max_level == NO_LEVELS ? "%s" : "%s-%d%s", codecs[i]->name,
                          level, variant ? codecs[i]->variant : "");
-                add(backends, &backend);
+                backends_add_one(backends, &backend);
             }
 }
 
@@ -75,13 +75,13 @@ bool backends_add(struct backends *backends, const char *name)
     for (const struct set *set = sets; set < sets + LENGTH(sets); set++)
         if (strcmp(set->name, name) == 0) {
             for (const char *const *member = set->members; *member; member++)
-                add(backends, find(&all, *member));
+                backends_add_one(backends, backends_find(&all, *member));
             return true;
         }
-    const struct backend *backend = find(&all, name);
+    const struct backend *backend = backends_find(&all, name);
     if (!backend)
         return explain(name);
-    add(backends, backend);
+    backends_add_one(backends, backend);
     return true;
 }
 

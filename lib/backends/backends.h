@@ -7,7 +7,7 @@
 /* Our own coders. The `hint` of their backends is the struct tiling of a bare tile stream. */
 extern const struct codec codec_rice, codec_order0, codec_order1, codec_mix;
 
-enum { MOST_BACKENDS = 128 };
+enum { MOST_BACKENDS = 256 };
 
 struct backends {
     struct backend items[MOST_BACKENDS];
@@ -16,6 +16,9 @@ struct backends {
 
 /* Adds a backend, or the members of a set, unless they are there already. */
 bool backends_add(struct backends *backends, const char *name);
+/* The caller makes sure that there is room. */
+void backends_add_one(struct backends *backends, const struct backend *backend);
+const struct backend *backends_find(const struct backends *backends, const char *name);
 void backends_add_all(struct backends *backends);
 
 /* backends_add for each name. */

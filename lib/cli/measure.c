@@ -5,15 +5,18 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/machine.h"
 #include "base/workers.h"
 #include "cli/options.h"
 #include "cli/process.h"
+#include "io/spool.h"
 
 enum {
     TASK_TALLIES = 256 << 10, /* bytes; with small windows this ends a task before its block does */
     BACKLOG_BYTES = 4 << 20,
     BACKLOG_TASKS = 256,
-    READ_AHEAD = 4, /* blocks, for a measure that takes them in order */
+    HELD_LIMIT = 64 << 20, /* a longer row of a pipe is measured as it comes */
+    READ_AHEAD = 4,        /* blocks, for a measure that takes them in order */
 };
 
 /* Whole windows that fit one block, a block of a longer row, or all of a row that is streamed. */
@@ -21,7 +24,8 @@ struct task {
     struct input *input;
     uint64_t offset, end;
     struct reader reader;
-    bool last; /* of its input */
+    struct source *held; /* its bytes, if they came through a pipe and wait for a thread */
+    bool last;           /* of its input */
     bool done, failed;
     char cause[ERROR_SIZE];
     alignas(max_align_t) char tallies[];
@@ -30,6 +34,7 @@ struct task {
 struct run {
     const struct measure *measure;
     size_t stride, most_tallies;
+    uint64_t held_limit;
 
     struct input *input; /* being cut into tasks, from `offset` on */
     uint64_t offset;
@@ -95,7 +100,15 @@ static void run_task(void *context, void *item, void *scratch)
     const struct run *run = context;
     struct task *task = item;
 
-    (void)scratch;
+    if (task->held) {
+        task->reader = (struct reader){task->held, .end = task->held->size, .block = scratch,
+                                       .capacity = READER_BLOCK};
+        if (!task->done && !run->measure->stream(&task->reader, task->tallies))
+            note_failure(task);
+        source_close(task->held);
+        task->held = NULL;
+        task->done = true;
+    }
     if (!task->done && is_streamed(task)) {
         if (!run->measure->stream(&task->reader, task->tallies))
             note_failure(task);
@@ -106,6 +119,23 @@ static void run_task(void *context, void *item, void *scratch)
         read_block(task);
     if (!task->done && !run->measure->in_order.write && !tally_block(run, task))
         note_failure(task);
+}
+
+static bool can_hold(const struct run *run, const struct task *task)
+{
+    return options.jobs > 1 && task->end - task->offset <= run->held_limit;
+}
+
+static void hold(struct task *task)
+{
+    task->held = spool_create((size_t)(task->end - task->offset));
+    task->reader.quiet = true;
+    for (struct span block; task->held && !task->failed && reader_next(&task->reader, &block);)
+        if (!spool_append(task->held, block.bytes, block.size))
+            note_failure(task);
+    if (!task->held || task->reader.failed)
+        note_failure(task);
+    task->end = task->reader.end;
 }
 
 static bool take_task(void *context, void *item, void *scratch)
@@ -131,7 +161,9 @@ static bool take_task(void *context, void *item, void *scratch)
 
     /* Each thread reads its own part of a file, but a pipe has to be read now, in turn. */
     if (!task->done && !run->input->source->seekable) {
-        if (is_streamed(task))
+        if (is_streamed(task) && can_hold(run, task))
+            hold(task);
+        else if (is_streamed(task))
             run_task(run, task, scratch);
         else
             read_block(task);
@@ -204,6 +236,8 @@ int measure_run(const struct measure *measure)
     struct run run = {
         .measure = measure,
         .stride = stride,
+        .held_limit =
+            measure->stream ? MIN(HELD_LIMIT, machine_memory() / 8 / (uint64_t)options.jobs) : 0,
         .most_tallies = (size_t)MIN(windows, TASK_TALLIES / MAX(stride, 1) + 1),
     };
     struct work work = {

@@ -16,7 +16,7 @@ struct backend {
     const struct codec *codec;
     int level;
     bool variant;
-    char name[24];
+    char name[48];
     const void *hint; /* what the caller knows of the input, in the codec's own terms; or NULL */
     bool probe;       /* only the size matters, so the window need be no larger than the input */
     bool untimed;     /* leave `nanoseconds` at 0, which saves system calls */

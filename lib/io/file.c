@@ -44,6 +44,14 @@ bool read_fully(int fd, uint64_t offset, void *bytes, size_t size)
     return true;
 }
 
+bool write_fully(void *fd, struct span bytes)
+{
+    for (ssize_t put; bytes.size; span_skip(&bytes, (size_t)MAX(put, 0)))
+        if ((put = write(*(int *)fd, bytes.bytes, bytes.size)) < 0 && errno != EINTR)
+            return fail("%s", strerror(errno));
+    return true;
+}
+
 static struct identity identity_of(const struct stat *status)
 {
     return (struct identity){(uint64_t)status->st_dev, (uint64_t)status->st_ino};

@@ -21,4 +21,7 @@ void pipe_widen(int fd);
 /* pread, for exactly `size` bytes. */
 bool read_fully(int fd, uint64_t offset, void *bytes, size_t size);
 
+/* write, as the function of a sink whose context points to a descriptor. */
+bool write_fully(void *fd, struct span bytes);
+
 #endif

@@ -37,7 +37,7 @@ static bool transfer(int socket, bool sending, void *bytes, size_t size, int *fd
             done = sending ? sendmsg(socket, &parts, MSG_NOSIGNAL) : recvmsg(socket, &parts, 0);
         while (done < 0 && errno == EINTR);
         if (done <= 0)
-            return fail("partls, which opens addresses, has ended unexpectedly");
+            return fail("a process that works for this one has ended unexpectedly");
         if (sending) {
             *fd = -1;
         } else if (parts.msg_controllen >= CMSG_LEN(sizeof *fd) &&
@@ -46,6 +46,15 @@ static bool transfer(int socket, bool sending, void *bytes, size_t size, int *fd
             fcntl(*fd, F_SETFD, FD_CLOEXEC);
         }
     }
+    return true;
+}
+
+bool message_connect(int ends[2])
+{
+    if (socketpair(AF_UNIX, SOCK_STREAM, 0, ends) != 0)
+        return fail("cannot talk to another process: %s", strerror(errno));
+    fcntl(ends[0], F_SETFD, FD_CLOEXEC);
+    fcntl(ends[1], F_SETFD, FD_CLOEXEC);
     return true;
 }
 
@@ -76,4 +85,25 @@ bool message_receive(int socket, struct message *message)
         close(message->fd);
     free(message->text);
     return false;
+}
+
+bool message_reply(int socket, bool good, struct message message)
+{
+    message.kind = good ? MESSAGE_DONE : MESSAGE_FAILED;
+    message.text = good ? NULL : (char *)error_cause();
+    bool sent = message_send(socket, message);
+
+    if (message.fd >= 0)
+        close(message.fd);
+    return sent;
+}
+
+bool message_receive_reply(int socket, struct message *reply)
+{
+    if (!message_receive(socket, reply))
+        return false;
+    if (reply->kind == MESSAGE_FAILED)
+        error_set("%s", reply->text);
+    free(reply->text);
+    return reply->kind == MESSAGE_DONE;
 }

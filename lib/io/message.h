@@ -1,5 +1,5 @@
-/* The messages between a tool and the `partls --serve` that opens its addresses. Both ends are of
- * one build, and on one machine. */
+/* Messages between two of our own processes, such as a tool and the `partls --serve` that opens its
+ * addresses. Both ends are of one build, and on one machine. */
 #ifndef IO_MESSAGE_H
 #define IO_MESSAGE_H
 
@@ -22,9 +22,16 @@ struct message {
     char *text; /* or NULL; the receiver frees it */
 };
 
+/* A pair of sockets that other programs do not inherit. */
+bool message_connect(int ends[2]);
+
 bool message_send(int socket, struct message message);
 
 /* Fails if the other end has gone. */
 bool message_receive(int socket, struct message *message);
+
+/* A reply is the message, or else the latest error. Sending one closes its descriptor. */
+bool message_reply(int socket, bool good, struct message message);
+bool message_receive_reply(int socket, struct message *reply);
 
 #endif

@@ -1,5 +1,6 @@
 #include "io/progress.h"
 
+#include <math.h>
 #include <pthread.h>
 #include <signal.h>
 #include <stdatomic.h>
@@ -10,7 +11,11 @@
 
 #include "base/error.h"
 
-enum { QUIET_TICKS = 4, TICK_NS = 250 * 1000 * 1000 };
+enum {
+    QUIET_TICKS = 4,
+    RATE_TICKS = 80 /* over which the rate is averaged */,
+    TICK_NS = 250 * 1000 * 1000
+};
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static const char *tool_name;
@@ -38,31 +43,39 @@ static void erase_and_die(int number)
     raise(number);
 }
 
-static void draw_count(uint64_t bytes)
+/* The rate is in bytes a tick. */
+static void draw_count(uint64_t bytes, double rate)
 {
     double mebibytes = (double)bytes / (1 << 20), all = (double)total / (1 << 20);
-    char line[128];
+    double seconds = fmin(ceil((double)(total - bytes) / rate * TICK_NS / 1e9), 359999);
+    char line[160];
 
     if (endless || bytes > total)
         snprintf(line, sizeof line, "%s: %.1f MiB\033[K\r", tool_name, mebibytes);
     else
-        snprintf(line, sizeof line, "%s: %.1f of %.1f MiB (%d%%)\033[K\r", tool_name, mebibytes,
-                 all, (int)(100 * mebibytes / all));
+        snprintf(line, sizeof line, "%s: %.1f of %.1f MiB (%d%%), %d:%02d left\033[K\r", tool_name,
+                 mebibytes, all, (int)(100 * mebibytes / all), (int)seconds / 60,
+                 (int)seconds % 60);
     draw(line);
 }
 
 static void *tick(void *unused)
 {
-    uint64_t drawn = 0;
+    uint64_t drawn = 0, last = 0;
+    double rate = 0;
 
     for (unsigned ticks = 1;; ticks++) {
         nanosleep(&(struct timespec){.tv_nsec = TICK_NS}, NULL);
         pthread_mutex_lock(&lock);
+        uint64_t now = done;
+        rate += ((double)(now - last) - rate) / MIN(ticks, RATE_TICKS);
+        last = now;
+
         /* A tool that only waits for its input, or runs in the background, keeps quiet. */
         pid_t foreground = tcgetpgrp(STDERR_FILENO);
-        if (!stopped && ticks >= QUIET_TICKS && done != drawn &&
+        if (!stopped && ticks >= QUIET_TICKS && now != drawn &&
             (foreground < 0 || foreground == getpgrp()))
-            draw_count(drawn = done);
+            draw_count(drawn = now, rate);
         pthread_mutex_unlock(&lock);
     }
     return unused;

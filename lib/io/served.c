@@ -1,12 +1,10 @@
 #include "io/served.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <pthread.h>
 #include <spawn.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <sys/socket.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -62,10 +60,8 @@ static bool start_server(void)
     const char *slash = strrchr(program, '/');
     int ends[2];
 
-    if (socketpair(AF_UNIX, SOCK_STREAM, 0, ends) != 0)
-        return fail("cannot start partls: %s", strerror(errno));
-    fcntl(ends[0], F_SETFD, FD_CLOEXEC);
-    fcntl(ends[1], F_SETFD, FD_CLOEXEC);
+    if (!message_connect(ends))
+        return false;
     char *beside = text_format("%.*spartls", slash ? (int)(slash + 1 - program) : 0, program);
     int error = !beside ? ENOMEM : spawn(access(beside, X_OK) == 0 ? beside : "partls", ends[1]);
     free(beside);
@@ -90,16 +86,6 @@ static bool send_headers(void)
     return headers_sent = lines;
 }
 
-static bool receive_reply(struct message *reply)
-{
-    if (!message_receive(server, reply))
-        return false;
-    if (reply->kind == MESSAGE_FAILED)
-        error_set("%s", reply->text);
-    free(reply->text);
-    return reply->kind == MESSAGE_DONE;
-}
-
 /* Returns whether all of it was sent. Closing the pipe stops one that is not. */
 static bool end_stream(void)
 {
@@ -109,7 +95,7 @@ static bool end_stream(void)
         return true;
     close(stream.pipe);
     stream.source = NULL;
-    return receive_reply(&reply);
+    return message_receive_reply(server, &reply);
 }
 
 static bool ask(enum message_kind kind, const char *address, uint64_t offset, uint64_t size,
@@ -119,7 +105,7 @@ static bool ask(enum message_kind kind, const char *address, uint64_t offset, ui
     return (server >= 0 || start_server()) &&
            (headers_sent || !is_url(address) || send_headers()) &&
            message_send(server, (struct message){kind, offset, size, -1, (char *)address}) &&
-           receive_reply(reply);
+           message_receive_reply(server, reply);
 }
 
 static bool start_stream(const struct source *source, uint64_t offset, uint64_t least_end)

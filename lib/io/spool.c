@@ -61,12 +61,16 @@ static int open_nameless(const char *directory)
     return fd;
 }
 
-static bool spill(struct spool *spool, const uint8_t *bytes, size_t size)
+const char *spool_folder(void)
 {
     const char *directory = getenv("TMPDIR");
 
-    if (!directory || !*directory)
-        directory = "/tmp";
+    return directory && *directory ? directory : "/tmp";
+}
+
+static bool spill(struct spool *spool, const uint8_t *bytes, size_t size)
+{
+    const char *directory = spool_folder();
     if (spool->fd < 0)
         spool->fd = open_nameless(directory);
     for (size_t done = 0; done < size;) {

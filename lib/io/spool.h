@@ -10,6 +10,9 @@ struct source *spool_create(size_t memory);
 bool spool_append(struct source *spool, const void *bytes, size_t size);
 struct sink spool_sink(struct source *spool);
 
+/* TMPDIR, or its default. */
+const char *spool_folder(void);
+
 /* Returns a share of a seekable source, or a spool with all the bytes of a pipe. */
 struct source *spool_if_pipe(struct source *source, size_t memory);
 

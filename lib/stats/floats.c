@@ -4,7 +4,9 @@
 #include <string.h>
 #include <strings.h>
 
+#include "base/byteorder.h"
 #include "base/error.h"
+#include "base/machine.h"
 
 const struct float_type float_types[] = {{"f16", 2, 5},  {"bf16", 2, 8},    {"f32", 4, 8},
                                          {"f64", 8, 11}, {"f8_e4m3", 1, 4}, {"f8_e5m2", 1, 5}};
@@ -41,6 +43,54 @@ static unsigned straddling_field(struct straddle straddle, unsigned low, unsigne
     return (high << 8 | low) >> straddle.shift & straddle.mask;
 }
 
+/* A key is the straddling field with the rest of one of its bytes: the low one of an f16, and the
+ * high one otherwise. So one count for each byte gives both the fields and the lanes. */
+enum { PAIR_TABLES = 8, MOST_KEYS = 4096, FEW_PAIRS = 16 << 10 };
+
+struct pair_counts {
+    uint32_t counts[PAIR_TABLES * (MOST_KEYS + 8)];
+};
+
+/* Table i gets the pairs that start at i, modulo their number. Returns how many pairs it took. */
+KERNEL_BODY size_t count_keys(uint32_t *counts, struct span bytes, unsigned shift, unsigned keys)
+{
+    size_t done = 0;
+
+    for (; done + PAIR_TABLES < bytes.size; done += PAIR_TABLES)
+#pragma GCC unroll 8
+        for (size_t table = 0; table < PAIR_TABLES; table++)
+            counts[table * (keys + 8) +
+                   (load_le16(bytes.bytes + done + table) >> shift & (keys - 1))]++;
+    return done;
+}
+
+/* Returns how many bytes are in the lanes, and are the low byte of a pair that has been counted. */
+static size_t count_pairs(struct float_tally *tally, struct straddle straddle, struct span bytes)
+{
+    unsigned shift = straddle.shift, keys = shift ? 1u << (16 - shift) : straddle.mask + 1;
+    size_t width = tally->type->width;
+    struct pair_counts pairs;
+
+    memset(pairs.counts, 0, PAIR_TABLES * (keys + 8) * sizeof *pairs.counts);
+    size_t done = shift == 0   ? count_keys(pairs.counts, bytes, 0, 1024)
+                  : shift == 7 ? count_keys(pairs.counts, bytes, 7, 512)
+                               : count_keys(pairs.counts, bytes, 4, MOST_KEYS);
+    for (size_t table = 0; table < PAIR_TABLES; table++) {
+        uint64_t *fields = tally->straddling[(table + 1) % width],
+                 *lane = tally->lanes[(table + (shift > 0)) % width].counts;
+
+        for (unsigned key = 0; key < keys; key++) {
+            fields[key & straddle.mask] += pairs.counts[table * (keys + 8) + key];
+            lane[shift ? key >> (8 - shift) : key & 255] += pairs.counts[table * (keys + 8) + key];
+        }
+    }
+    if (shift) {
+        tally->lanes[0].counts[bytes.bytes[0]]++;
+        tally->lanes[0].counts[bytes.bytes[done]]--;
+    }
+    return done;
+}
+
 size_t float_tally_size(bool fields)
 {
     struct float_tally *tally;
@@ -59,15 +109,17 @@ void float_tally_count(struct float_tally *tally, const struct float_type *type,
     memcpy(tally->head, bytes.bytes, edge);
     memcpy(tally->tail + MOST_LANES - edge, bytes.bytes + bytes.size - edge, edge);
     memset(tally->lanes, 0, width * sizeof tally->lanes[0]);
-    histogram_count(tally->lanes, width, bytes);
     if (tally->fields) {
         struct straddle straddle = straddle_of(type);
 
         memset(tally->straddling, 0, width * sizeof tally->straddling[0]);
+        if (bytes.size >= FEW_PAIRS && bytes.size <= UINT32_MAX)
+            span_skip(&bytes, count_pairs(tally, straddle, bytes));
         for (size_t i = 1; i < bytes.size; i++)
             tally->straddling[i & (width - 1)]
                              [straddling_field(straddle, bytes.bytes[i - 1], bytes.bytes[i])]++;
     }
+    histogram_count(tally->lanes, width, bytes);
 }
 
 void float_tally_merge(struct float_tally *tally, const struct float_tally *next)

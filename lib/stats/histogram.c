@@ -3,6 +3,7 @@
 #include <math.h>
 #include <pthread.h>
 
+#include "base/byteorder.h"
 #include "base/error.h"
 #include "base/machine.h"
 
@@ -21,16 +22,24 @@ static void count_directly(struct histogram *lanes, size_t width, struct span by
 }
 
 /* With one table, each repeat of a byte waits for the previous increment to be stored. Taking
- * the tables in turn makes zeros as fast as anything else, and sorts the lanes for free. */
+ * the tables in turn makes zeros as fast as anything else, and sorts the lanes for free. Four
+ * bytes come with one load, which leaves more loads for the counters. */
 void histogram_count_portable(struct histogram *lanes, size_t width, struct span bytes)
 {
     if (bytes.size >= FEW_BYTES) {
         uint32_t tables[TABLES][256 + TABLE_PADDING] = {{0}};
 
-        for (; bytes.size >= TABLES; span_skip(&bytes, TABLES))
-#pragma GCC unroll 16
-            for (size_t table = 0; table < TABLES; table++)
-                tables[table][bytes.bytes[table]]++;
+        for (; bytes.size >= TABLES; span_skip(&bytes, TABLES)) {
+#pragma GCC unroll 4
+            for (size_t table = 0; table < TABLES; table += 4) {
+                uint32_t word = load_le32(bytes.bytes + table);
+
+                tables[table][word & 255]++;
+                tables[table + 1][word >> 8 & 255]++;
+                tables[table + 2][word >> 16 & 255]++;
+                tables[table + 3][word >> 24]++;
+            }
+        }
         for (size_t table = width; table < TABLES; table++)
 #pragma omp simd
             for (size_t byte = 0; byte < 256; byte++)
