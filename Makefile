@@ -67,7 +67,7 @@ CHECKED_SOURCES = $(wildcard lib/*/*.c) $(call tool_sources,*) $(TEST_SOURCES)
 C_FILES = $(CHECKED_SOURCES) $(wildcard lib/*/*.h cmd/*/*.h tests/*/*.h)
 SHELL_FILES = .ci/run $(wildcard .ci/*.sh cmd/*/*.sh man/examples/*.sh tests/*/*.sh tests/*/*.bash tests/*.bats completions/bash/*)
 PAGES = $(filter-out $(LEFT_OUT:%=man/%.1),$(wildcard man/*.[157]))
-EXAMPLES = $(wildcard man/examples/*.mk)
+EXAMPLES = $(wildcard man/examples/*.mk man/examples/*.tsv)
 EXAMPLE_SCRIPTS = $(wildcard man/examples/*.sh man/examples/*.py)
 
 objects = $(1:%.c=$(BUILD)/obj/%.o)

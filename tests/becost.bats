@@ -226,3 +226,73 @@ agrees_with_commands() {
     thrice=$(cat text text text | packed mix)
     ((once < deflated && thrice < once * 102 / 100))
 }
+
+@test "-e is exact for a small input, and close and repeatable for a large one" {
+    artifact 300K >small
+    becost -e -b fast small | pick packed,error_pct | cmp - <(becost -b fast small | pick packed | sed 's/$/ 0.00/')
+    artifact 24M >data
+    becost -e --sample 6M -b zlib-1,zstd-3 data >estimates
+    paste -d ' ' <(pick ratio_pct,error_pct,roundtrip <estimates) <(becost -b zlib-1,zstd-3 data | pick ratio_pct) |
+        awk '($1 - $4) ^ 2 > $2 ^ 2 || ($1 - $4) ^ 2 > 4 || $3 != "ok" { bad = 1 } END { exit bad || NR != 2 }'
+    becost -e --sample 6M -b zlib-1,zstd-3 < <(cat data) | pick packed | cmp - <(pick packed <estimates)
+}
+
+codecs() {
+    printf '%s\t%s\t%s\n' backend encode decode "$@" >codecs.tsv
+    mkdir -p spool
+    export TMPDIR=$PWD/spool
+}
+
+@test "a command is a backend, by its streams or by its files, and a file's name never reaches it" {
+    # shellcheck disable=SC2016
+    codecs streams 'gzip -9n' 'gzip -d' files 'gzip -1n <"$in" >"${out}"; touch "$TMPDIR/litter"' 'gzip -d <"$in"'
+    # shellcheck disable=SC2016
+    name='$(touch pwned) -x'
+    artifact 100K >"$name"
+    becost -b zlib-1 --codecs codecs.tsv --repeat 2 "$name" >table
+    gives backend,packed,roundtrip "zlib-1 $(($(oracle deflate "$name" 1) + 6)) ok" \
+        "streams $(gzip -9n <"$name" | wc -c | tr -d ' ') ok" "files $(gzip -1n <"$name" | wc -c | tr -d ' ') ok" <table
+    becost -b files --codecs codecs.tsv -w 60K < <(cat "$name") | gives backend,roundtrip 'files ok' 'files ok'
+    becost -b streams --codecs codecs.tsv </dev/null | gives packed 20
+    [ ! -e pwned ]
+    same "$(ls -A spool)" ''
+}
+
+@test "a command's time and memory are its own" {
+    need_plain_build
+    codecs lean cat 'sleep 0.3; cat' greedy cat "python3 -c 'bytearray(b\"x\") * 90000000'; cat"
+    artifact 2M | becost -j 1 -b xz-9,lean,greedy --codecs codecs.tsv | pick dec_ms,dec_mem |
+        awk 'NR == 2 && ($1 > 200 || $2 > 20e6) || NR == 3 && ($1 <= 0 || $2 < 90e6) { bad = 1 } END { exit bad || NR != 3 }'
+}
+
+@test "a command that fails, hangs or loses bytes is FAILED, one that is not installed is skipped, and the others go on" {
+    codecs fails 'echo reason >&2; exit 3' cat hangs cat 'sleep 30 & echo $! >pid; wait' lossy cat 'tr a b' longer cat 'cat; echo' \
+        absent 'no-such-codec -9' cat good cat cat
+    fails 1 'absent is skipped' becost -b zlib-1 --codecs codecs.tsv --timeout 0.5 <<<'banana'
+    gives backend,roundtrip 'zlib-1 ok' 'fails FAILED' 'hangs FAILED' 'lossy FAILED' 'longer FAILED' 'good ok' <out
+    for message in 'fails: the encoder ended with status 3: reason' 'hangs: the decoder timed out' 'lossy: is not lossless'; do
+        grep -qF "$message" err
+    done
+    [[ $(ps -o stat= -p "$(<pid)" || :) != [RS]* ]]
+    same "$(ls -A spool)" ''
+    codecs zlib-9 cat cat
+    fails 1 "line 2: 'zlib-9' is a backend" becost --codecs codecs.tsv </dev/null
+}
+
+@test "killing becost ends its command, and leaves nothing behind" {
+    need_native_build
+    # shellcheck disable=SC2016
+    codecs slow 'echo $$ >pid; sleep 30' cat
+    becost -b slow --codecs codecs.tsv <<<data >/dev/null 3>&- &
+    for _ in {1..200}; do [ -s pid ] && break || sleep 0.05; done
+    kill -KILL $!
+    for _ in {1..200}; do [ -z "$(ls -A spool)" ] && break || sleep 0.05; done
+    same "$(ls -A spool)" ''
+    run ! kill -0 "$(<pid)"
+}
+
+@test "the shipped commands are lossless on an image" {
+    if is_slow; then skip 'this tests other programs'; fi
+    bytecost-sample poster --width 40 --height 30 >image
+    becost -b zlib-1 --codecs "$ROOT/man/examples/codecs.tsv" image | grep -c '^image.*tilepack.*ok$'
+}

@@ -5,7 +5,8 @@ load support/common
 MEASURES=('winent' 'winent -s -x' 'winent -w 1000' 'winent -w 300001' 'fp16split --fields'
     'fp16split -t f32 -w 99999' 'fp16split -t f64 -w 400001 --fields' 'deflratio -l 1'
     'deflratio -l 1 -w 70000' 'deflratio -l 1 -w 300000' 'becost -b zstd-1 -w 500000'
-    'winclass -w 300001' 'winclass --merge -w 9999' 'winclass -se --sample 1M' 'deflratio -e --sample 1M -l 1')
+    'winclass -w 300001' 'winclass --merge -w 9999' 'winclass -se --sample 1M' 'deflratio -e --sample 1M -l 1'
+    'dupcost --chunk 64' 'dupcost -w 100000' 'quantcost -t f16 --row 7 -w 280000' 'becost -e --sample 1M -b zstd-1 -w 2200000')
 
 # Runs a measure, less the figures that may vary.
 measure() {
@@ -48,6 +49,7 @@ measure() {
     bytecost-sample noise >b
     : >c
     for command in "${MEASURES[@]}"; do
+        [[ $command != dupcost* ]] || continue
         for file in a b c a; do measure "$command" -N $file; done >expected
         measure "$command" -N a b c a | cmp - expected
     done

@@ -116,3 +116,33 @@ conv |######## 1 KiB'
     one_dip 1000000 | within 32 entplot --svg >chart
     [ "$(wc -c <chart)" -lt 100000 ]
 }
+
+@test "--log spaces powers evenly, and leaves out what it cannot show" {
+    tsv 'speed size' '1 1024' '10 4096' '1000 16384' '0 5' >points
+    fails 0 'left out of the log scale' entplot -x speed -y size --log xy --width 44 points
+    same "$(grep -B 1 'speed (log scale)' out | head -n 1 | xargs)" '1 10 100 1000'
+    same "$(grep -oE '[0-9]+ KiB' out | xargs)" '16 KiB 4 KiB 1 KiB'
+    head -n 4 points | entplot -x speed -y size --log x --svg | sed -n 's/<circle cx="\([0-9.]*\).*/\1/p' | xargs |
+        awk '{ exit (3 * ($2 - $1) - ($3 - $1)) ^ 2 > 1 }'
+    fails 1 'no row has a value above 0' entplot -x speed -y size --log x < <(sed -n '1p;$p' points)
+}
+
+@test "--heat shades an image by its value a pixel, and a matrix by its cells" {
+    tsv 'x y width height bits' '0 0 16 16 0' '16 0 16 16 2048' '32 0 8 16 1024' >map
+    same "$(LC_ALL=C entplot --heat --width 30 --height 3 map | head -n 1)" '......@@@@@@@@@'
+    entplot --heat --svg map | grep -c 'bits a pixel'
+    tsv 'tile backend packed' '32 <a> 9' '8 <a> 1' '8 b 5' >matrix
+    same "$(LC_ALL=C entplot --heat -x tile -y backend -z packed matrix | head -n 3)" $'<a> ....@@@@\nb   ++++    \n    8   32'
+    entplot --heat -x tile -y backend -z packed --svg matrix | python3 -c 'import sys, xml.dom.minidom as m; m.parse(sys.stdin)'
+}
+
+@test "--treemap gives each group its share of the area, and stays small for any number of rows" {
+    tsv 'within part stored' 'NA <a> 600' 'm w 100' 'm w 100' 'm v 200' 'm none 0' | entplot --treemap -g within,part |
+        python3 -c 'import sys, xml.etree.ElementTree as tree
+areas = {r[0].text.split(":")[0]: float(r.get("width")) * float(r.get("height")) for r in tree.parse(sys.stdin).getroot() if len(r)}
+assert sorted(areas) == ["<a>", "m", "v", "w"] and abs(areas["<a>"] / areas["m"] - 1.5) < 0.01 and abs(areas["v"] / areas["w"] - 1) < 0.01'
+    size=$(awk 'BEGIN { print "kind\tpart\tbytes"; for (i = 1; i <= 100000; i++) print i % 50 "\tp" i "\t" int(1e7 / i) }' |
+        entplot --treemap -g kind,part | wc -c)
+    ((size < 600000))
+    fails 1 'an area cannot be -1' entplot --treemap < <(tsv 'part bytes' 'a -1')
+}

@@ -130,9 +130,48 @@ gradient.ppm 230700 noise.ppm 196864 plaid.ppm 110736 poster.ppm 89973 repeat.pp
     small_images images a
     mkdir "held out's"
     bytecost-sample blocks >"held out's/blocks.ppm"
-    study backends gate IMAGES=images HELDOUT="held out's" | grep 'The gate passes: zstd-19 loses to zlib-9 on 0 of 2'
+    study backends gate IMAGES=images HELDOUT="held out's" | grep 'The gate passes: zstd-19 never loses to zlib-9'
     bytecost-sample gradient >"held out's/gradient.ppm"
     fails 2 Error study backends gate IMAGES=images HELDOUT="held out's"
-    grep -q 'zstd-19 loses on gradient.ppm, literal: 230715 bytes' out
+    grep -q 'The gate fails' out
+    grep -q 'gradient.ppm::literal grew by' err
     fails 2 'needs HELDOUT' study backends gate IMAGES=images
+}
+
+@test "a study notices a file that was replaced by one of the same size and time" {
+    mkdir files
+    head -c 9000 /dev/zero >files/model
+    touch -r files/model stamp
+    study artifact FILES=files >/dev/null
+    artifact 9000 >files/model
+    touch -r stamp files/model
+    study artifact FILES=files >/dev/null
+    gives packed "$(oracle deflate files/model 6)" <artifact.out/ratios.tsv
+}
+
+@test "backends.mk takes lists with commas, and gives our own coders the geometry" {
+    mkdir images
+    oracle image 40x30x3 65535 >images/deep.ppm
+    study backends stage1 IMAGES=images ARMS=literal BACKENDS=zstd-1,mix >/dev/null
+    alone=$(tilestream -m literal images/deep.ppm | becost -b mix | pick packed)
+    within_study=$(tabfmt --tsv --where backend=mix backends.out/costs.tsv | pick packed)
+    ((within_study > alone - 32 && within_study < alone + 32))
+    has_header 'backend packed dec_ms dec_mem pareto' <backends.out/decoders.tsv
+}
+
+@test "backends.mk sums up codecs by class, and gates on one" {
+    small_images images photo-a photo-b
+    bytecost-sample blocks >images/tile-c.ppm
+    printf '%s\t%s\t%s\n' backend encode decode gz 'gzip -9n' 'gzip -d' copy cat cat >codecs.tsv
+    study backends codecs IMAGES=images CODECS=codecs.tsv BASELINE=copy >report
+    packed=$(gzip -9n <images/photo-a.ppm | wc -c) size=$(wc -c <images/photo-a.ppm)
+    tabfmt --tsv --where backend=gz --where class=photo backends.out/summary.tsv | gives images,bits_per_pixel,against \
+        "$(python3 -c "print(f'2 {8 * $packed / 1200:.4f} {$packed / $size:.3f}')")"
+    grep -q 'log scale' report
+    grep -q '</svg>' backends.out/pareto.svg
+    study backends gate HELDOUT=images CODECS=codecs.tsv CANDIDATE=gz BASELINE=copy | grep 'The gate passes'
+    fails 2 'tile-c.ppm::image grew' study backends gate HELDOUT=images CODECS=codecs.tsv CANDIDATE=copy
+    printf 'lossy\tcat\thead -c 9\n' >>codecs.tsv
+    fails 2 'a codec failed' study backends codecs IMAGES=images CODECS=codecs.tsv
+    grep -Eq '^lossy +NA' out
 }

@@ -9,6 +9,9 @@ COMMANDS=('winent data' 'winent -s -w 1K data' 'fp16split -r ranges data' 'fp16s
     'pickmin --pareto bytes costs' 'sizefit -x offset -y bytes ranges' 'sizefit --steps -g name -x offset -y bytes ranges'
     'entplot -y bytes ranges' 'entplot --svg -x backend -y packed costs' 'entplot --hist -y bytes ranges'
     'partls --gaps model.zip model.onnx model.gguf model.tflite' 'partls model.safetensors model.elf model.tar model.npz'
+    'sumby --fold -g part --top 1 --max bytes parts' 'sizediff parts parts2' 'tabfmt parts' 'tabfmt --pivot name,backend,packed --html costs'
+    'dupcost --chunk 64 --base image data' 'quantcost -t f16 --row 5 data' 'entplot --treemap -g dtype,part parts'
+    'entplot --heat -x name -y backend -z packed costs'
     'partls -R folder' 'winent model.zip::unet.bin folder/all.tgz::all.tar::model.npz::w.npy'
     'partls -x unet.bin model.zip' 'medpred --planar image laced.png' 'medpred -s image' 'medpred --delta 3 data'
     'tilestream -t 8 -m literal,med,geom image' 'tilestream -s --planar --select tile -m med,ref image' 'tilestream -d stream'
@@ -26,6 +29,8 @@ make_inputs() {
     for kind in onnx gguf tflite elf tar npz; do containers $kind >model.$kind; done
     containers sample_zip >model.zip
     containers sample_model >model.safetensors
+    partls -R model.gguf >parts
+    partls -R model.onnx >parts2
     mkdir -p folder/sub
     tar -czf folder/all.tgz model.{npz,tflite,gguf}
     checkpoint views zip 2 >folder/sub/new.pt

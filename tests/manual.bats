@@ -17,7 +17,7 @@ page_flags() {
 # Prints each example as a line with a NUL at its end. One starts with "$ ", and goes on while
 # lines are indented.
 examples_in() {
-    awk '/^\$ / { if (open) printf "%c", 0; open = 1; print substr($0, 3); next }
+    awk '/^\$ / { if (open) printf "%c", 0; open = 1; sub(/^\$ /, ""); gsub(/\\e/, "\\"); print; next }
         open && /^  / && more { print; next }
         open { printf "%c", 0; open = 0 }' more="$2" "$1"
 }

@@ -26,26 +26,27 @@ versions() {
 
 @test "it lists what changed, the largest growth first, and fails past the limit" {
     versions
-    fails 2 '' gate OLD=old.tar NEW=new.tar
-    [[ $(<out) = *'+1.90%  (all)  OVER 1%'*'new  comes'*'+100.00%  grows'*'2 shrank or went, by 20480 bytes'*shut* ]]
+    fails 2 'the whole grew by 1.90% (20480 bytes), over the limit of 1%' gate OLD=old.tar NEW=new.tar
+    [[ $(<out) = *'+1.90%'*'(all)'*comes*'+100.00%'*grows*goes*shrinks* ]]
     gives part,old,new,change,change_pct '(all) 1075200 1095680 20480 1.90' 'comes 0 30720 30720 NA' \
         'grows 10240 20480 10240 100.00' 'goes 10240 0 -10240 -100.00' 'shrinks 20480 10240 -10240 -50.00' <regress.out/changes.tsv
-    [[ $(gate OLD=new.tar NEW=old.tar TOP=1) = *'1 more grew'*'Within the limits'* ]]
+    [[ $(gate OLD=new.tar NEW=old.tar TOP=1) = *'(all)'*goes*'Within the limits'* ]]
 }
 
 @test "a limit is a percentage or a size, for the whole or for any part" {
     versions
-    for limits in LIMIT=1.91% LIMIT=20K 'LIMIT=5% PART_LIMIT=100%' 'LIMIT= PART_LIMIT=30K'; do
+    for limits in LIMIT=1.91% LIMIT=20K 'LIMIT=5% PART_LIMIT=100%' 'LIMIT= PART_LIMIT=30K' 'LIMIT= BUDGET=1095680'; do
         # shellcheck disable=SC2086
         gate OLD=old.tar NEW=new.tar $limits
     done
-    for limits in LIMIT=1.9% LIMIT=20479 LIMIT=0 'LIMIT=5% PART_LIMIT=99%' 'LIMIT=5% PART_LIMIT=29K'; do
+    for limits in LIMIT=1.9% LIMIT=20479 LIMIT=0 'LIMIT=5% PART_LIMIT=99%' 'LIMIT=5% PART_LIMIT=29K' 'LIMIT=5% BUDGET=1M'; do
         # shellcheck disable=SC2086
         fails 2 '' gate OLD=old.tar NEW=new.tar $limits
-        same "$(grep -c OVER out)" 1
+        same "$(grep -c 'over the' err)" 1
     done
     gate OLD=old.tar NEW=old.tar LIMIT=0 PART_LIMIT=0%
-    fails 2 "LIMIT is 'lots', which is neither" gate OLD=old.tar NEW=new.tar LIMIT=lots
+    fails 2 "'lots' is neither" gate OLD=old.tar NEW=new.tar LIMIT=lots
+    fails 2 'LIMIT is empty' gate OLD=old.tar NEW=new.tar LIMIT=
 }
 
 @test "BY=deflated sees what stored sizes cannot, in a file that is no container too" {
@@ -61,11 +62,22 @@ versions() {
     same "$(grep unet regress.out/new.tsv | cut -f 2)" "$stored"
 }
 
-@test "external ONNX data counts" {
-    containers external_onnx data.bin >model.onnx
-    gate OLD=model.onnx NEW=model.onnx
-    size=$(wc -c <model.onnx)
-    gives old $((size + 8)) <regress.out/changes.tsv
+@test "all of a model's data file counts, as does a folder, and a pipe" {
+    mkdir old new
+    containers external_onnx data.bin | tee old/model.onnx >new/model.onnx
+    head -c 12 /dev/zero >old/data.bin
+    head -c 500 /dev/zero >new/data.bin
+    size=$(wc -c <old/model.onnx)
+    for versions in 'OLD=old/model.onnx NEW=new/model.onnx' 'OLD=old NEW=new'; do
+        # shellcheck disable=SC2086
+        fails 2 'over the limit' gate $versions
+        head -n 2 regress.out/changes.tsv | gives old,new "$((size + 12)) $((size + 500))"
+    done
+    artifact 9000 >data
+    for by in stored deflated; do
+        gate OLD=data NEW=<(cat data) BY=$by
+        fails 2 'over the limit' gate OLD=data NEW=<(artifact 18000) BY=$by
+    done
 }
 
 @test "any name stays text, and a missing or damaged version is an error" {

@@ -18,7 +18,7 @@ static bool is_size(const char *column)
 {
     static const char *const ends[] = {"offset",  "offset_b", "bytes", "bytes_b", "packed",
                                        "size",    "_mem",     "slack", "saving",  "overhead",
-                                       "payload", "separate", "joint"};
+                                       "payload", "separate", "joint", "stored",  "duplicate"};
 
     for (size_t i = 0; i < LENGTH(ends); i++)
         if (ends_with(column, ends[i]))
@@ -61,6 +61,19 @@ struct axis axis_make(const char *title, const char *column, double least, doubl
     return axis;
 }
 
+struct axis axis_make_log(const char *title, const char *column, double least, double most,
+                          int ticks)
+{
+    bool bytes = is_size(column) && least >= 0;
+    double power = bytes ? log10(2) : 1,
+           step = power * fmax(ceil((most - least) / power / MAX(ticks - 1, 1)), 1);
+    double from = floor(least / step + SLACK) * step;
+
+    return (struct axis){
+        title, " (log scale)", from,       fmax(ceil(most / step - SLACK) * step, from + step),
+        step,  bytes,          .log = true};
+}
+
 static double first_tick(const struct axis *axis)
 {
     return ceil(axis->from / axis->step - SLACK);
@@ -92,6 +105,9 @@ static const char *size_label(double value, double reach, double grain, int digi
 
 const char *axis_label(const struct axis *axis, double tick, char text[TICK_SIZE])
 {
+    if (axis->log)
+        return axis_value(axis, tick, text);
+
     /* All in one unit, but for a last tick such as 1 GiB after 896 MiB. */
     if (axis->bytes && tick == axis->to && tick == exp2(10 * floor(log2(fmax(tick, 1)) / 10)))
         return axis_value(axis, tick, text);
@@ -103,6 +119,8 @@ const char *axis_label(const struct axis *axis, double tick, char text[TICK_SIZE
 
 const char *axis_value(const struct axis *axis, double value, char text[TICK_SIZE])
 {
+    if (axis->log)
+        value = pow(10, value) * (1 + 1e-12); /* so that 1 KiB does not come back as 1024 B */
     if (axis->bytes)
         return size_label(value, fabs(value), INFINITY, 4, text);
     snprintf(text, TICK_SIZE, "%.8g", value);

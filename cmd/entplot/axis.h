@@ -11,12 +11,23 @@ struct axis {
     const char *unit; /* for the title: " (bits a byte)", or "" */
     double from, to, step;
     bool bytes; /* the ticks are powers of two, in KiB, MiB and so on */
+    bool log;   /* all its numbers are the logarithms of values, to base 10 */
 };
 
 /* The name of the `column` tells sizes and entropies from other numbers. With `round_ends` the
  * axis starts and ends at a tick. There are at most about `ticks` steps. */
 struct axis axis_make(const char *title, const char *column, double least, double most, int ticks,
                       bool round_ends);
+
+/* The same for the logarithms `least` and `most`. It runs from one power to another. */
+struct axis axis_make_log(const char *title, const char *column, double least, double most,
+                          int ticks);
+
+/* Where a bar starts. */
+static inline double axis_origin(const struct axis *axis)
+{
+    return axis->log ? axis->from : 0;
+}
 
 /* Ticks are numbered from 0 to axis_steps, inclusive. */
 int axis_steps(const struct axis *axis);

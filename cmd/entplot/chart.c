@@ -7,6 +7,7 @@
 #include <strings.h>
 
 #include "base/error.h"
+#include "cli/process.h"
 #include "io/spool.h"
 
 enum { SPOOL_MEMORY = 4 << 20, CHUNK = 512, MOST_BINS = 128 };
@@ -131,6 +132,20 @@ bool chart_read(void *context, struct table *table, bool first)
     return !table->failed;
 }
 
+static bool place_mark(const struct chart *chart, struct mark *mark)
+{
+    bool points = chart->kind == CHART_POINTS;
+
+    if (points && chart->log_x) {
+        mark->x0 = log10(mark->x0 > 0 ? mark->x0 : mark->x1);
+        mark->x1 = log10(mark->x1);
+    }
+    if (!chart->bins && (chart->log_y || (chart->log_x && !points)))
+        mark->y0 = mark->y1 = log10(fmax(mark->y0, 0));
+    return chart->kind == CHART_BARS ||
+           (!isnan(mark->x0) && mark->x0 > -INFINITY && mark->y0 > -INFINITY);
+}
+
 bool chart_each_mark(const struct chart *chart, void (*use)(void *context, const struct mark *mark),
                      void *context)
 {
@@ -141,7 +156,7 @@ bool chart_each_mark(const struct chart *chart, void (*use)(void *context, const
         if (!source_read(chart->marks, offset, marks, sizeof marks, &got))
             return false;
         for (size_t i = 0; i < got / sizeof *marks; i++)
-            if (chart->kind == CHART_BARS || !isnan(marks[i].x0))
+            if (place_mark(chart, &marks[i]))
                 use(context, &marks[i]);
     }
     return true;
@@ -206,28 +221,40 @@ static void measure_mark(void *context, const struct mark *mark)
 {
     struct chart *chart = context;
 
-    if (!chart->count++) {
-        chart->x_least = chart->x_most = mark->x0;
-        chart->y_least = chart->y_most = mark->y0;
-    }
+    chart->count++;
+    chart->series[mark->series].count++;
+    if (mark->y0 == -INFINITY)
+        return;
     chart->x_least = MIN(chart->x_least, mark->x0);
     chart->x_most = MAX(chart->x_most, mark->x1);
     chart->y_least = MIN(chart->y_least, mark->y0);
     chart->y_most = MAX(chart->y_most, mark->y0);
-    chart->series[mark->series].count++;
+}
+
+static struct axis make_axis(bool log, const char *title, const char *column, double least,
+                             double most, int ticks, bool round_ends)
+{
+    return log ? axis_make_log(title, column, least, most, ticks)
+               : axis_make(title, column, least, most, ticks, round_ends);
 }
 
 bool chart_finish(struct chart *chart, int ticks_across, int ticks_up, int bins)
 {
     const char *y = chart->y.items[0];
+    bool log = chart->log_x || chart->log_y;
 
     if (chart_has_bars(chart))
         chart->kind = CHART_BARS;
+    uint64_t read = chart->count;
     chart->count = 0;
+    chart->x_least = chart->y_least = INFINITY;
+    chart->x_most = chart->y_most = -INFINITY;
     if (!chart_each_mark(chart, measure_mark, chart))
         return false;
-    if (!chart->count)
-        return fail("there is nothing to draw: no row has a value");
+    if (chart->y_least > chart->y_most)
+        return fail("there is nothing to draw: no row has a value%s", log ? " above 0" : "");
+    if (log && chart->count < read)
+        notice(NULL, "the rows without a value above 0 are left out of the log scale");
     for (size_t i = 0; i < chart->y.count; i++)
         if (!append_text(&chart->y_title, ", ", chart->y.items[i]))
             return false;
@@ -237,18 +264,20 @@ bool chart_finish(struct chart *chart, int ticks_across, int ticks_up, int bins)
     if (chart->group_implied && chart->y.count > 1 && chart->series_count <= chart->y.count)
         drop_common_name(chart);
     if (chart->kind == CHART_HISTOGRAM) {
-        chart->across =
-            axis_make(chart->y_title.data, y, chart->y_least, chart->y_most, ticks_across, true);
+        chart->across = make_axis(log, chart->y_title.data, y, chart->y_least, chart->y_most,
+                                  ticks_across, true);
         return make_bins(chart, bins, ticks_up);
     }
     if (chart->kind == CHART_BARS) {
-        chart->across = axis_make(chart->y_title.data, y, fmin(chart->y_least, 0),
-                                  fmax(chart->y_most, 0), ticks_across, true);
+        chart->across = make_axis(log, chart->y_title.data, y,
+                                  log ? chart->y_least - 0.1 : fmin(chart->y_least, 0),
+                                  log ? chart->y_most : fmax(chart->y_most, 0), ticks_across, true);
         return true;
     }
-    chart->across =
-        axis_make(chart->x, chart->x, chart->x_least, chart->x_most, ticks_across, false);
-    chart->up = axis_make(chart->y_title.data, y, chart->y_least, chart->y_most, ticks_up, true);
+    chart->across = make_axis(chart->log_x, chart->x, chart->x, chart->x_least, chart->x_most,
+                              ticks_across, false);
+    chart->up = make_axis(chart->log_y, chart->y_title.data, y, chart->y_least, chart->y_most,
+                          ticks_up, true);
     return true;
 }
 

@@ -28,6 +28,7 @@ struct chart {
     const char *x, *group, *title;
     bool group_implied; /* it may be absent, and is not used if it is `x` */
     struct strings y;
+    bool log_x, log_y; /* bars and a histogram have one axis of values, which takes either */
 
     struct axis across, up; /* bars have their values across, and nothing up */
     struct series series[MOST_SERIES];
@@ -56,7 +57,7 @@ static inline bool chart_has_bars(const struct chart *chart)
 /* Chooses the scales, for about so many ticks each way, and at most so many bins. */
 bool chart_finish(struct chart *chart, int ticks_across, int ticks_up, int bins);
 
-/* Marks with no x are left out, unless they are bars. */
+/* Marks with no x are left out, as are those that a log scale cannot show, unless they are bars. */
 bool chart_each_mark(const struct chart *chart, void (*use)(void *context, const struct mark *mark),
                      void *context);
 void chart_free(struct chart *chart);

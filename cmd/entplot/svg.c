@@ -6,27 +6,13 @@
 
 #include "base/error.h"
 #include "cli/label.h"
-#include "cli/process.h"
 #include "draw.h"
+#include "shapes.h"
 
-/* In pixels. */
-enum {
-    WIDTH = 880,
-    AREA_HEIGHT = 280,
-    BAR_HEIGHT = 20,
-    LINE = 20,
-    LETTER = 7,
-    EDGE = 16,
-    CELL = 2
-};
+enum { AREA_HEIGHT = 280, BAR_HEIGHT = 20, CELL = 2 }; /* pixels */
 
 /* More marks than this are drawn through a raster, which bounds the size of the file. */
 enum { MOST_SHAPES = 2000, LABEL_LETTERS = 44 };
-
-/* Okabe and Ito's palette for the colour-blind, less its yellow, and then Paul Tol's muted one. */
-static const char *const colors[MOST_SERIES] = {"#0072b2", "#d55e00", "#009e73", "#cc79a7",
-                                                "#e69f00", "#56b4e9", "#777777", "#332288",
-                                                "#999933", "#882255", "#44aa99", "#000000"};
 
 struct figure {
     const struct chart *chart;
@@ -51,25 +37,6 @@ static int width_of(const char *text, int most)
     return LETTER * label_width(text, most, LABEL_XML);
 }
 
-static void put_text(double x, double y, const char *attributes, const char *text, int most,
-                     const char *suffix)
-{
-    printf("<text x=\"%.1f\" y=\"%.1f\" %s>", x, y, attributes);
-    label_write(text, most, LABEL_XML);
-    printf("%s</text>\n", suffix);
-}
-
-static void put_line(double x0, double y0, double x1, double y1, const char *color)
-{
-    printf("<path d=\"M%.1f %.1fL%.1f %.1f\" stroke=\"%s\"/>\n", x0, y0, x1, y1, color);
-}
-
-static void put_box(double x, double y, double width, double height, const char *color)
-{
-    printf("<rect x=\"%.1f\" y=\"%.1f\" width=\"%.1f\" height=\"%.1f\" fill=\"%s\"/>\n", x, y,
-           width, height, color);
-}
-
 static void put_axes(const struct figure *figure)
 {
     const struct axis *across = &figure->chart->across, *up = &figure->chart->up;
@@ -79,37 +46,37 @@ static void put_axes(const struct figure *figure)
     for (int i = 0; i <= axis_steps(across); i++) {
         double x = x_of(figure, axis_tick(across, i));
 
-        put_line(x, figure->top, x, bottom + 4, "#e0e0e0");
-        put_text(x, bottom + LINE, "text-anchor=\"middle\"",
+        svg_line(x, figure->top, x, bottom + 4, "#e0e0e0");
+        svg_text(x, bottom + LINE, "text-anchor=\"middle\"",
                  axis_label(across, axis_tick(across, i), text), TICK_SIZE, "");
     }
-    put_text(figure->left + figure->width / 2.0, bottom + 2 * LINE, "text-anchor=\"middle\"",
+    svg_text(figure->left + figure->width / 2.0, bottom + 2 * LINE, "text-anchor=\"middle\"",
              across->title, 90, across->unit);
     for (int i = 0; up->title && i <= axis_steps(up); i++) {
         double y = y_of(figure, axis_tick(up, i));
 
-        put_line(figure->left - 4, y, figure->left + figure->width, y, "#e0e0e0");
-        put_text(figure->left - 8, y + 4, "text-anchor=\"end\"",
+        svg_line(figure->left - 4, y, figure->left + figure->width, y, "#e0e0e0");
+        svg_text(figure->left - 8, y + 4, "text-anchor=\"end\"",
                  axis_label(up, axis_tick(up, i), text), TICK_SIZE, "");
     }
     if (up->title)
-        put_text(-(figure->top + figure->height / 2.0), EDGE + 8,
+        svg_text(-(figure->top + figure->height / 2.0), EDGE + 8,
                  "text-anchor=\"middle\" transform=\"rotate(-90)\"", up->title, 34, up->unit);
-    put_line(figure->left, figure->top, figure->left, bottom, "#555555");
-    put_line(figure->left, bottom, figure->left + figure->width, bottom, "#555555");
+    svg_line(figure->left, figure->top, figure->left, bottom, "#555555");
+    svg_line(figure->left, bottom, figure->left + figure->width, bottom, "#555555");
 }
 
 static void put_bar(void *context, const struct mark *mark)
 {
     struct figure *figure = context;
-    double zero = x_of(figure, 0), end = x_of(figure, mark->y0),
+    double zero = x_of(figure, axis_origin(&figure->chart->across)), end = x_of(figure, mark->y0),
            y = figure->top + BAR_HEIGHT * (double)figure->bars_drawn;
     char text[TICK_SIZE];
 
-    put_text(figure->left - 8, y + 14, "text-anchor=\"end\"",
+    svg_text(figure->left - 8, y + 14, "text-anchor=\"end\"",
              figure->chart->labels.items[figure->bars_drawn++], LABEL_LETTERS, "");
-    put_box(fmin(zero, end), y + 3, fabs(end - zero), BAR_HEIGHT - 6, colors[mark->series]);
-    put_text(fmax(zero, end) + 5, y + 14, "fill=\"#555555\"",
+    svg_box(fmin(zero, end), y + 3, fabs(end - zero), BAR_HEIGHT - 6, svg_colors[mark->series]);
+    svg_text(fmax(zero, end) + 5, y + 14, "fill=\"#555555\"",
              axis_value(&figure->chart->across, mark->y0, text), TICK_SIZE, "");
 }
 
@@ -128,19 +95,19 @@ static void put_shape(void *context, const struct mark *mark)
 {
     struct figure *figure = context;
     const struct mark *previous = &figure->previous[mark->series];
-    const char *color = colors[mark->series];
+    const char *color = svg_colors[mark->series];
     double x = x_of(figure, mark->x0), y = y_of(figure, mark->y1),
            width = x_of(figure, mark->x1) - x;
 
     if (mark->y1 > mark->y0) {
         double height = fmax(y_of(figure, mark->y0) - y, 1.5);
 
-        put_box(x + 0.5, y_of(figure, mark->y0) - height, width - 1, height, color);
+        svg_box(x + 0.5, y_of(figure, mark->y0) - height, width - 1, height, color);
     } else if (mark->x1 > mark->x0) {
-        put_box(x, y - 2, fmax(width, 2), 4, color);
+        svg_box(x, y - 2, fmax(width, 2), 4, color);
     } else {
         if (figure->started[mark->series] && !figure->unordered)
-            put_line(x_of(figure, previous->x0), y_of(figure, previous->y0), x, y, color);
+            svg_line(x_of(figure, previous->x0), y_of(figure, previous->y0), x, y, color);
         printf("<circle cx=\"%.1f\" cy=\"%.1f\" r=\"%d\" fill=\"%s\"/>\n", x, y,
                figure->chart->count > 200 ? 2 : 4, color);
         check_order(figure, mark);
@@ -157,7 +124,7 @@ static bool put_raster(const struct figure *figure)
         printf(
             "<path transform=\"translate(%d %d) scale(%d)\" fill=\"none\" stroke=\"%s\" stroke-width=\"1.5\" "
             "stroke-linecap=\"round\" d=\"M0 0",
-            figure->left + 1, figure->top + 1, CELL, colors[series]);
+            figure->left + 1, figure->top + 1, CELL, svg_colors[series]);
         for (int x = 0; x < columns; x++)
             for (int y = 0, run = 0; y <= rows; y++) {
                 if (y < rows && cells[y * columns + x] == series + 1) {
@@ -203,8 +170,8 @@ static int put_legend(const struct figure *figure, bool write)
             y += LINE;
         }
         if (write) {
-            put_box(x, y - 10, 12, 12, colors[i]);
-            put_text(x + 17, y, "", name, LABEL_LETTERS, "");
+            svg_box(x, y - 10, 12, 12, svg_colors[i]);
+            svg_text(x + 17, y, "", name, LABEL_LETTERS, "");
         }
         x += width;
     }
@@ -236,18 +203,10 @@ bool draw_svg(struct chart *chart)
     struct figure figure = lay_out(chart);
     int height = put_legend(&figure, false);
 
-    printf(
-        "<svg xmlns=\"http://www.w3.org/2000/svg\" width=\"%d\" height=\"%d\" viewBox=\"0 0 %d %d\" "
-        "font-family=\"sans-serif\" font-size=\"12\" fill=\"#222222\">\n",
-        WIDTH, height, WIDTH, height);
-    put_box(0, 0, WIDTH, height, "#ffffff");
-    if (chart->title)
-        put_text(figure.left, EDGE + 10, "font-size=\"15\" font-weight=\"bold\"", chart->title,
-                 (WIDTH - figure.left) / 10, "");
+    svg_begin(height, chart->title, figure.left);
     put_axes(&figure);
     if (!put_marks(&figure))
         return false;
     put_legend(&figure, true);
-    puts("</svg>");
-    return output_check();
+    return svg_end();
 }

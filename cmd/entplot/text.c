@@ -159,7 +159,8 @@ static void put_bar(void *context, const struct mark *mark)
     struct canvas *canvas = context;
     const struct axis *axis = &canvas->chart->across;
     const char *label = canvas->chart->labels.items[canvas->bars_drawn++];
-    int zero = axis_edge(axis, 0, canvas->width), end = axis_edge(axis, mark->y0, canvas->width);
+    int zero = axis_edge(axis, axis_origin(axis), canvas->width),
+        end = axis_edge(axis, mark->y0, canvas->width);
     char text[TICK_SIZE];
 
     printf("%*s", canvas->margin - 1 - width_of(canvas, label, canvas->margin - 1), "");

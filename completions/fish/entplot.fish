@@ -1,8 +1,12 @@
 # Generated from `entplot --help` by `make completions`.
 complete -c entplot -s x -l across -x -d 'the horizontal axis (offset); text gives bars'
 complete -c entplot -s y -l up -x -d 'the values, with commas between (entropy)'
+complete -c entplot -s z -l shade -x -d 'with --heat, the value at each -x and -y (bits)'
 complete -c entplot -s g -l group -x -d 'what to colour by (name)'
+complete -c entplot -l log -x -a 'x y xy' -d 'give those axes a log scale'
 complete -c entplot -l hist -d 'draw the distribution of the values'
+complete -c entplot -l heat -d 'draw a heat map'
+complete -c entplot -l treemap -d 'draw an SVG in which -g COLUMNS nest and -y is the area'
 complete -c entplot -l svg -d 'write a standalone SVG'
 complete -c entplot -l title -x -d 'put this above the chart'
 complete -c entplot -l width -x -d 'columns of text (the terminal\'s)'

@@ -38,28 +38,22 @@ file_path = "$$(readlink $(OUT)/links/$*)"
 
 report: $(OUT)/ratios.tsv $(OUT)/summary.tsv $(OUT)/typical.tsv $(OUT)/classes.tsv $(OUT)/parts.tsv
 	$(if $(value FILES),,echo 'A synthetic artifact; FILES=folder studies your own.'; echo)
-	cut -f 1,4- $(OUT)/ratios.tsv | $(align)
-	cut -f 1,4-11 $(OUT)/summary.tsv | $(align)
-	cut -f 1-3,7,9- $(OUT)/typical.tsv | $(align)
-	$(align) <$(OUT)/classes.tsv
-	pickmin -g name --largest --top 3 -k unpacked $(OUT)/parts.tsv | cut -f 1-4,8-10 | $(align)
-	echo 'The tables are in $(OUT).'
-
-align = awk -F '\t' '{ gsub(/[\001-\010\013-\037\177]/, "?"); row[NR] = $$0; \
-	for (i = 1; i <= NF; i++) if (length($$i) > width[i]) width[i] = length($$i) } \
-	END { for (r = 1; r <= NR; r++) { n = split(row[r], cell); \
-	for (i = 1; i <= n; i++) printf i == 1 ? "%-" width[i] "s" : "  %" width[i] "s", cell[i]; \
-	print "" }; print "" }'
+	tabfmt -c name,unpacked,packed,ratio_pct $(OUT)/ratios.tsv; echo
+	tabfmt -c name,windows,p10,p50,p90,mean,low,low_from,low_to $(OUT)/summary.tsv; echo
+	tabfmt -c name,kind,window,entropy,zero_pct,hi_entropy,lo_entropy,floor_pct $(OUT)/typical.tsv; echo
+	tabfmt $(OUT)/classes.tsv; echo
+	pickmin -g name --largest --top 3 -k unpacked $(OUT)/parts.tsv | tabfmt -c name,part,method,dtype,unpacked,packed,ratio_pct
+	echo; echo 'The tables are in $(OUT).'
 
 # Make cannot handle every file name, so each file gets a link with a plain one. That depends on
-# the file and the settings, and the list of links changes only when they do.
+# the file's content and the settings, and the list of links changes only when they do.
 -include $(OUT)/files.mk
 $(OUT)/files.mk: $(if $(MAKE_RESTARTS),,FORCE) | $(if $(value FILES),,$(OUT)/synthetic/artifact.bin)
 	mkdir -p $(OUT)/links; trap 'rm -f $@.part' EXIT; \
 	[[ $$FOLDER = /* ]] || FOLDER=$$PWD/$$FOLDER; \
 	find -L "$$FOLDER" -maxdepth 1 -type f ! -name '.*' -print0 | LC_ALL=C sort -z | \
 	while IFS= read -rd '' path; do \
-		id=$$({ echo "$$path $(WINDOW) $(LOW) $(DTYPE)"; ls -lnL "$$path"; } | sha256sum | cut -c-16); \
+		id=$$({ echo "$$path $(WINDOW) $(LOW) $(DTYPE)"; cksum <"$$path"; } | sha256sum | cut -c-16); \
 		ln -sfn "$$path" $(OUT)/links/$$id; printf %s "$${path##*/}" >$(OUT)/links/$$id.name; \
 		echo "IDS += $$id"; \
 	done >$@.part; \
@@ -80,7 +74,8 @@ $(OUT)/links/%.classes: $(OUT)/links/%
 
 # Full windows only, unless the file is shorter than one.
 $(OUT)/links/%.windows: $(OUT)/links/%
-	$(call save,winent -w $(WINDOW) $(file_path) | awk -F '\t' 'NR == 2 { full = $$4 } NR < 3 || $$4 == full')
+	$(call save,full=$$(winent -w $(WINDOW) --length $(WINDOW) $(file_path) | tabfmt --tsv -N -c bytes); \
+		winent -w $(WINDOW) $(file_path) | tabfmt --tsv --where "bytes>=$${full:-0}")
 
 lanes = pickmin -k entropy -L kind=$1 $2 $< | fp16split $3 -t $(DTYPE) -n $(name) -r -
 $(OUT)/links/%.typical: $(OUT)/links/%.windows
@@ -89,18 +84,17 @@ $(OUT)/links/%.typical: $(OUT)/links/%.windows
 		$(call lanes,'typical high',--median --where 'entropy>=$(LOW)',-N); \
 		$(call lanes,highest,--largest,-N))
 
-# A file that is not a container has no parts; a damaged one is an error.
+# A file that is not a container is one leaf, and has no parts. A damaged one is an error.
 $(OUT)/links/%.listing: $(OUT)/links/%
-	$(call save,{ cause=$$(partls -n $(name) $(file_path) 2>&1 >&3); } 3>&1 || \
-		[[ $$cause = *': is not a container'* ]] || { echo "$$cause" >&2; exit 1; })
+	$(call save,whole=$$(partls -R --depth 1 $(file_path) | tabfmt --tsv -N -c part --where 'part=(whole)'); \
+		if [[ $$whole ]]; then echo $(LISTED) | tr ' ' '\t'; else partls -n $(name) $(file_path); fi)
 
-# deflratio puts the listing's method, dtype and shape first, so the other rows must do the same.
-compressed_parts = awk -F '\t' -v OFS='\t' 'NR > 1 && $$8 != "store" { print $$1, $$2, $$8, $$9, $$10, $$3, $$4, $$5, $$6, $$7 }'
+LISTED = name part offset bytes unpacked packed ratio_pct method dtype shape
+PART_COLUMNS = name,part,method,dtype,shape,offset,bytes,unpacked,packed,ratio_pct
 $(OUT)/links/%.parts: $(OUT)/links/%.listing
-	$(call save,awk -F '\t' 'NR == 1 || $$8 == "store"' $< | deflratio -n $(name) -r - $(file_path); \
-		$(compressed_parts) $<)
+	$(call save,tabfmt --tsv --where method=store $< | deflratio -n $(name) -r - $(file_path) | tabfmt --tsv -c $(PART_COLUMNS); \
+		tabfmt --tsv -N --where 'method!=store' -c $(PART_COLUMNS) $<)
 
 TABLES = $(OUT)/ratios.tsv $(OUT)/summary.tsv $(OUT)/typical.tsv $(OUT)/classes.tsv $(OUT)/parts.tsv
 $(TABLES): $(OUT)/%.tsv: $(foreach id,$(IDS),$(OUT)/links/$(id).%) $(OUT)/files.mk
-	$(call save,while read -r _ _ id; do cat $(OUT)/links/$$id.$*; done <$(OUT)/files.mk | \
-		awk 'NR == 1 { header = $$0 } NR == 1 || $$0 != header')
+	$(call save,while read -r _ _ id; do cat $(OUT)/links/$$id.$*; done <$(OUT)/files.mk | tabfmt --tsv)

@@ -1,13 +1,15 @@
-# Which predictor and which backend win on a folder of images?
+# Which predictor, which backend and which codec win on a folder of images?
 #
-#     make -j4 -f backends.mk IMAGES=folder [HELDOUT=folder] [stage1 | stage2 | gate]
+#     make -j4 -f backends.mk IMAGES=folder [CODECS=codecs.tsv] [HELDOUT=folder] [stage1 | stage2 | codecs | gate]
 #
 # Without IMAGES it studies ten synthetic images. A second run measures only what has changed.
 #
 # Stage 1 makes each PNG and Netpbm image into a tile stream in several ways, the arms, and sends
 # each stream through each backend and back. Stage 2 lets each backend choose the modes, and takes
-# several times as long. The gate runs if there is a HELDOUT folder: it fails, and so does make, if
-# the candidate ever loses to the baseline there. The tables stay in $(OUT):
+# several times as long. CODECS is a table of commands for becost, which get the images themselves,
+# as Netpbm; an image's class is its name up to a dash. The gate runs if there is a HELDOUT folder:
+# it fails, and so does make, if CANDIDATE ever loses to BASELINE there. Either may be a codec.
+# The tables stay in $(OUT):
 #
 #     costs.tsv      every stream under every backend
 #     winners.tsv    the best backend of each stream, against the baseline
@@ -17,6 +19,9 @@
 #     selected.tsv   each image with the modes that each backend chose
 #     layouts.tsv    its residuals interleaved and planar
 #     coders.tsv     its residuals under our own coders
+#     images.tsv     each image under each codec
+#     summary.tsv    each codec by class: bits a pixel, size against the baseline, and MB/s
+#     pareto.svg     bits a pixel against decoding speed
 
 OUT = backends.out
 ARMS = literal med geom delta
@@ -26,117 +31,122 @@ TILE = 16
 CHOOSERS = zlib-9 zstd-19 brotli-9 brotli-11 xz-6
 SELECT = tile
 CANDIDATE = zstd-19
+REPEAT = 1
+# The codecs to try, with commas between; by default all that are installed.
+ONLY =
 
 # Each arm writes the stream of the image $1: its samples, its MED residuals, those or a reference
 # to a flipped or turned tile, and its samples less those of the pixel before in the stream.
 stream_literal = tilestream --bare -t $(TILE) -m literal $1
 stream_med = tilestream --bare -t $(TILE) -m med $1
-stream_geom = tilestream --bare -t $(TILE) -m med,geom --select tile -b $(BASELINE) $1
-stream_delta = $(stream_literal) | medpred --delta "$$($(pixel_bytes))"
-
-# The bytes of a pixel, from the channels and the maxval in a tile stream's header.
-pixel_bytes = { tilestream $1 2>/dev/null || :; } | od -An -tu1 -N8 | \
-	awk '{ size = $$6 * ($$8 ? 2 : 1) } END { print size ? size : 1 }'
+stream_geom = tilestream --bare -t $(TILE) -m med,geom --select tile -b $(stream_baseline) $1
+stream_delta = read -r channels _ deep < <(od -An -tu1 -j5 -N3 $<.header); $(stream_literal) | medpred --delta $$((channels * (deep ? 2 : 1)))
 
 SHELL = bash
 .SHELLFLAGS = -euo pipefail -c
 MAKEFLAGS += --silent --no-builtin-rules
 .SECONDARY:
-.PHONY: all stage1 stage2 gate FORCE
+.PHONY: all stage1 stage2 codecs gate FORCE
 
 # The tools are on the PATH, or else near this file: in the source tree or the installed one.
 this := $(lastword $(MAKEFILE_LIST))
 here := $(dir $(this))
 export PATH := $(PATH):$(here)../../build/bin:$(here)../../../bin
-unexport IMAGES HELDOUT
+unexport IMAGES HELDOUT CODECS
 export HELDOUT_FOLDER := $(value HELDOUT)
 export FOLDER := $(or $(value IMAGES),$(OUT)/synthetic)
+export COMMANDS := $(value CODECS)
 ifneq ($(words $(OUT)),1)
 $(error OUT must be one path without spaces)
 endif
 
 # A table gets its name only when it is complete.
 save = trap 'rm -f $@.part' EXIT; { $1; } >$@.part; mv $@.part $@
-one_header = awk 'NR == 1 { header = $$0 } NR == 1 || $$0 != header'
-comma = ,
+each_image = while read -r _ _ id _; do cat $(1:%=$(OUT)/links/$$id.%); done <$(OUT)/files.mk | tabfmt --tsv
+is_codec = $(if $(COMMANDS),$(shell PATH="$(PATH)" becost --list -b $1 >/dev/null 2>&1 || echo yes))
+stream_baseline := $(if $(call is_codec,$(BASELINE)),zlib-9,$(BASELINE))
+gated := $(if $(call is_codec,$(CANDIDATE))$(call is_codec,$(BASELINE)),images,costs)
 
 STAGE1 = $(OUT)/winners.tsv $(OUT)/best.tsv $(OUT)/wins.tsv $(OUT)/decoders.tsv
 STAGE2 = $(OUT)/selected.tsv $(OUT)/layouts.tsv $(OUT)/coders.tsv
 
 # The reports are one recipe, so that -j cannot mix them.
-all: $(STAGE1) $(STAGE2) $(if $(value HELDOUT),$(OUT)/heldout/costs.tsv)
+all: $(STAGE1) $(STAGE2) $(if $(COMMANDS),$(OUT)/pareto.svg) $(if $(HELDOUT_FOLDER),$(OUT)/heldout/$(gated).tsv)
 	$(report_stage1)
 	$(report_stage2)
-	$(if $(value HELDOUT),$(report_gate),echo 'The gate was not run; HELDOUT=folder runs it.')
+	$(if $(COMMANDS),$(report_codecs))
+	$(if $(HELDOUT_FOLDER),$(report_gate),echo 'The gate was not run; HELDOUT=folder runs it.')
 stage1: $(STAGE1)
 	$(report_stage1)
 stage2: $(STAGE2)
 	$(report_stage2)
-gate: $(OUT)/heldout/costs.tsv
+codecs: $(OUT)/pareto.svg
+	$(report_codecs)
+gate: $(OUT)/heldout/$(gated).tsv
 	$(report_gate)
 
 define report_stage1
 	$(if $(value IMAGES),,echo 'Synthetic images; IMAGES=folder studies your own.'; echo)
-	echo 'The winner of each stream, against $(BASELINE):'
-	cut -f 1,2,4-6,13- $(OUT)/winners.tsv | $(align)
-	echo 'The best stream of each image, against its $(firstword $(ARMS)) stream under $(BASELINE):'
-	cut -f 1,2,4-6,13- $(OUT)/best.tsv | $(align)
+	echo 'The winner of each stream, against $(stream_baseline):'
+	tabfmt --exact -c name,arm,bytes,backend,packed,baseline,change_pct,ties $(OUT)/winners.tsv; echo
+	echo 'The best stream of each image, against its $(firstword $(ARMS)) stream under $(stream_baseline):'
+	tabfmt --exact -c name,arm,bytes,backend,packed,baseline,change_pct,ties $(OUT)/best.tsv; echo
 	echo 'Wins by backend (the first listed wins a tie):'
-	$(align) <$(OUT)/wins.tsv
+	tabfmt $(OUT)/wins.tsv; echo
 	echo 'Decoders, over all streams; none beats those of the Pareto set on both size and that cost:'
-	$(align) <$(OUT)/decoders.tsv
-	echo "All $$(grep -c 'ok$$' $(OUT)/costs.tsv) round trips were exact. The tables are in $(OUT)."
+	tabfmt $(OUT)/decoders.tsv; echo
+	count=$$(sumby $(OUT)/costs.tsv | tabfmt --tsv -N -c rows); echo "All $$count round trips were exact. The tables are in $(OUT)."
 endef
 
 define report_stage2
 	echo; echo 'Packed sizes with the modes that each backend chose (--select $(SELECT)); * is the best:'
-	$(call matrix,packed,*) <$(OUT)/selected.tsv | $(align)
+	tabfmt --exact --pivot name,backend,packed --mark-least $(OUT)/selected.tsv; echo
 	echo 'Tiles in each mode, by the backend that chose:'
-	awk -F '\t' -v OFS='\t' '!($$2 in seen) { seen[$$2]; order[++n] = $$2 } { for (i = 3; i <= 8; i++) sum[$$2, i] = NR == 1 ? $$i : sum[$$2, i] + $$i } \
-		END { for (r = 1; r <= n; r++) { line = order[r]; for (i = 3; i <= 8; i++) line = line OFS sum[order[r], i]; print line } }' \
-		$(OUT)/selected.tsv | $(align)
-	echo 'Planar residuals against interleaved ones, in percent:'
-	pickmin -g name,backend -B layout=interleaved --where layout=planar $(OUT)/layouts.tsv | $(call matrix,change_pct) | $(align)
+	sumby -g backend -k rows -c $(MODES) $(OUT)/selected.tsv | tabfmt --exact -c backend,$(MODES); echo
+	echo 'Planar residuals against interleaved ones:'
+	pickmin -g name,backend -B layout=interleaved --where layout=planar $(OUT)/layouts.tsv | tabfmt --pivot name,backend,change_pct; echo
 	echo 'Residuals under our own coders; * is the best:'
-	$(call matrix,packed,*) <$(OUT)/coders.tsv | $(align)
+	tabfmt --exact --pivot name,backend,packed --mark-least $(OUT)/coders.tsv; echo
 endef
+MODES = tiles,literal,med,ref,geom,selector_bytes
 
-# The candidate has lost where the baseline is ahead of it.
+define report_codecs
+	echo 'Size against $(BASELINE), as the geometric mean of each class:'
+	tabfmt --pivot backend,class,against $(OUT)/summary.tsv; echo
+	echo 'Over all images, with speeds in MB of Netpbm a second of CPU time:'
+	$(overall) | tabfmt -c backend,bits_per_pixel,against,enc_mb_s,dec_mb_s; echo
+	best=$$($(overall) | pickmin -g '' --largest -k dec_mb_s --pareto bits_per_pixel | tabfmt --tsv -N -c backend | paste -sd ' '); \
+		echo "None beats these on both size and decoding speed: $$best"; echo
+	$(pareto); echo
+	! grep -q '	FAILED$$' $(OUT)/images.tsv || { echo 'backends.mk: a codec failed; see $(OUT)/images.tsv' >&2; exit 1; }
+endef
+overall = tabfmt --tsv --where 'class=(all)' $(OUT)/summary.tsv
+pareto = $(overall) | entplot -x dec_mb_s -y bits_per_pixel -g backend --log x
+
+# Each part is an image in one arm.
 define report_gate
-	pickmin -B $(CANDIDATE) --where backend=$(BASELINE) $(OUT)/heldout/costs.tsv | awk -F '\t' 'NR > 1 && $$6 < $$13 { \
-		losses++; gsub(/[\001-\037\177]/, "?", $$1); print "$(CANDIDATE) loses on " $$1 ", " $$2 ": " $$13 " bytes against " $$6 } \
-		END { print "The gate " (losses ? "fails" : "passes") ": $(CANDIDATE) loses to $(BASELINE) on " losses + 0 " of " NR - 1 \
-		" held-out streams."; exit losses > 0 }'
+	tabfmt --tsv --where backend=$(BASELINE) $(OUT)/heldout/$(gated).tsv >$(OUT)/heldout/baseline.tsv
+	tabfmt --tsv --where backend=$(CANDIDATE) $(OUT)/heldout/$(gated).tsv | \
+		sizediff -g name,arm -k packed --part-limit 0 $(OUT)/heldout/baseline.tsv - | tabfmt --exact -c part,old=$(BASELINE),new=$(CANDIDATE),change || \
+		{ echo 'The gate fails: $(CANDIDATE) loses to $(BASELINE) on held-out images.'; exit 1; }
+	echo 'The gate passes: $(CANDIDATE) never loses to $(BASELINE) on the held-out images.'
 endef
-
-# $(call matrix,COLUMN,MARK): that column by name and backend, with the mark on each row's least.
-matrix = awk -F '\t' -v mark='$2' 'NR == 1 { for (i = 1; i <= NF; i++) at[$$i] = i; next } \
-	{ backend = $$at["backend"]; value = cell[$$1, backend] = $$at["$1"] } \
-	!($$1 in least) { names[++rows] = $$1; least[$$1] = value } value < least[$$1] { least[$$1] = value } \
-	!(backend in known) { known[backend]; backends[++columns] = backend } \
-	END { for (r = 0; r <= rows; r++) { line = r ? names[r] : "name"; for (c = 1; c <= columns; c++) { \
-	value = cell[names[r], backends[c]]; line = line "\t" (!r ? backends[c] : (value == least[names[r]] ? mark : "") value) }; print line } }'
-
-align = awk -F '\t' '{ gsub(/[\001-\010\013-\037\177]/, "?"); row[NR] = $$0; \
-	for (i = 1; i <= NF; i++) if (length($$i) > width[i]) width[i] = length($$i) } \
-	END { for (r = 1; r <= NR; r++) { n = split(row[r], cell); \
-	for (i = 1; i <= n; i++) printf i == 1 ? "%-" width[i] "s" : "  %" width[i] "s", cell[i]; \
-	print "" }; print "" }'
 
 KINDS = gradient noise repeat solid screenshot blob blocks document plaid poster
 $(OUT)/synthetic/%.ppm:
 	mkdir -p $(@D); $(call save,bytecost-sample $*)
 
 # Make cannot handle every file name, so each image gets a link with a plain one. That depends on
-# the file and the settings, and the list of links changes only when they do.
+# the file's content and the settings, and the list of links changes only when they do.
 -include $(OUT)/files.mk
 $(OUT)/files.mk: $(if $(MAKE_RESTARTS),,FORCE) | $(if $(value IMAGES),,$(KINDS:%=$(OUT)/synthetic/%.ppm))
 	mkdir -p $(OUT)/links; trap 'rm -f $@.part' EXIT; \
 	[[ $$FOLDER = /* ]] || FOLDER=$$PWD/$$FOLDER; \
 	[ -f "$$FOLDER" ] || set -- ! -name '.*' \( -iname '*.png' -o -iname '*.p[abgnp]m' \); \
+	settings=$$(echo $(BACKENDS) $(BASELINE) $(TILE) $(CHOOSERS) $(SELECT) $(REPEAT) $(ONLY); cat -- "$${COMMANDS:-/dev/null}"); \
 	find -L "$$FOLDER" -maxdepth 1 -type f "$$@" -print0 | LC_ALL=C sort -z | \
 	while IFS= read -rd '' path; do \
-		id=$$({ echo "$$path $(BACKENDS) $(BASELINE) $(TILE) $(CHOOSERS) $(SELECT)"; ls -lnL "$$path"; } | sha256sum | cut -c-16); \
+		id=$$({ echo "$$path $$settings"; cksum <"$$path"; } | sha256sum | cut -c-16); \
 		ln -sfn "$$path" $(OUT)/links/$$id; printf %s "$${path##*/}" >$(OUT)/links/$$id.name; \
 		echo "IDS += $$id # $(ARMS)"; \
 	done >$@.part; \
@@ -144,57 +154,89 @@ $(OUT)/files.mk: $(if $(MAKE_RESTARTS),,FORCE) | $(if $(value IMAGES),,$(KINDS:%
 	cmp -s $@.part $@ || mv $@.part $@
 
 # The image is read under its own name, so that a message about it shows that name.
+image = "$$(readlink $<)"
+name = -n "$$(cat $<.name)"
+
+# A bare stream lacks the geometry that our own coders need.
+$(OUT)/links/%.header: $(OUT)/links/%
+	$(call save,tilestream -t $(TILE) -m literal $(image) | { head -c 21; cat >/dev/null; })
+
 define arm_rule
-$(OUT)/links/%.$1: $(OUT)/links/%
-	$$(call save,$$(call stream_$1,"$$$$(readlink $$<)") | \
-		becost -b $(BASELINE) -b $(BACKENDS) -n "$$$$(cat $$<.name)" -L arm=$1)
+$(OUT)/links/%.$1: $(OUT)/links/% $(OUT)/links/%.header
+	$$(call save,$$(call stream_$1,$$(image)) | becost -b $$(stream_baseline) $$(BACKENDS:%=-b %) --geometry @$$<.header $$(name) -L arm=$1)
 endef
 $(foreach arm,$(ARMS),$(eval $(call arm_rule,$(arm))))
 
 $(OUT)/costs.tsv: $(foreach id,$(IDS),$(ARMS:%=$(OUT)/links/$(id).%)) $(OUT)/files.mk
-	$(call save,while read -r _ _ id _; do cat $(ARMS:%=$(OUT)/links/$$id.%); done <$(OUT)/files.mk | $(one_header))
+	$(call save,$(call each_image,$(ARMS)))
 
 $(OUT)/winners.tsv: $(OUT)/costs.tsv
-	$(call save,pickmin -B $(BASELINE) $<)
+	$(call save,pickmin -B $(stream_baseline) $<)
 
 $(OUT)/best.tsv: $(OUT)/costs.tsv
-	$(call save,pickmin -g name -B arm=$(firstword $(ARMS)) -B $(BASELINE) $<)
+	$(call save,pickmin -g name -B arm=$(firstword $(ARMS)) -B $(stream_baseline) $<)
 
 # brotli's decoder has to ship a dictionary. A single stream would have to pay for all of it.
+wins = { pickmin --wins -L with_dictionary=0 $<; pickmin --wins --plus dict_bytes -L none=0 $< | tabfmt --tsv -c backend,none=wins,wins=with_dictionary; } | \
+	sumby -g backend -c wins,with_dictionary | tabfmt --tsv -c backend,wins,with_dictionary
 $(OUT)/wins.tsv: $(OUT)/costs.tsv
-	$(call save,awk -F '\t' -v OFS='\t' 'NR == FNR { charged[$$1] = $$2; next } { print $$0$(comma) FNR == 1 ? "with_dictionary" : charged[$$1] }' \
-		<(pickmin --wins --plus dict_bytes $<) <(pickmin --wins $<))
+	$(call save,$(wins))
 
-totals = awk -F '\t' 'NR > 1 { if (!($$5 in packed)) order[++n] = $$5; packed[$$5] += $$6; ms[$$5] += $$9; if ($$10 > most[$$5]) most[$$5] = $$10 } \
-	END { print "backend\tpacked\tdec_ms\tdec_mem"; for (i = 1; i <= n; i++) \
-	printf "%s\t%.0f\t%.2f\t%.0f\n", order[i], packed[order[i]], ms[order[i]], most[order[i]] }' $(OUT)/costs.tsv
-mark_pareto = awk -F '\t' -v OFS='\t' 'FILENAME != "-" { sets[$$2] = sets[$$2] (sets[$$2] ? "," : "") $$1; next } \
-	{ print $$0, FNR == 1 ? "pareto" : $$1 in sets ? sets[$$1] : "-" }'
+define decoders
+	totals=$$(sumby -g backend -k rows -c packed,dec_ms --max dec_mem $< | tabfmt --tsv -c backend,packed,dec_ms,dec_mem_max=dec_mem); \
+	sets=$$(for cost in dec_ms dec_mem; do pickmin --pareto $$cost -L cost=$$cost <<<"$$totals" || exit; done); \
+	while IFS= read -r row; do \
+		costs=$$(tabfmt --tsv -N -c cost --where "backend=$${row%%	*}" <<<"$$sets" | paste -sd ,); \
+		[[ $$row = backend* ]] && costs=pareto; echo "$$row	$${costs:--}"; \
+	done <<<"$$totals"
+endef
 $(OUT)/decoders.tsv: $(OUT)/costs.tsv
-	$(call save,$(totals) | $(mark_pareto) <(for cost in dec_ms dec_mem; do $(totals) | pickmin -N --pareto $$cost -L cost=$$cost; done) -)
+	$(call save,$(decoders))
 
-picture = -t $(TILE) "$$(readlink $<)"
-name = -n "$$(cat $<.name)"
-
+comma = ,
+choosers = $(subst $(comma), ,$(CHOOSERS))
 $(OUT)/links/%.selected: $(OUT)/links/%
-	$(call save,for backend in $(CHOOSERS); do \
-		tilestream -s --bare -m literal -m med -m ref -m geom --select $(SELECT) -b $$backend $(name) $(picture); done)
+	$(call save,for backend in $(choosers); do \
+		tilestream -s --bare -m literal -m med -m ref -m geom --select $(SELECT) -b $$backend $(name) -t $(TILE) $(image); done)
 
 $(OUT)/links/%.layouts: $(OUT)/links/%
-	$(call save,tilestream --bare $(picture) | becost $(CHOOSERS:%=-b %) $(name) -L layout=interleaved; \
-		tilestream --bare --planar $(picture) | becost $(CHOOSERS:%=-b %) $(name) -L layout=planar)
+	$(call save,tilestream --bare -t $(TILE) $(image) | becost $(choosers:%=-b %) $(name) -L layout=interleaved; \
+		tilestream --bare --planar -t $(TILE) $(image) | becost $(choosers:%=-b %) $(name) -L layout=planar)
 
 $(OUT)/links/%.coders: $(OUT)/links/%
-	$(call save,tilestream $(picture) | becost -b $(BASELINE) -b rice -b order0 -b order1 -b mix $(name))
+	$(call save,tilestream -t $(TILE) $(image) | becost -b $(stream_baseline) -b rice -b order0 -b order1 -b mix $(name))
 
-$(STAGE2): $(OUT)/%.tsv: $(foreach id,$(IDS),$(OUT)/links/$(id).%) $(OUT)/files.mk
-	$(call save,while read -r _ _ id _; do cat $(OUT)/links/$$id.$*; done <$(OUT)/files.mk | $(one_header))
+# A codec that fails still has its row, and fails make after the report.
+define under_codecs
+	class=$$(sed -n '1s/-.*//p' $<.name); pixels=$$(medpred -s $(image) | tabfmt --tsv -N -c samples --where channel=0 | paste -sd +); \
+	names=$(BASELINE),$(or $(ONLY),$(installed)); \
+	rows=$$(medpred $(image) | medpred -d | becost --codecs "$$COMMANDS" -b "$${names%,}" --repeat $(REPEAT) $(name) \
+		-L arm=image -L "class=$${class:-other}" -L pixels=$$((pixels))) || [[ $$rows = *FAILED* ]]; echo "$$rows"
+endef
+installed = $$(becost --list --codecs "$$COMMANDS" | tabfmt --tsv -N -c backend --where library=command | paste -sd ,)
+$(OUT)/links/%.images: $(OUT)/links/%
+	$(if $(COMMANDS),,echo 'backends.mk: the codecs need CODECS=table' >&2; exit 1)
+	$(call save,$(under_codecs))
 
-ifneq ($(value HELDOUT),)
-$(OUT)/heldout/costs.tsv: FORCE
-	env -u HELDOUT MAKEFLAGS= $(MAKE) --no-print-directory -f $(this) $@ OUT=$(@D) IMAGES="$$HELDOUT_FOLDER" \
-		ARMS='literal med' BACKENDS=$(CANDIDATE) BASELINE=$(BASELINE) TILE=$(TILE)
-else
-$(OUT)/heldout/costs.tsv: FORCE
-	echo 'backends.mk: the gate needs HELDOUT=folder' >&2; exit 1
-endif
+$(STAGE2) $(OUT)/images.tsv: $(OUT)/%.tsv: $(foreach id,$(IDS),$(OUT)/links/$(id).%) $(OUT)/files.mk
+	$(call save,$(call each_image,$*))
+
+# The ratio of two geometric means is the geometric mean of the ratios.
+define summary
+	{ pickmin --all -B $(BASELINE) $<; pickmin --all -B $(BASELINE) -L 'class=(all)' $<; } | \
+	sumby -g backend,class -k rows -c packed,pixels,bytes,enc_ms,dec_ms --geomean packed,baseline | \
+	tabfmt --tsv -N -c backend,class,rows,packed,pixels,packed_geomean,baseline_geomean,bytes,enc_ms,dec_ms | \
+	LC_ALL=C awk -F '\t' -v OFS='\t' 'function over(a, b, form) { return a != "NA" && b + 0 ? sprintf(form, a / b) : "NA" } \
+		BEGIN { print "backend", "class", "images", "bits_per_pixel", "against", "enc_mb_s", "dec_mb_s" } \
+		{ print $$1, $$2, $$3, over($$4, $$5 / 8, "%.4f"), over($$6, $$7, "%.3f"), over($$8 / 1000, $$9, "%.2f"), over($$8 / 1000, $$10, "%.2f") }'
+endef
+$(OUT)/summary.tsv: $(OUT)/images.tsv
+	$(call save,$(summary))
+
+$(OUT)/pareto.svg: $(OUT)/summary.tsv
+	$(call save,$(pareto) --svg)
+
+$(OUT)/heldout/$(gated).tsv: FORCE
+	$(if $(HELDOUT_FOLDER),,echo 'backends.mk: the gate needs HELDOUT=folder' >&2; exit 1)
+	env -u HELDOUT MAKEFLAGS= $(MAKE) --no-print-directory -f $(this) $@ OUT=$(@D) IMAGES="$$HELDOUT_FOLDER" CODECS="$$COMMANDS" \
+		ARMS='literal med' BACKENDS=$(CANDIDATE) BASELINE=$(BASELINE) TILE=$(TILE) ONLY=$(CANDIDATE)

@@ -56,17 +56,13 @@ title_ops = More ops
 title_split = One payload over more tensors
 title_growth = $(GROWTH_COUNT) tensors that grow
 fit = sizefit -x $(x_$1) -y size --minus payload $2 $(OUT)/$1.tsv
-plot = entplot -x $(x_$1) -y overhead $2 <($(call fit,$1,--steps))
+plot = $(call fit,$1,--steps) | entplot -x $(x_$1) -y overhead $2
 
 report: $(OUT)/fits.tsv $(SWEEPS:%=$(OUT)/%.svg)
-	$(foreach sweep,$(SWEEPS),echo '$(title_$(sweep)):'; $(call fit,$(sweep),--steps) | $(align); \
+	$(foreach sweep,$(SWEEPS),echo '$(title_$(sweep)):'; $(call fit,$(sweep),--steps) | tabfmt --exact; echo; \
 		$(call plot,$(sweep),--height 6); echo;)
-	$(align) <$<
-	echo 'The tables and plots are in $(OUT).'
-
-align = awk -F '\t' '{ row[NR] = $$0; for (i = 1; i <= NF; i++) if (length($$i) > width[i]) width[i] = length($$i) } \
-	END { for (r = 1; r <= NR; r++) { n = split(row[r], cell); \
-	for (i = 1; i <= n; i++) printf "  %" width[i] "s", cell[i]; print "" }; print "" }'
+	tabfmt --exact $<
+	echo; echo 'The tables and plots are in $(OUT).'
 
 # These two change only when their content does: the command with any files that it names, and the
 # points of the sweeps.

@@ -2,18 +2,19 @@
 #
 #     make -f regress.mk OLD=released.onnx NEW=built.onnx LIMIT=1% PART_LIMIT=256K
 #
-# Parts are matched by name, in any container that partls reads. Headers and padding count as the
-# part "(gap)", and a file that is no container as "(whole)". Every part that changed is in
-# $(OUT)/changes.tsv, the largest growth first.
+# OLD and NEW are files, folders or addresses, whose leaves are matched by name. Every part that
+# changed is in $(OUT)/changes.tsv, the largest growth first. At least one limit must be set.
 #
 # LIMIT       how much the whole may grow: a percentage, or a size such as 64K
-# PART_LIMIT  the same for any one part; by default there is none. A percentage spares new parts.
-# BY          "stored" compares the bytes in the file. "deflated" compares a download: each stored
+# PART_LIMIT  the same for any one part. A percentage spares new parts.
+# BUDGET      how large the new version may be
+# BY          "stored" compares the bytes on disk. "deflated" compares a download: each stored
 #             part is deflated, and a compressed one counts as it is.
-# TOP         how many of the parts that grew are printed
+# TOP         how many of the parts that changed are printed
 
 LIMIT = 1%
 PART_LIMIT =
+BUDGET =
 BY = stored
 TOP = 20
 OUT = regress.out
@@ -40,77 +41,31 @@ endif
 ifneq ($(words $(filter stored deflated,$(BY))),1)
 $(error BY must be stored or deflated)
 endif
-
-tsv = LC_ALL=C awk -F '\t' -v OFS='\t'
-
-# A size becomes bytes, read as the tools read it.
-define read_limit
-read_limit() {
-    if [[ $$2 =~ ^([0-9]*\.?[0-9]+%)?$$ ]]; then echo "$$2"; return; fi
-    winent -Ns --skip "$$2" </dev/null 2>/dev/null | cut -f 2 ||
-        { echo "regress.mk: $$1 is '$$2', which is neither a percentage nor a size" >&2; exit 1; }
-}
-endef
+limits = $(if $(LIMIT),--limit '$(LIMIT)') $(if $(PART_LIMIT),--part-limit '$(PART_LIMIT)') $(if $(BUDGET),--budget '$(BUDGET)')
+ifeq ($(strip $(limits)),)
+$(error LIMIT is empty, and so are PART_LIMIT and BUDGET)
+endif
 
 gate: $(OUT)/changes.tsv
-	$(read_limit)
-	limit=$$(read_limit LIMIT '$(LIMIT)')
-	part_limit=$$(read_limit PART_LIMIT '$(PART_LIMIT)')
-	$(tsv) -v limit="$$limit" -v part_limit="$$part_limit" -v top='$(TOP)' '
-	    function over(limit) {
-	        return limit ~ /%/ ? 100 * $$4 > limit * $$2 && ($$2 || NR == 2) : limit != "" && $$4 > limit + 0
-	    }
-	    function show(note) {
-	        gsub(/[\001-\037\177]/, "?", $$1)
-	        printf "%14s %14s %+14.0f %8s  %s%s\n", $$2, $$3, $$4, $$2 ? sprintf("%+.2f%%", $$5) : "new", $$1, note
-	    }
-	    NR == 1 { printf "%14s %14s %14s %8s  %s\n", "old", "new", "$(BY) bytes", "", "part"; next }
-	    NR == 2 { failed = over(limit); show(failed ? "  OVER $(LIMIT)" : ""); next }
-	    $$4 < 0 { shrunk++; saved -= $$4; next }
-	    over(part_limit) { failed = 1; show("  OVER $(PART_LIMIT)"); next }
-	    NR - 2 <= top { show(""); next }
-	    { more++ }
-	    END {
-	        if (more) printf "%d more grew.\n", more
-	        if (shrunk) printf "%d shrank or went, by %.0f bytes.\n", shrunk, saved
-	        print failed ? "The gate is shut." : "Within the limits."
-	        exit failed
-	    }' $<
+	head -n $$(($(TOP) + 2)) $< | tabfmt -c old,new,change,change_pct,status,part,note
+	sizediff $(limits) $(OUT)/old.tsv $(OUT)/new.tsv >/dev/null
+	echo 'Within the limits.'
 
-# The total comes first. Parts of one name are added up.
 $(OUT)/changes.tsv: $(OUT)/old.tsv $(OUT)/new.tsv
-	printf 'part\told\tnew\tchange\tchange_pct\n' >$@
-	$(tsv) '
-	    function row(name, old, new) {
-	        return sprintf("%s\t%.0f\t%.0f\t%.0f\t%s", name, old, new, new - old,
-	            old ? sprintf("%.2f", 100 * (new - old) / old) : "NA")
-	    }
-	    FNR == 1 { side++; next }
-	    { size[side, $$1] += $$2; total[side] += $$2; parts[$$1] }
-	    END {
-	        print row("(all)", total[1], total[2])
-	        fflush()
-	        for (part in parts)
-	            if (size[1, part] != size[2, part])
-	                print row(part, size[1, part], size[2, part]) | "sort -t \"\t\" -k 4,4nr -k 1,1"
-	    }' $^ >>$@
+	sizediff $^ >$@
 
-# The data of an ONNX model that lies in other files counts too.
+# A pipe is copied if it has to be read twice. The address of a leaf has :: if it is compressed.
 $(OUT)/old.tsv $(OUT)/new.tsv: $(OUT)/%.tsv: FORCE
 	mkdir -p $(OUT)
-	trap 'rm -f $@.parts' EXIT
-	if cause=$$(partls --external -- "$$$*" 2>&1 >$@.parts); then
-	    partls --gaps -- "$$$*" | $(tsv) '$$2 == "(gap)"' >>$@.parts
-	elif [[ $$cause = *': is not a container'* ]]; then
-	    winent -Ns -- "$$$*" | $(tsv) '{ print $$1, "(whole)", 0, $$3, $$3, $$3, "NA", "store", "NA", "NA" }' >>$@.parts
-	else
-	    echo "$$cause" >&2
-	    exit 1
-	fi
+	trap 'rm -f $@.*' EXIT
+ifeq ($(BY),stored)
+	partls -R -- "$$$*" | tabfmt --tsv -c part,stored=bytes,dtype,shape >$@
+else
+	if [[ -p $$$* || $$$* = - ]]; then cat -- "$$$*" >$@.copy; $*=$@.copy; fi
+	partls -R -- "$$$*" >$@.leaves
 	{
-	    printf 'part\tbytes\n'
-	    $(tsv) 'NR > 1 && ("$(BY)" == "stored" || $$8 != "store") { print $$2, $$4 }' $@.parts
-	    if [[ $(BY) = deflated ]]; then
-	        $(tsv) 'NR == 1 || $$8 == "store"' $@.parts | cut -f 1-4 | deflratio -N -r - | cut -f 2,6
-	    fi
+	    sed '/^[^	]*::/d' $@.leaves | tabfmt --tsv --where method=store | deflratio -r - | tabfmt --tsv -c part,packed=bytes,dtype,shape
+	    sed '1b; /^[^	]*::/!d' $@.leaves | tabfmt --tsv -N -c part,stored,dtype,shape
+	    sed '/^[^	]*::/d' $@.leaves | tabfmt --tsv -N --where 'method!=store' -c part,stored,dtype,shape
 	} >$@
+endif

@@ -1,0 +1,13 @@
+# Generated from `sizediff --help` by `make completions`.
+complete -c sizediff -s k -l key -x -d 'the size to compare (stored, or else bytes)'
+complete -c sizediff -s g -l group -x -d 'what names a part (part)'
+complete -c sizediff -l limit -x -d 'fail if the whole grew by more: a size or a percentage'
+complete -c sizediff -l part-limit -x -d 'the same for any one part'
+complete -c sizediff -l budget -x -d 'fail if the new total is larger'
+complete -c sizediff -s n -l name -x -d 'value of the name column'
+complete -c sizediff -s L -l label -x -d 'add a constant column; repeatable'
+complete -c sizediff -s N -l no-header -d 'omit the header'
+complete -c sizediff -s j -l jobs -x -d 'use at most N threads (one a CPU)'
+complete -c sizediff -s H -l http-header -x -d 'send \'Key: value\', or the lines of @file; repeatable'
+complete -c sizediff -s h -l help -d 'print this help'
+complete -c sizediff -s V -l version -d 'print the version'

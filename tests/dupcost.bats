@@ -1,0 +1,47 @@
+#!/usr/bin/env bats
+load support/common
+
+noise() {
+    python3 -c 'import random, sys; sys.stdout.buffer.write(random.Random(sys.argv[2]).randbytes(int(sys.argv[1])))' "$@"
+}
+
+# between LEAST MOST: the last row's duplicate.
+between() {
+    local found
+    found=$(pick duplicate | tail -n 1)
+    ((found >= $1 && found <= $2)) || { echo "$found is not from $1 to $2" && return 1; }
+}
+
+@test "a copy of an earlier input names it, however small, and nothing is a copy of nothing" {
+    printf abcdabcdefgh >data
+    tsv 'part offset bytes' 'first 0 4' 'none 0 0' 'second 4 4' 'other 8 4' 'none 9 0' 'third 0 4' | dupcost -r - data |
+        gives duplicate,duplicate_pct,copy_of '0 0.00 NA' '0 NA NA' '4 100.00 first' '0 0.00 NA' '0 NA NA' '4 100.00 first'
+    cp data twin
+    dupcost data twin | gives name,copy_of 'data NA' 'twin data'
+    dupcost data | has_header 'name offset bytes duplicate duplicate_pct hash copy_of'
+    dupcost -w 4 data | gives window,duplicate '0 0' '1 4' '2 0'
+}
+
+@test "the hash is that of xxhsum" {
+    dupcost </dev/null | gives hash 99aa06d3014798d86001c324468d497f
+    need xxhsum
+    noise 700001 a >data
+    dupcost data | gives hash "$(xxhsum -H2 <data | cut -d ' ' -f 1)"
+}
+
+@test "a repeat is found at any alignment, within an input or from the base" {
+    noise 1000003 a >block
+    noise 300001 b >other
+    dupcost block other | between 0 0
+    cat block other block | dupcost | between 950000 1000003
+    { echo; cat block other; } | dupcost --base block | between 950000 1000003
+    cat block other block | dupcost --chunk 256 | between 997000 1000003
+    fails 1 'gone: No such file' dupcost --base gone block
+}
+
+@test "chunks double to stay within the memory, and what came before is still known" {
+    noise 8000000 a >block
+    cat block block >data
+    fails 0 'the mean chunk is now 512 bytes*now 4096 bytes' dupcost --chunk 256 --max-memory 96K data
+    between 7800000 8000000 <out
+}

@@ -1,0 +1,62 @@
+#!/usr/bin/env bats
+load support/common
+
+# packed FORMAT VALUE...
+packed() {
+    python3 -c 'import struct, sys
+values = eval("[" + ",".join(sys.argv[2:]) + "]", {"inf": float("inf"), "nan": float("nan")})
+sys.stdout.buffer.write(struct.pack(f"<{len(values)}{sys.argv[1]}", *values))' "$@"
+}
+
+@test "every format's errors are those of an independent rounding, with short rows and long" {
+    for spec in 'f32 96 72000' 'bf16 24000 72000' 'f16 3 960'; do
+        read -r dtype row count <<<"$spec"
+        oracle floats "$dtype" "$count" >values
+        python3 -S "$ROOT/tests/support/quantize.py" "$dtype" "$row" values >expected
+        quantcost -t "$dtype" --row "$row" -f f16,bf16,f8_e4m3,i8,i8-row,q8_0,q4_0 values | pick format,rms_pct,max_error | diff - expected
+    done
+}
+
+@test "the default is keep and the narrower formats, with their sizes" {
+    oracle floats f32 640 >values
+    quantcost -t f32 values | has_header 'name offset bytes dtype format packed ratio_pct rms_pct max_error exact'
+    tsv 'offset bytes dtype shape' '0 2560 f32 10x8x8' | quantcost -r - values | gives format,packed 'keep 2560' 'f16 1280' 'bf16 1280' \
+        'f8_e4m3 644' 'i8 644' 'i8-row 680' 'q8_0 680' 'q4_0 360'
+    tsv 'offset bytes dtype shape' '0 20 f16 10' '0 9 q4_k NA' '0 9 NA NA' | quantcost -r - values | gives dtype,format,packed \
+        'f16 keep 20' 'f16 f8_e4m3 14' 'f16 i8 14' 'f16 i8-row NA' 'f16 q8_0 NA' 'f16 q4_0 NA' 'q4_k keep 9' 'NA keep 9'
+    fails 2 'needs -t' quantcost values
+    fails 2 "'q3' is not one of" quantcost -t f32 -f q3 values
+}
+
+@test "values that were widened are exact in their own type, from their phase on" {
+    oracle floats f32 999 f16 | quantcost -t f32 -f f16,bf16 | gives exact yes no
+    oracle floats f32 999 bf16 >values
+    { printf x; cat values; } >shifted
+    tsv 'offset bytes dtype phase' '0 3997 f32 1' | quantcost -f bf16 -r - shifted | gives packed,rms_pct,max_error,exact '1999 0.0000 0 yes'
+    packed f 0 0.3 -0.3 | quantcost -t f32 -f i8,f8_e4m3 | gives exact yes yes
+}
+
+@test "ties go to even, subnormals are numbers, and overflow does not apply" {
+    packed f 2049 2051 | quantcost -t f32 -f f16 | gives max_error 1
+    packed f '2**-24' '3*2**-24' 65504 | quantcost -t f32 -f f16 | gives exact yes
+    packed f '2**-25' | quantcost -t f32 -f f16,bf16 | gives rms_pct,exact '100.0000 no' '0.0000 yes'
+    packed f 65519.99 | quantcost -t f32 -f f16 | gives packed 2
+    packed f 65520 | quantcost -t f32 -f f16,bf16 | gives packed NA 2
+    packed f '*[1e8]*32' | quantcost -t f32 -f q8_0,q4_0,i8 | gives exact NA NA yes
+    packed d 1e300 3e299 | quantcost -t f64 -f f32,i8 | gives rms_pct NA 0.0754
+    packed d 1e-300 | quantcost -t f64 -f f32 | gives rms_pct 100.0000
+}
+
+@test "infinities, NaNs, negative zeros, zeros and nothing" {
+    packed f inf -inf nan 1 | quantcost -t f32 -f f16,bf16,i8,f8_e4m3 | gives rms_pct,exact '0.0000 yes' '0.0000 yes' 'NA NA' 'NA NA'
+    packed I 0x7fc00001 | quantcost -t f32 -f f16 | gives rms_pct,exact '0.0000 no'
+    packed f -0.0 1 | quantcost -t f32 -f f16,f8_e4m3,i8 | gives rms_pct,exact '0.0000 yes' '0.0000 yes' '0.0000 no'
+    head -c 128 /dev/zero | quantcost -t f32 --row 4 -f i8,i8-row,q8_0 | gives rms_pct,exact '0.0000 yes' '0.0000 yes' '0.0000 yes'
+    quantcost -t f32 -f f16,i8 </dev/null | gives packed,ratio_pct,rms_pct,exact '0 NA 0.0000 yes' '4 NA 0.0000 yes'
+}
+
+@test "memory does not grow with a tensor or its rows" {
+    need_plain_build
+    truncate -s 400M zeros
+    within 64 quantcost -j 1 -t f32 --row 50M -f i8-row zeros | gives packed,exact '104857608 yes'
+}
