@@ -24,7 +24,7 @@ ICONV := $(if $(filter Darwin OpenBSD,$(shell uname)),-liconv)
 
 # The tools, and the libraries that each one links.
 FILTERS = winent fp16split deflratio medpred tilestream becost pickmin partls winclass paircost entplot sizefit tilepack \
-	sumby sizediff tabfmt dupcost quantcost bytecost-sample
+	sumby sizediff tabfmt dupcost quantcost weightpack bytecost-sample
 TOOLS = $(filter-out $(LEFT_OUT),$(FILTERS)) bytecost
 CODECS = zlib libzstd libbrotlienc libbrotlidec liblzma
 OPTIONAL = libpng libcurl jansson libxxhash
@@ -39,6 +39,7 @@ winclass_PACKAGES = zlib
 paircost_PACKAGES = $(CODECS)
 becost_PACKAGES = $(CODECS)
 dupcost_PACKAGES = libxxhash
+weightpack_PACKAGES = zlib libzstd liblzma jansson libxxhash
 partls_PACKAGES = zlib libzstd liblzma libcurl jansson
 
 # What an optional library is needed for is left out without it. `make MISSING=libpng` leaves one
@@ -47,9 +48,10 @@ ifeq ($(filter deps,$(MAKECMDGOALS)),)
 MISSING := $(strip $(foreach name,$(OPTIONAL),$(shell $(PKG_CONFIG) --exists $(name) 2>/dev/null || echo $(name))))
 endif
 NO_PNG = $(filter libpng,$(MISSING))
+NO_JSON = $(filter jansson,$(MISSING))
 NO_PARTS = $(filter libcurl jansson,$(MISSING))
 NO_HASH = $(filter libxxhash,$(MISSING))
-LEFT_OUT = $(if $(NO_PARTS),partls) $(if $(NO_HASH),dupcost)
+LEFT_OUT = $(if $(NO_PARTS),partls) $(if $(NO_HASH),dupcost) $(if $(NO_JSON)$(NO_HASH),weightpack)
 
 # For the flags, pkg-config is asked only as a recipe runs: `make deps` may just have installed them.
 package_flags = $(if $(filter-out $(MISSING),$2),$(shell $(PKG_CONFIG) $1 $(filter-out $(MISSING),$2)))
@@ -59,7 +61,7 @@ LINK = $(CC) $(OWN_CFLAGS) $(CFLAGS) $(LDFLAGS) -o $@ $^ \
 	$(call package_flags,--libs,$($(@F)_PACKAGES)) $(ICONV) -lm $(LDLIBS)
 
 LIBRARY_SOURCES = $(filter-out $(if $(NO_PNG),lib/image/png.c,lib/image/no_png.c) \
-	$(if $(NO_PARTS),lib/parts/%),$(wildcard lib/*/*.c))
+	$(if $(NO_JSON),lib/parts/%) $(if $(NO_PARTS),lib/parts/http.c),$(wildcard lib/*/*.c))
 tool_sources = $(wildcard cmd/$1.c cmd/$1/*.c)
 PRODUCT_SOURCES = $(LIBRARY_SOURCES) $(call tool_sources,*)
 TEST_SOURCES = $(wildcard tests/*/*.c)
@@ -87,6 +89,7 @@ all: $(PROGRAMS)
 	$(if $(NO_PNG),@echo 'Left out: reading PNG (Netpbm still works). It needs libpng.')
 	$(if $(NO_PARTS),@echo 'Left out: partls. It needs libcurl and Jansson.')
 	$(if $(NO_HASH),@echo 'Left out: dupcost. It needs xxHash.')
+	$(if $(NO_JSON)$(NO_HASH),@echo 'Left out: weightpack. It needs Jansson and xxHash.')
 
 deps:
 	@sh .ci/deps.sh $(MAKECMDGOALS)

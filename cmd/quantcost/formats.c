@@ -48,23 +48,15 @@ KERNEL_BODY double double_of(uint64_t bits)
     return value;
 }
 
-KERNEL_BODY float float_of(uint32_t bits)
-{
-    float value;
-
-    memcpy(&value, &bits, sizeof value);
-    return value;
-}
-
 /* A subnormal is first given the hidden bit, whose worth is then taken off. */
 KERNEL_BODY float float_of_half(uint32_t half)
 {
     uint32_t exponent = half & 0x7c00, small = -(uint32_t)(exponent == 0),
              special = -(uint32_t)(exponent == 0x7c00);
-    float size = float_of(((half & 0x7fff) << 13) + (112u << 23) + (special & 112u << 23) +
-                          (small & 1u << 23));
+    float size = float_of_bits(((half & 0x7fff) << 13) + (112u << 23) + (special & 112u << 23) +
+                               (small & 1u << 23));
 
-    return copysignf(size - float_of(small & 113u << 23), float_of(half << 16));
+    return copysignf(size - float_of_bits(small & 113u << 23), float_of_bits(half << 16));
 }
 
 KERNEL_BODY void widen(const struct float_type *type, const uint8_t *bytes, size_t count,
@@ -76,11 +68,11 @@ KERNEL_BODY void widen(const struct float_type *type, const uint8_t *bytes, size
     } else if (type->width == 4) {
 #pragma omp simd
         for (size_t i = 0; i < count; i++)
-            values[i] = float_of(load_le32(bytes + 4 * i));
+            values[i] = float_of_bits(load_le32(bytes + 4 * i));
     } else if (type->exponent_bits == 8) {
 #pragma omp simd
         for (size_t i = 0; i < count; i++)
-            values[i] = float_of((uint32_t)load_le16(bytes + 2 * i) << 16);
+            values[i] = float_of_bits((uint32_t)load_le16(bytes + 2 * i) << 16);
     } else {
 #pragma omp simd
         for (size_t i = 0; i < count; i++)

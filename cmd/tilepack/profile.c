@@ -3,7 +3,7 @@
 #include <inttypes.h>
 
 #include "base/error.h"
-#include "chunks.h"
+#include "file.h"
 #include "io/progress.h"
 #include "mix/analyze.h"
 #include "pass.h"
@@ -239,8 +239,8 @@ bool tpk_pack(struct image *image, const struct tpk_options *options, struct sin
     pass_start(&search.sample_pass, &search.sample, options->budget, false);
     pass_start(&search.final_pass, &search.whole, options->budget, true);
     bool good = picture_read(&search.whole, image) && run_profile(&search) &&
-                chunks_write(&pass_ranked(&search.final_pass, 0)->header,
-                             final->items[trials_ranked(final, 0)].packed, sink);
+                tpk_write(&pass_ranked(&search.final_pass, 0)->header,
+                          final->items[trials_ranked(final, 0)].packed, sink);
     trials_close(final);
     picture_free(&search.sample);
     picture_free(&search.whole);

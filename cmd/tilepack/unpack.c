@@ -4,7 +4,7 @@
 #include <stdlib.h>
 
 #include "base/error.h"
-#include "chunks.h"
+#include "file.h"
 #include "mix/value_map.h"
 #include "tiles/records.h"
 
@@ -151,7 +151,7 @@ bool tpk_unpack(struct reader *reader, uint64_t memory, struct image_output outp
     if (!unpacker)
         return false;
     const struct tpk_header *header = &unpacker->header;
-    bool good = chunks_open(&unpacker->chunks, reader, &unpacker->header) &&
+    bool good = tpk_open(&unpacker->chunks, reader, &unpacker->header) &&
                 (tpk_memory(header) <= memory ||
                  fail("needs %" PRIu64 " bytes of memory to decode, and --max-memory is %" PRIu64,
                       tpk_memory(header), memory)) &&
@@ -167,7 +167,7 @@ bool tpk_unpack(struct reader *reader, uint64_t memory, struct image_output outp
 bool tpk_inspect(struct reader *reader, struct tpk_header *header, uint64_t *size)
 {
     struct chunks *chunks = allocate(1, sizeof *chunks);
-    bool good = chunks && chunks_open(chunks, reader, header);
+    bool good = chunks && tpk_open(chunks, reader, header);
 
     for (struct span bytes; good && !chunks->ended;)
         good = chunks_next(chunks, &bytes);

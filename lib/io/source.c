@@ -32,6 +32,13 @@ bool source_read(struct source *source, uint64_t offset, void *bytes, size_t siz
     return true;
 }
 
+bool source_read_all(struct source *source, uint64_t offset, void *bytes, size_t size)
+{
+    size_t got;
+
+    return source_read(source, offset, bytes, size, &got) && (got == size || fail("ends too soon"));
+}
+
 struct source *source_share(struct source *source)
 {
     source->users++;

@@ -39,6 +39,9 @@ void *source_create(const struct source_ops *ops, size_t size, const char *path)
 /* Reads `size` bytes, or fewer only at the end. A pipe's `size` is known once that is met. */
 bool source_read(struct source *source, uint64_t offset, void *bytes, size_t size, size_t *got);
 
+/* The same, but the end is an error. */
+bool source_read_all(struct source *source, uint64_t offset, void *bytes, size_t size);
+
 /* Each source_share needs a source_close of its own. NULL may be closed. */
 struct source *source_share(struct source *source);
 void source_close(struct source *source);

@@ -1,0 +1,58 @@
+/* Fields of up to 32 bits, from the lowest bit of each byte. */
+#ifndef WEIGHTPACK_BITS_H
+#define WEIGHTPACK_BITS_H
+
+#include "base/buffer.h"
+#include "base/byteorder.h"
+#include "base/error.h"
+
+/* It needs 8 bytes of room past what it writes. */
+struct bit_writer {
+    uint8_t *at;
+    uint64_t pending;
+    unsigned count;
+};
+
+static inline void bits_put(struct bit_writer *writer, uint64_t value, unsigned count)
+{
+    writer->pending |= value << writer->count;
+    writer->count += count;
+    store_le(writer->at, 8, writer->pending);
+    writer->at += writer->count / 8;
+    writer->pending >>= writer->count / 8 * 8;
+    writer->count %= 8;
+}
+
+static inline uint8_t *bits_end(const struct bit_writer *writer)
+{
+    return writer->at + (writer->count > 0);
+}
+
+/* Past the end it reads zeros; bits_finish tells. */
+struct bit_reader {
+    struct span bytes;
+    size_t position;
+};
+
+static inline uint32_t bits_get(struct bit_reader *reader, unsigned count)
+{
+    size_t at = MIN(reader->position / 8, reader->bytes.size), left = reader->bytes.size - at;
+    uint64_t word =
+        left >= 8 ? load_le(reader->bytes.bytes + at, 8) : load_le(reader->bytes.bytes + at, left);
+
+    word >>= reader->position % 8;
+    reader->position += count;
+    return (uint32_t)(word & ((UINT64_C(1) << count) - 1));
+}
+
+/* Gives the bytes after the last that was read, if that was there. */
+static inline bool bits_finish(const struct bit_reader *reader, struct span *rest)
+{
+    *rest = reader->bytes;
+    if ((reader->position + 7) / 8 > rest->size)
+        return false;
+    span_skip(rest, (reader->position + 7) / 8);
+    return true;
+}
+
+#endif

@@ -1,0 +1,229 @@
+/* Coding a segment: each block in the way that makes it smallest, and zstd for the rest. */
+#include <stdlib.h>
+
+#include "base/error.h"
+#include "segment.h"
+
+/* Level 4 makes up for the frames, against one stream of level 3. */
+enum { TRIAL_LEVEL = 3, LEVEL = 4, WINDOW_BITS = 22, SAMPLE = 16 << 10, WORTH_HISTORY = 16 << 10 };
+
+/* About what a command costs beyond its coding. */
+enum { COMMAND_COST = 12 };
+
+struct encoding {
+    const struct first_pass *first_pass;
+    struct segment *segment;
+    struct segment_space *space;
+};
+
+static bool compress(struct segment_space *space, int level, struct span history, struct span bytes,
+                     struct buffer *frame)
+{
+    size_t room = ZSTD_compressBound(bytes.size);
+
+    if (!buffer_reserve(frame, room))
+        return false;
+    ZSTD_CCtx_setParameter(space->zstd, ZSTD_c_compressionLevel, level);
+    ZSTD_CCtx_setParameter(space->zstd, ZSTD_c_windowLog, WINDOW_BITS);
+    ZSTD_CCtx_refPrefix(space->zstd, history.bytes, history.size);
+    frame->size = ZSTD_compress2(space->zstd, frame->data, room, bytes.bytes, bytes.size);
+    return !ZSTD_isError(frame->size) || fail(NO_MEMORY);
+}
+
+/* zstd gets the whole block only if a sample of it comes close. */
+static bool try_zstd(struct segment_space *space, struct span bytes, size_t coded, bool *wins)
+{
+    struct span sample = {bytes.bytes + (bytes.size - MIN(bytes.size, SAMPLE)) / 2,
+                          MIN(bytes.size, SAMPLE)};
+
+    if (!compress(space, TRIAL_LEVEL, (struct span){0}, sample, &space->trial))
+        return false;
+    *wins = false;
+    if ((double)space->trial.size / (double)sample.size >
+        1.01 * (double)(coded + COMMAND_COST) / (double)bytes.size)
+        return true;
+    if (sample.size < bytes.size &&
+        !compress(space, TRIAL_LEVEL, (struct span){0}, bytes, &space->trial))
+        return false;
+    *wins = space->trial.size <= coded + COMMAND_COST;
+    return true;
+}
+
+/* Leaves the best coding at the end of `out`. A delta of under a quarter needs no rival. */
+static bool code_numbers(const struct encoding *encoding, struct command *command, uint8_t *bytes)
+{
+    static const uint8_t kinds[] = {DELTA, FLOATS, FIELDS, STEPS, PALETTE};
+    struct segment_space *space = encoding->space;
+    struct buffer *out = &encoding->segment->coded;
+    const struct number_type *type = &number_types[command->type];
+    size_t start = out->size, size = (size_t)command->size;
+    struct block block = {type, bytes, size / type->size, .row = command->row};
+    bool zstd_wins;
+
+    if (command->source != NOWHERE && coding_delta.suits(type)) {
+        if (!buffer_reserve(&space->old, size) ||
+            !source_read_all(encoding->first_pass->base.source, command->source, space->old.data,
+                             size))
+            return false;
+        block.old = space->old.data;
+    }
+    for (size_t i = 0; i < LENGTH(kinds); i++) {
+        const struct coding *coding = command_facts[kinds[i]].coding;
+        size_t before = out->size;
+
+        if (!coding->suits(type) || (kinds[i] == DELTA && !block.old) ||
+            (command->kind == DELTA && command->coded < size / 4))
+            continue;
+        if (!coding->encode(&space->numbers, &block, out))
+            return false;
+        size_t coded = out->size - before;
+        if (coded && coded < (command->kind == LITERAL ? size : command->coded)) {
+            if (before > start)
+                memmove((uint8_t *)out->data + start, (uint8_t *)out->data + before, coded);
+            command->kind = kinds[i];
+            command->coded = coded;
+        }
+        out->size = start + command->coded;
+    }
+    if (command->kind == LITERAL ||
+        !try_zstd(space, (struct span){bytes, size}, command->coded, &zstd_wins))
+        return command->kind == LITERAL;
+    if (zstd_wins) {
+        command->kind = LITERAL;
+        command->coded = 0;
+        out->size = start;
+    }
+    return true;
+}
+
+/* The bytes of the literals, or with `all` of whatever is no copy. */
+static bool compress_literals(const struct encoding *encoding, bool all, struct buffer *frame)
+{
+    const struct segment *segment = encoding->segment;
+    const struct command *commands = segment->commands.data;
+    struct segment_space *space = encoding->space;
+    const uint8_t *bytes = space->bytes.data;
+
+    space->literals.size = frame->size = 0;
+    for (size_t i = 0; i < segment->commands.size / sizeof *commands; bytes += commands[i++].size)
+        if ((commands[i].kind == LITERAL || (all && commands[i].kind >= FLOATS)) &&
+            !buffer_append(&space->literals, bytes, (size_t)commands[i].size))
+            return false;
+    size_t history = space->literals.size >= WORTH_HISTORY ? (size_t)segment->history : 0;
+    return !space->literals.size ||
+           (buffer_reserve(&space->history, history) &&
+            source_read_all(encoding->first_pass->regions.source, segment->offset - history,
+                            space->history.data, history) &&
+            compress(space, LEVEL, (struct span){space->history.data, history},
+                     buffer_span(&space->literals), frame));
+}
+
+/* Numbers may repeat others, in this segment or the one before. */
+static bool try_all_as_literals(const struct encoding *encoding)
+{
+    struct segment *segment = encoding->segment;
+    struct command *commands = segment->commands.data;
+    struct buffer *trial = &encoding->space->trial, frame = segment->frame;
+    size_t count = segment->commands.size / sizeof *commands;
+    uint64_t echoes = 0, offset = segment->offset;
+
+    for (size_t i = 0; i < count; offset += commands[i++].size)
+        echoes += commands[i].kind >= FLOATS
+                      ? repeats_echoes(&encoding->first_pass->repeats, offset, commands[i].size)
+                      : 0;
+    if (!echoes || echoes < segment->uncopied / PROBE_SPACING / 50)
+        return true;
+    if (!compress_literals(encoding, true, trial))
+        return false;
+    if (trial->size >= frame.size + segment->coded.size)
+        return true;
+    segment->frame = *trial;
+    *trial = frame;
+    segment->coded.size = 0;
+    for (size_t i = 0; i < count; i++)
+        commands[i].kind = commands[i].kind >= FLOATS ? LITERAL : commands[i].kind;
+    return true;
+}
+
+static void join_literals(struct buffer *list)
+{
+    struct command *commands = list->data;
+    size_t kept = 0;
+
+    for (size_t i = 0; i < list->size / sizeof *commands; i++)
+        if (kept && commands[i].kind == LITERAL && commands[kept - 1].kind == LITERAL &&
+            commands[i].name == commands[kept - 1].name)
+            commands[kept - 1].size += commands[i].size;
+        else
+            commands[kept++] = commands[i];
+    list->size = kept * sizeof *commands;
+}
+
+static bool list_commands(const struct encoding *encoding)
+{
+    struct segment *segment = encoding->segment;
+    struct segment_space *space = encoding->space;
+    const struct command *pieces = segment->pieces.data;
+
+    for (size_t i = 0, at = 0; i < segment->pieces.size / sizeof *pieces;
+         at += (size_t)pieces[i++].size) {
+        bool classified = pieces[i].kind == LITERAL && pieces[i].type == UNTYPED;
+
+        if (classified ? !segment_add_classified(&segment->commands, pieces[i],
+                                                 (uint8_t *)space->bytes.data + at, space->tally)
+                       : !buffer_append(&segment->commands, &pieces[i], sizeof *pieces))
+            return false;
+    }
+    return true;
+}
+
+bool segment_encode(const struct first_pass *first_pass, struct segment *segment,
+                    struct segment_space *space)
+{
+    struct encoding encoding = {first_pass, segment, space};
+
+    segment->commands.size = segment->frame.size = segment->coded.size = 0;
+    if (!segment->uncopied)
+        return list_commands(&encoding);
+    if ((!space->tally && !(space->tally = allocate(1, float_tally_size(false)))) ||
+        (!space->zstd && !(space->zstd = ZSTD_createCCtx()) && !fail(NO_MEMORY)) ||
+        !buffer_reserve(&space->bytes, (size_t)segment->size) ||
+        !source_read_all(first_pass->regions.source, segment->offset, space->bytes.data,
+                         (size_t)segment->size) ||
+        !list_commands(&encoding))
+        return false;
+    struct command *commands = segment->commands.data;
+    for (size_t i = 0, at = 0; i < segment->commands.size / sizeof *commands;
+         at += (size_t)commands[i++].size)
+        if (commands[i].kind == LITERAL && commands[i].type != UNTYPED &&
+            !code_numbers(&encoding, &commands[i], (uint8_t *)space->bytes.data + at))
+            return false;
+    if (!compress_literals(&encoding, false, &segment->frame) || !try_all_as_literals(&encoding))
+        return false;
+    join_literals(&segment->commands);
+    return true;
+}
+
+void segment_free(void *item)
+{
+    struct segment *segment = item;
+
+    buffer_free(&segment->pieces);
+    buffer_free(&segment->commands);
+    buffer_free(&segment->frame);
+    buffer_free(&segment->coded);
+}
+
+void segment_space_free(void *item)
+{
+    struct segment_space *space = item;
+
+    workspace_free(&space->numbers);
+    buffer_free(&space->bytes);
+    buffer_free(&space->history);
+    buffer_free(&space->old);
+    buffer_free(&space->literals);
+    buffer_free(&space->trial);
+    free(space->tally);
+    ZSTD_freeCCtx(space->zstd);
+}

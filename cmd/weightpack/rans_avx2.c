@@ -1,0 +1,175 @@
+/* rANS in vectors of eight states. rans.c has the plain twins. */
+#include "base/machine.h"
+#include "rans.h"
+
+#if X86_KERNELS
+#include <immintrin.h>
+#include <pthread.h>
+
+#include "base/byteorder.h"
+
+#define VECTOR_BODY __attribute__((target("avx2,popcnt"), always_inline)) static inline
+
+enum { VECTORS = MOST_STATES / 8 };
+
+/* For each set of states: which of the next words each takes, and which state gives each of the
+ * last words. */
+static uint8_t takers[256][8], givers[256][8];
+static pthread_once_t tabulated = PTHREAD_ONCE_INIT;
+
+static void tabulate(void)
+{
+    for (unsigned set = 0; set < 256; set++)
+        for (unsigned state = 0, rank = 0; state < 8; state++)
+            if (set >> state & 1) {
+                givers[set][8 - (unsigned)__builtin_popcount(set) + rank] = (uint8_t)state;
+                takers[set][state] = (uint8_t)rank++;
+            }
+}
+
+VECTOR_BODY __m256i load_bytes(const uint8_t *bytes)
+{
+    return _mm256_cvtepu8_epi32(_mm_loadl_epi64((const void *)bytes));
+}
+
+VECTOR_BODY __m256i broadcast(const uint32_t *table, size_t place)
+{
+    return _mm256_set1_epi32((int)table[place]);
+}
+
+/* Separate loads, since the gather instruction is slower on many CPUs. */
+#define LOOK_UP(table, places)                                                                     \
+    _mm256_blend_epi32(                                                                            \
+        _mm256_blend_epi32(                                                                        \
+            _mm256_blend_epi32(broadcast(table, (places)[0]), broadcast(table, (places)[1]), 2),   \
+            _mm256_blend_epi32(broadcast(table, (places)[2]), broadcast(table, (places)[3]), 8),   \
+            12),                                                                                   \
+        _mm256_blend_epi32(                                                                        \
+            _mm256_blend_epi32(broadcast(table, (places)[4]), broadcast(table, (places)[5]), 32),  \
+            _mm256_blend_epi32(broadcast(table, (places)[6]), broadcast(table, (places)[7]), 128), \
+            192),                                                                                  \
+        240)
+
+VECTOR_BODY unsigned set_of(__m256i mask)
+{
+    return (unsigned)_mm256_movemask_ps(_mm256_castsi256_ps(mask));
+}
+
+/* A quotient is under 2^20, so in floats it is off by at most one. */
+VECTOR_BODY __m256i divide(__m256i state, __m256i slots)
+{
+    __m256 half = _mm256_cvtepi32_ps(_mm256_srli_epi32(state, 1));
+    __m256i quotient =
+        _mm256_cvttps_epi32(_mm256_div_ps(_mm256_add_ps(half, half), _mm256_cvtepi32_ps(slots)));
+    __m256i rest = _mm256_sub_epi32(state, _mm256_mullo_epi32(quotient, slots));
+    __m256i too_small = _mm256_cmpgt_epi32(_mm256_add_epi32(rest, _mm256_set1_epi32(1)), slots);
+
+    return _mm256_sub_epi32(_mm256_add_epi32(quotient, _mm256_srai_epi32(rest, 31)), too_small);
+}
+
+VECTOR_BODY __m256i encode_eight(__m256i state, __m256i code, uint8_t **words)
+{
+    __m256i low = _mm256_set1_epi32(UINT16_MAX), slots = _mm256_srli_epi32(code, 16);
+    __m256i fits = _mm256_cmpgt_epi32(slots, _mm256_srli_epi32(state, 32 - SLOT_BITS));
+    unsigned full = set_of(fits) ^ 255;
+    __m256i given =
+        _mm256_permutevar8x32_epi32(_mm256_and_si256(state, low), load_bytes(givers[full]));
+
+    _mm_storeu_si128((void *)(*words - 16), _mm_packus_epi32(_mm256_castsi256_si128(given),
+                                                             _mm256_extracti128_si256(given, 1)));
+    *words -= (size_t)2 * (unsigned)__builtin_popcount(full);
+    state = _mm256_blendv_epi8(_mm256_srli_epi32(state, 16), state, fits);
+    __m256i skipped =
+        _mm256_mullo_epi32(divide(state, slots), _mm256_sub_epi32(_mm256_set1_epi32(SLOTS), slots));
+    return _mm256_add_epi32(_mm256_add_epi32(state, _mm256_and_si256(code, low)), skipped);
+}
+
+__attribute__((target("avx2,popcnt"))) uint8_t *rans_encode_avx2(uint32_t *states,
+                                                                 const uint32_t *codes,
+                                                                 const uint16_t *keys, size_t count,
+                                                                 uint8_t *words)
+{
+    __m256i vectors[VECTORS];
+
+    pthread_once(&tabulated, tabulate);
+    memcpy(vectors, states, sizeof vectors);
+    for (; count; count -= MOST_STATES)
+#pragma GCC unroll 8
+        for (size_t i = 1; i <= VECTORS; i++)
+            vectors[VECTORS - i] =
+                encode_eight(vectors[VECTORS - i], LOOK_UP(codes, keys + count - 8 * i), &words);
+    memcpy(states, vectors, sizeof vectors);
+    return words;
+}
+
+VECTOR_BODY __m256i decode_eight(__m256i state, __m256i entry, const uint8_t **words)
+{
+    __m256i rest = _mm256_srli_epi32(state, SLOT_BITS);
+    __m256i place = _mm256_and_si256(_mm256_srli_epi32(entry, 8), _mm256_set1_epi32(SLOTS - 1));
+
+    state = _mm256_add_epi32(_mm256_mullo_epi32(_mm256_srli_epi32(entry, 20), rest),
+                             _mm256_add_epi32(rest, place));
+    __m256i empty = _mm256_cmpeq_epi32(_mm256_srli_epi32(state, 16), _mm256_setzero_si256());
+    unsigned set = set_of(empty);
+    __m256i taken = _mm256_permutevar8x32_epi32(
+        _mm256_cvtepu16_epi32(_mm_loadu_si128((const void *)*words)), load_bytes(takers[set]));
+
+    *words += (size_t)2 * (unsigned)__builtin_popcount(set);
+    return _mm256_blendv_epi8(state, _mm256_or_si256(_mm256_slli_epi32(state, 16), taken), empty);
+}
+
+VECTOR_BODY void store_symbols(uint8_t *symbols, const __m256i entries[4])
+{
+    __m256i byte = _mm256_set1_epi32(255);
+    __m256i first =
+        _mm256_packus_epi32(_mm256_and_si256(entries[0], byte), _mm256_and_si256(entries[1], byte));
+    __m256i second =
+        _mm256_packus_epi32(_mm256_and_si256(entries[2], byte), _mm256_and_si256(entries[3], byte));
+
+    _mm256_storeu_si256((void *)symbols,
+                        _mm256_permutevar8x32_epi32(_mm256_packus_epi16(first, second),
+                                                    _mm256_setr_epi32(0, 4, 1, 5, 2, 6, 3, 7)));
+}
+
+VECTOR_BODY void store_places(uint32_t *places, __m256i state, const uint8_t *tables)
+{
+    _mm256_storeu_si256((void *)places,
+                        _mm256_or_si256(_mm256_and_si256(state, _mm256_set1_epi32(SLOTS - 1)),
+                                        _mm256_slli_epi32(load_bytes(tables), SLOT_BITS)));
+}
+
+/* The places of the next round's slots are found as soon as they can be. */
+__attribute__((target("avx2,popcnt"))) size_t rans_decode_avx2(struct rans_decoder *decoder,
+                                                               const uint8_t *tables,
+                                                               uint8_t *symbols, size_t count)
+{
+    const uint8_t *words = decoder->words.bytes, *end = words + decoder->words.size;
+    const uint32_t *slots = decoder->slots;
+    __m256i states[VECTORS], entries[4];
+    uint32_t places[MOST_STATES];
+    size_t done = 0;
+
+    pthread_once(&tabulated, tabulate);
+    memcpy(states, decoder->states, sizeof states);
+    for (size_t i = 0; i < VECTORS && count >= MOST_STATES; i++)
+        store_places(places + 8 * i, states[i], tables + 8 * i);
+    for (; done + MOST_STATES <= count && end - words >= (ptrdiff_t)2 * MOST_STATES;
+         done += MOST_STATES) {
+        const uint8_t *next =
+            tables + (done + (size_t)2 * MOST_STATES <= count ? done + MOST_STATES : 0);
+
+        __asm__("" : "+m"(places)); /* to load them back is quicker than to extract them */
+#pragma GCC unroll 8
+        for (size_t i = 0; i < VECTORS; i++) {
+            entries[i % 4] = LOOK_UP(slots, places + 8 * i);
+            states[i] = decode_eight(states[i], entries[i % 4], &words);
+            store_places(places + 8 * i, states[i], next + 8 * i);
+            if (i % 4 == 3)
+                store_symbols(symbols + done + 8 * (i - 3), entries);
+        }
+    }
+    memcpy(decoder->states, states, sizeof states);
+    span_skip(&decoder->words, (size_t)(words - decoder->words.bytes));
+    return done;
+}
+#endif

@@ -1,0 +1,37 @@
+/* The framing of .tpk and .wpk files: a header, and then chunks, each with a checksum of all the
+ * file before it. A decoder is given no byte that has not been checked. */
+#ifndef IO_CHUNKS_H
+#define IO_CHUNKS_H
+
+#include "io/reader.h"
+
+struct framing {
+    const char *what; /* for messages: "the .tpk file" */
+    uint32_t (*checksum)(uint32_t before, const uint8_t *bytes, size_t size);
+};
+
+struct chunks {
+    const struct framing *framing;
+    struct reader *reader;
+    struct sink sink;
+    uint64_t offset; /* from the start of the header */
+    uint32_t checksum;
+    bool ended, waiting;
+    size_t size;
+    uint8_t bytes[UINT16_MAX];
+};
+
+/* To write a file: begin, give the payload to the sink, and end. */
+bool chunks_begin(struct chunks *chunks, const struct framing *framing, struct span header,
+                  struct sink sink);
+struct sink chunks_sink(struct chunks *chunks);
+bool chunks_end(struct chunks *chunks);
+
+/* Reads the first chunk, whose checksum covers the header that has been read. */
+bool chunks_open(struct chunks *chunks, const struct framing *framing, struct span header,
+                 struct reader *reader);
+
+/* Gives the next chunk's bytes, and none after the last. */
+bool chunks_next(struct chunks *chunks, struct span *bytes);
+
+#endif
