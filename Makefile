@@ -117,9 +117,10 @@ $(FILTERS:%=$(BUILD)/bin/%): $(BUILD)/bin/%: $$(call objects,$$(call tool_source
 	@mkdir -p $(@D)
 	$(LINK)
 
-$(BUILD)/bin/bytecost: cmd/bytecost/main.sh cmd/bytecost/layout.awk Makefile
+# The script is installed as one file, with those that it sources in their places.
+$(BUILD)/bin/bytecost: cmd/bytecost/main.sh $(wildcard cmd/bytecost/*.sh) Makefile
 	@mkdir -p $(@D)
-	sed -e 's/@VERSION@/$(VERSION)/' -e '/^@LAYOUT@$$/r cmd/bytecost/layout.awk' -e '/^@LAYOUT@$$/d' $< >$@
+	sed -e 's/@VERSION@/$(VERSION)/' $(foreach file,$(filter-out $< Makefile,$^),-e '\,^\. $(file)$$,r $(file)') -e '/^\. cmd/d' $< >$@
 	chmod +x $@
 
 # Tests in C may use a tool's files too, all but its main.c.
@@ -170,7 +171,7 @@ portability: all $(UNITS) headers cross
 	sh tests/support/same_bytes.sh $(BUILD) $(BUILD)/clang $(BUILD)/cross/emulated
 
 # `make -j2 fuzz FUZZ_SECONDS=300` is a thorough run. What it finds stays in build/fuzz for the next.
-FUZZ = table image response tiles tpk leaves $(addprefix coder-,rice order0 order1 mix) \
+FUZZ = table image response tiles tpk wpk-read wpk-pack leaves $(addprefix coder-,rice order0 order1 mix) \
 	$(addprefix parts-,gguf npy tflite elf tar safetensors onnx zip pte coreml torch ar gzip zstd xz)
 FUZZ_SECONDS = 10
 FUZZ_SEED = 1

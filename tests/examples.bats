@@ -82,7 +82,7 @@ gradient.ppm 230700 noise.ppm 196864 plaid.ppm 110736 poster.ppm 89973 repeat.pp
     same "$(sed 1d artifact.out/summary.tsv | sort)" "$(cd files && winent -sN -- * | sort)"
     same "$(sed 1d artifact.out/classes.tsv | sort)" "$(cd files && winclass -sN -- * | sort)"
     same "$(grep -E '^(name|model)' artifact.out/typical.tsv | pick kind,window)" \
-        "$(bytecost files/model | grep -A 3 '^  lowest' | cut -c -22 | tr -s ' ' | cut -c 2-)"
+        "$(bytecost files/model | grep -A 3 '^  lowest' | grep -oE '^[a-z ]+[0-9]+' | tr -s ' ' | cut -c 2-)"
     [ ! -e pwned ]
 }
 

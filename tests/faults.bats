@@ -11,7 +11,8 @@ COMMANDS=('winent data' 'winent -s -w 1K data' 'fp16split -r ranges data' 'fp16s
     'partls --gaps model.zip model.onnx model.gguf model.tflite' 'partls model.safetensors model.elf model.tar model.npz'
     'sumby --fold -g part --top 1 --max bytes parts' 'sizediff parts parts2' 'tabfmt parts' 'tabfmt --pivot name,backend,packed --html costs'
     'dupcost --chunk 64 --base image data' 'quantcost -t f16 --row 5 data' 'entplot --treemap -g dtype,part parts'
-    'entplot --heat -x name -y backend -z packed costs'
+    'entplot --heat -x name -y backend -z packed costs' 'weightpack data' 'weightpack -e --base old new' 'weightpack -s repeats.wpk'
+    'weightpack -d repeats.wpk' 'weightpack -d --base old tuned.wpk'
     'partls -R folder' 'winent model.zip::unet.bin folder/all.tgz::all.tar::model.npz::w.npy'
     'partls -x unet.bin model.zip' 'medpred --planar image laced.png' 'medpred -s image' 'medpred --delta 3 data'
     'tilestream -t 8 -m literal,med,geom image' 'tilestream -s --planar --select tile -m med,ref image' 'tilestream -d stream'
@@ -24,6 +25,9 @@ make_inputs() {
     oracle png 9 9 1 10 >laced.png
     tilestream --planar -t 8 -m med,geom image >stream
     cat "$ROOT"/tests/stored/{mix-ranked,brotli-planar,zstd,zlib}.tpk >packed
+    cp "$ROOT"/tests/stored/{repeats,tuned}.wpk .
+    weightpack -d "$ROOT/tests/stored/base.wpk" >old
+    weightpack -d --base old tuned.wpk >new
     tsv 'name offset bytes' 'data 0 4000' 'data 4000 5000' 'data 9000 7000' >ranges
     tsv 'name backend packed bytes' 'a zlib-9 5 1' 'a xz-6 4 2' 'b xz-6 7 3' >costs
     for kind in onnx gguf tflite elf tar npz; do containers $kind >model.$kind; done
@@ -84,6 +88,7 @@ spooling() {
     medpred) zeros 18M 'P6 2048 3072 255\n' | medpred --planar ;;
     tilestream) zeros 18M 'P6 2048 3072 255\n' | tilestream --planar ;;
     tilepack) zeros 36M 'P6 4096 3072 255\n' | tilepack -b zstd-1 ;;
+    weightpack) zeros 9M | weightpack ;;
     bytecost) zeros 9M | bytecost ;;
     esac
     return "${PIPESTATUS[-1]}"
@@ -94,7 +99,7 @@ spooling() {
     # A limit on the size of files fills TMPDIR alone, since the output goes down a pipe.
     cramped() { (ulimit -f 64 && spooling "$1") | cat >/dev/null; }
     set +o pipefail
-    for tool in becost paircost partls entplot medpred tilestream tilepack bytecost; do
+    for tool in becost paircost partls entplot medpred tilestream tilepack weightpack bytecost; do
         TMPDIR=$PWD/missing fails 1 "$tool: *$PWD/missing" spooling $tool
         (
             set -o pipefail
@@ -109,7 +114,7 @@ spooling() {
 import os, signal, subprocess
 os.mkdir("spool")
 image, table, rows = b"P6 2048 900000 255\n", b"offset,entropy,packed\n", b"1,2,3\n"
-feeds = {tool: (b"", b"\0") for tool in "winent fp16split deflratio winclass becost partls bytecost".split()}
+feeds = {tool: (b"", b"\0") for tool in "winent fp16split deflratio winclass becost partls weightpack bytecost".split()}
 feeds.update({"paircost - /etc/passwd": (b"", b"\0"), "medpred --planar": (image, b"\0"), "tilestream --planar": (image, b"\0")})
 feeds.update({"tilepack": (image, b"\0"), "pickmin": (table, rows), "sizefit": (table, rows), "entplot": (table, rows)})
 for command, (head, body) in feeds.items():

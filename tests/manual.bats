@@ -27,6 +27,8 @@ run_examples() {
     artifact 260K >model.bin
     containers sample_model >model.safetensors
     containers sample_zip >model.zip
+    checkpoint training zip 2 >old.pt
+    checkpoint views zip 2 >new.pt
     tsv 'count size payload' '1 20 5' '2 30 10' >sweep.tsv
     oracle png 40 30 0 30 >shot.png
     while IFS= read -rd '' example; do

@@ -67,16 +67,16 @@ check_prefix() {
     for name in zlib libzstd libbrotlienc libbrotlidec libbrotlicommon liblzma; do
         cp "$(pkg-config --variable pcfiledir $name)/$name.pc" few
     done
-    echo '#error absent' | tee few/png.h few/jansson.h >few/curl/curl.h
+    echo '#error absent' | tee few/png.h few/jansson.h few/xxhash.h >few/curl/curl.h
     PKG_CONFIG_LIBDIR=$PWD/few make -s -j 2 -C sources install PREFIX="$PWD/prefix" CFLAGS=-O0 CPPFLAGS="-I$PWD/few" >said
-    [[ $(<said) = *'Left out: reading PNG'*libpng*'Left out: partls'*libcurl* ]]
-    same "$(find prefix -name '*partls*')" ''
+    [[ $(<said) = *'Left out: reading PNG'*libpng*'Left out: partls'*libcurl*'Left out: dupcost'*xxHash*'Left out: weightpack'* ]]
+    same "$(find prefix -name '*partls*' -o -name '*dupcost*' -o -name '*weightpack*')" ''
     PATH=$PWD/prefix/bin:/usr/bin:/bin
     bytecost-sample plaid | medpred | tilestream | becost -b fast | pickmin | gives roundtrip ok
     bytecost-sample artifact --size 1M >model.bin
     winent model.bin | fp16split -r - | deflratio -r - >/dev/null
     fails 0 '' bytecost model.bin
-    [[ $(<out) = *'typical high'* && $(<out) != *partls* && ! -s err ]]
+    [[ $(<out) = *'typical high'* && $(<out) = *'no partls'*'no dupcost'*'no weightpack'* && ! -s err ]]
     fails 1 'is PNG, and this build has no libpng' tilepack < <(oracle png 3 2 0 2)
 
     # Once libpng is there, it is used.

@@ -66,9 +66,9 @@ lists_as_local() {
         'vae_encoder.bin NA 74.95' 'token_emb.bin NA 91.27'
     at_most 3 262144
     bytecost "$URL/model.zip" | tr -s ' ' >report
-    grep -Fx ' 1,058,102,448 -> 830,049,108 78.4% all 4 parts, as stored' report
-    same "$(grep -o '[0-9.]*% .*bin' report | xargs)" '77.7% unet.bin 91.3% token_emb.bin 76.3% vae_decoder.bin 75.0% vae_encoder.bin'
-    grep -F '880,827,736 -> 684,007,471' report
+    grep -Fx ' 791.6 MiB, 1009.1 MiB unpacked, in 9 parts' report
+    grep -Fx ' unet.bin 1 652.3 MiB 82.41% 840.0 MiB' report
+    grep -F 'Only its metadata was read' report
 }
 
 @test "a zip with a large directory or the longest comment still takes three requests" {

@@ -6,6 +6,8 @@
 #include "base/byteorder.h"
 #include "base/error.h"
 
+#define EACH_BYTE UINT64_C(0x0101010101010101)
+
 /* It needs 8 bytes of room past what it writes. */
 struct bit_writer {
     uint8_t *at;

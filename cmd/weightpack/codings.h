@@ -7,7 +7,7 @@
 #include "types.h"
 
 /* In values. A strip is decoded while it is in the cache. */
-enum { STRIP_VALUES = 4096 };
+enum { STRIP_VALUES = 1024 };
 
 struct block {
     const struct number_type *type;

@@ -4,6 +4,7 @@
 #include "base/byteorder.h"
 #include "base/error.h"
 #include "base/machine.h"
+#include "bits.h"
 #include "codings.h"
 
 struct record_form {
@@ -73,8 +74,6 @@ KERNEL_BODY void join_runs(enum high_bits kind, const uint8_t *restrict values,
 
 /* q5_0 and q5_1 have a word of high bits, and then the low four of values i and i + 16 in byte i. A
  * multiplication moves eight bits to eight bytes, or back. */
-#define EACH_BYTE UINT64_C(0x0101010101010101)
-
 KERNEL_BODY void split_q5(const uint8_t *packed, uint8_t *values)
 {
     for (size_t i = 0; i < 4; i++) {

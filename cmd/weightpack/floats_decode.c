@@ -3,6 +3,8 @@
 #include "base/varint.h"
 #include "floats.h"
 
+enum { CACHE_LINE = 64 };
+
 struct decoder {
     struct workspace *space;
     const struct block *block;
@@ -81,14 +83,23 @@ KERNEL_BODY void join_group(struct float_form form, size_t count, const uint16_t
     }
 }
 
-/* The planes of all groups come first, since to load bytes just after storing them is slow. */
+KERNEL_BODY void prefetch(struct span bytes, size_t start, size_t size)
+{
+    for (size_t i = 0; start + size <= bytes.size && i < size; i += CACHE_LINE)
+        __builtin_prefetch(bytes.bytes + start + i, 0, 2);
+}
+
+/* While a strip is joined, the next one's raw bits and output are fetched. The planes of all groups
+ * come first, since to load bytes just after storing them is slow. */
 KERNEL_BODY bool decode_strip(struct float_form form, struct decoder *decoder, size_t first,
                               size_t count)
 {
-    uint8_t tables[STRIP_VALUES], symbols[STRIP_VALUES],
-        *out = decoder->block->bytes + first * form.size;
-    uint16_t expected[STRIP_VALUES];
+    _Alignas(CACHE_LINE) uint8_t tables[STRIP_VALUES], symbols[STRIP_VALUES];
+    _Alignas(CACHE_LINE) uint16_t expected[STRIP_VALUES];
+    uint8_t *out = decoder->block->bytes + first * form.size;
     struct raw_view raws[STRIP_VALUES / GROUP];
+    struct span later = {out + count * form.size,
+                         (decoder->block->count - first - count) * form.size};
     size_t whole = count - count % GROUP;
 
     scales_fill(&decoder->space->scales, first, count, expected);
@@ -99,9 +110,12 @@ KERNEL_BODY bool decode_strip(struct float_form form, struct decoder *decoder, s
     for (size_t at = 0; at < whole; at += GROUP)
         if (!find_raw(form, decoder, first + at, GROUP, symbols + at, &raws[at / GROUP]))
             return false;
-    for (size_t at = 0; at < whole; at += GROUP)
+    for (size_t at = 0; at < whole; at += GROUP) {
+        prefetch(decoder->coded, at * form.raw_bits / 8, GROUP * form.raw_bits / 8);
+        prefetch(later, at * form.size, GROUP * form.size);
         join_group(form, GROUP, expected + at, symbols + at, &raws[at / GROUP],
                    out + at * form.size);
+    }
     if (whole == count)
         return true;
     if (!find_raw(form, decoder, first + whole, count - whole, symbols + whole, raws))

@@ -147,7 +147,7 @@ static bool try_plain(struct packer *packer)
     for (struct span block; good && reader_next(&reader, &block);)
         good = coder_pump(&rival.coder, block, !reader_left(&reader), sink);
     good = good && !reader.failed &&
-           (source->size || coder_pump(&rival.coder, (struct span){0}, true, sink));
+           (source->size || coder_pump(&rival.coder, (struct span){reader.block, 0}, true, sink));
     if (good) {
         struct buffer held = packer->held;
 

@@ -5,7 +5,9 @@
 
 #include <string.h>
 
+#include "base/byteorder.h"
 #include "base/machine.h"
+#include "bits.h"
 
 enum { GROUP = 128, RAW_BYTES = 3 };
 
@@ -65,13 +67,23 @@ KERNEL_BODY void plane_get(const uint8_t *restrict in, uint8_t *restrict values,
 {
     size_t size = plane_size(count, bits);
 
+    /* A word at a time, as compilers do not make vectors of the loop over bytes. */
+    if (count == GROUP) {
+        uint64_t mask = ((1u << bits) - 1) * EACH_BYTE;
+
 #pragma GCC unroll 8
-    for (unsigned place = 0; place < 8 / bits; place++)
+        for (unsigned place = 0; place < 8 / bits; place++, values += size)
 #pragma omp simd
+            for (size_t i = 0; i < size / 8; i++)
+                store_le(values + 8 * i, 8,
+                         (first ? 0 : load_le(values + 8 * i, 8) << bits) |
+                             (load_le(in + 8 * i, 8) >> place * bits & mask));
+        return;
+    }
+    for (unsigned place = 0; place < 8 / bits; place++, values += size)
         for (size_t i = 0; i < size; i++)
-            values[place * size + i] =
-                (uint8_t)((first ? 0 : (unsigned)values[place * size + i] << bits) |
-                          (in[i] >> place * bits & ((1u << bits) - 1)));
+            values[i] = (uint8_t)((unsigned)values[i] << bits |
+                                  (in[i] >> place * bits & ((1u << bits) - 1)));
 }
 
 /* Points `bytes` at the planes in place, at `top`, or at zeros. */

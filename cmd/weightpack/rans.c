@@ -139,7 +139,8 @@ void rans_decode(struct rans_decoder *decoder, const uint8_t *tables, uint8_t *s
 
 #if X86_KERNELS
     if (decoder->state_count == MOST_STATES && machine_has_avx2())
-        i = rans_decode_avx2(decoder, tables, symbols, count);
+        i = (machine_has_avx512() ? rans_decode_avx512 : rans_decode_avx2)(decoder, tables, symbols,
+                                                                           count);
 #endif
     struct span words = decoder->words;
     for (; i < count; i++) {

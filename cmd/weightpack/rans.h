@@ -46,5 +46,7 @@ uint8_t *rans_encode_avx2(uint32_t *states, const uint32_t *codes, const uint16_
                           size_t count, uint8_t *words);
 size_t rans_decode_avx2(struct rans_decoder *decoder, const uint8_t *tables, uint8_t *symbols,
                         size_t count);
+size_t rans_decode_avx512(struct rans_decoder *decoder, const uint8_t *tables, uint8_t *symbols,
+                          size_t count);
 
 #endif

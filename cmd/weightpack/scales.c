@@ -69,12 +69,25 @@ static bool pays(uint8_t *levels, size_t count, size_t values, uint16_t *base)
     return false;
 }
 
+/* The level that a tenth of the rows reach. The highest would follow a single infinity. */
+static int high_level(const int16_t *levels, size_t count)
+{
+    uint32_t rows_at[HIGHEST_LEVEL + LEVEL_OFFSET + 8] = {0};
+    size_t level = LENGTH(rows_at) - 1, nonzero = 0;
+
+    for (size_t i = 0; i < count; i++) {
+        rows_at[MIN((size_t)levels[i], level)]++;
+        nonzero += levels[i] > LEVEL_OFFSET;
+    }
+    for (size_t above = rows_at[level]; above <= (nonzero + 6) / 10 && above < count;)
+        above += rows_at[--level];
+    return (int)level;
+}
+
 static void fit(struct scales *scales, const uint16_t *levels, size_t count, bool real_rows)
 {
     int16_t *found = scales->found;
     size_t row = scales->row;
-    int highest = 0;
-
     memset(scales->sums, 0, row * sizeof *scales->sums);
     for (size_t i = 0; i < scales->row_count; i++) {
         const uint16_t *own = levels + i * row;
@@ -82,10 +95,10 @@ static void fit(struct scales *scales, const uint16_t *levels, size_t count, boo
 
         found[i] = (int16_t)level_of(machine_has_avx2() ? add_row_avx2(own, size, scales->sums)
                                                         : add_row(own, size, scales->sums));
-        highest = MAX(highest, found[i]);
     }
+    int high = high_level(found, scales->row_count);
     for (size_t i = 0; i < scales->row_count; i++)
-        scales->rows[i] = (uint8_t)MAX(found[i] - highest + MIDDLE / 2, 0);
+        scales->rows[i] = (uint8_t)MIN(MAX(found[i] - high + MIDDLE / 2, 0), 255);
     for (size_t i = 0; i < row; i++) {
         int level =
             level_of(scales->sums[i] / (float)scales->row_count * 1.09f) - LEVEL_OF_ONE + MIDDLE;
@@ -94,7 +107,7 @@ static void fit(struct scales *scales, const uint16_t *levels, size_t count, boo
             (uint8_t)(real_rows && scales->row_count >= 8 ? MIN(MAX(level, MIDDLE / 2), 255)
                                                           : MIDDLE);
     }
-    scales->base = (uint16_t)(highest - MIDDLE / 2 - MIDDLE - LEVEL_OFFSET);
+    scales->base = (uint16_t)(high - MIDDLE / 2 - MIDDLE - LEVEL_OFFSET);
     scales->has_rows = pays(scales->rows, scales->row_count, count, &scales->base);
     scales->has_columns = pays(scales->columns, row, count, &scales->base);
 }

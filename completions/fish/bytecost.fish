@@ -1,4 +1,8 @@
 # Generated from `bytecost --help` by `make completions`.
+complete -c bytecost -l base -x -d 'add what has changed since this version'
+complete -c bytecost -l markdown -d 'write Markdown, for a pull request'
+complete -c bytecost -l html -d 'write one page, with a treemap and every part'
+complete -c bytecost -l tables -x -d 'keep the tables in this folder'
 complete -c bytecost -s w -l window -x -d 'size of a window (64K)'
 complete -c bytecost -l low -x -d 'a window below this entropy is low (6.5)'
 complete -c bytecost -s t -l dtype -x -a 'f16 bf16 f32 f64' -d 'read the lanes as this type (the one found)'

@@ -19,8 +19,8 @@
  * plain code and from a FOR_AVX2 function, and so compiled for each. */
 #define KERNEL_BODY __attribute__((always_inline)) static inline
 
-/* Both are false under BYTECOST_CPU=portable. AVX-512 stands for the set that the histogram
- * needs: BW, VBMI, VBMI2, BITALG and GFNI. */
+/* Both are false under BYTECOST_CPU=portable, and the second under BYTECOST_CPU=avx2. AVX-512
+ * stands for the set that the histogram needs: BW, VBMI, VBMI2, BITALG and GFNI. */
 bool machine_has_avx2(void);
 bool machine_has_avx512(void);
 

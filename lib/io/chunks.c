@@ -85,9 +85,14 @@ static bool get_chunk(struct chunks *chunks)
     add(chunks, field, LENGTH_BYTES);
     chunks->size = load_le(field, LENGTH_BYTES);
     chunks->ended = chunks->size < FULL;
-    if (!get(chunks, chunks->bytes, chunks->size) || !get(chunks, field, CHECKSUM_BYTES))
+    bool in_block = chunks->size + CHECKSUM_BYTES <= chunks->reader->ahead.size;
+    chunks->current = in_block ? chunks->reader->ahead.bytes : chunks->bytes;
+    if (in_block)
+        span_skip(&chunks->reader->ahead, chunks->size);
+    if ((!in_block && !get(chunks, chunks->bytes, chunks->size)) ||
+        !get(chunks, field, CHECKSUM_BYTES))
         return false;
-    add(chunks, chunks->bytes, chunks->size);
+    add(chunks, chunks->current, chunks->size);
     chunks->offset += CHECKSUM_BYTES;
     return load_le(field, CHECKSUM_BYTES) == chunks->checksum ||
            fail("is damaged: the checksum at byte %" PRIu64 " does not match",
@@ -110,6 +115,6 @@ bool chunks_next(struct chunks *chunks, struct span *bytes)
     else if (!chunks->waiting && !get_chunk(chunks))
         return false;
     chunks->waiting = false;
-    *bytes = (struct span){chunks->bytes, chunks->size};
+    *bytes = (struct span){chunks->current, chunks->size};
     return true;
 }

@@ -17,6 +17,7 @@ struct chunks {
     uint64_t offset; /* from the start of the header */
     uint32_t checksum;
     bool ended, waiting;
+    const uint8_t *current; /* the chunk that was read last: in the reader's block, or in `bytes` */
     size_t size;
     uint8_t bytes[UINT16_MAX];
 };
@@ -31,7 +32,7 @@ bool chunks_end(struct chunks *chunks);
 bool chunks_open(struct chunks *chunks, const struct framing *framing, struct span header,
                  struct reader *reader);
 
-/* Gives the next chunk's bytes, and none after the last. */
+/* Gives the next chunk's bytes, and none after the last. They last until the reader is used. */
 bool chunks_next(struct chunks *chunks, struct span *bytes);
 
 #endif

@@ -10,7 +10,7 @@ folder=$(cd "$2" && pwd) seconds=$3 seed=$4 target=$5
 program=${target%%-*}
 export FUZZ_VARIANT=${target#*-} UBSAN_OPTIONS=print_stacktrace=1
 
-count=0
+count=0 longest=12000
 # keep COMMAND...: its output is a seed.
 keep() {
     count=$((count + 1))
@@ -117,6 +117,15 @@ seeds_tpk() {
     done
 }
 
+seeds_wpk() {
+    longest=65000
+    if [ "$FUZZ_VARIANT" = read ]; then
+        cp "$tests"/stored/*.wpk .
+    else
+        for kind in floats integers blocks tuned; do keep python3 -BS "$tests/support/weights.py" $kind; done
+    fi
+}
+
 seeds_coder() {
     for lead in '\0' '\1' '\2' '\5'; do
         tile_streams "$lead\1\1\0\0\0\0\0\0"
@@ -130,7 +139,7 @@ cd "$folder/$target.seeds"
 cd ..
 # A compressed file may ask for a window of 2 GiB, which is cheap only without the sanitizer.
 case $target in parts-zstd | parts-xz | leaves) export ASAN_OPTIONS=allocator_may_return_null=1:max_allocation_size_mb=64 ;; esac
-if "./$program" -seed="$seed" -max_total_time="$seconds" -max_len=12000 -timeout=30 -malloc_limit_mb=512 \
+if "./$program" -seed="$seed" -max_total_time="$seconds" -max_len="$longest" -timeout=30 -malloc_limit_mb=512 \
     -close_fd_mask=3 -artifact_prefix="$target." "$target.found" "$target.seeds" >"$target.log" 2>&1; then
     printf '1..1\nok 1 fuzz %s: %s\n' "$target" "$(tail -n 1 "$target.log")" >"$target.tap"
     tail -n 1 "$target.tap"

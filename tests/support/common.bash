@@ -65,6 +65,10 @@ checkpoint() {
     python3 -BS "$ROOT/tests/support/checkpoints.py" "$@"
 }
 
+weights() {
+    python3 -BS "$ROOT/tests/support/weights.py" "$@"
+}
+
 # total COLUMN: its sum.
 total() {
     pick "$1" | awk '{ sum += $1 } END { printf "%.0f\n", sum }'

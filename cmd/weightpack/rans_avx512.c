@@ -1,0 +1,82 @@
+/* Decoding rANS in vectors of sixteen states. rans.c has the plain twin. */
+#include "base/machine.h"
+#include "rans.h"
+
+#if X86_KERNELS
+#include <immintrin.h>
+
+#define TARGET __attribute__((target("avx512bw,avx512vl,popcnt")))
+#define VECTOR_BODY TARGET __attribute__((always_inline)) static inline
+
+enum { LANES = 16, VECTORS = MOST_STATES / LANES };
+
+/* Separate loads, since the gather instruction is slower on many CPUs. */
+VECTOR_BODY __m256i look_up_eight(const uint32_t *table, const uint32_t *places)
+{
+    __m256i entries = _mm256_set1_epi32((int)table[places[0]]);
+
+#pragma GCC unroll 8
+    for (unsigned i = 1; i < 8; i++)
+        entries = _mm256_mask_broadcastd_epi32(entries, (__mmask8)(1u << i),
+                                               _mm_cvtsi32_si128((int)table[places[i]]));
+    return entries;
+}
+
+VECTOR_BODY void store_places(uint32_t *places, __m512i state, const uint8_t *tables)
+{
+    __m512i table = _mm512_cvtepu8_epi32(_mm_loadu_si128((const void *)tables));
+
+    _mm512_storeu_si512(places,
+                        _mm512_or_si512(_mm512_and_si512(state, _mm512_set1_epi32(SLOTS - 1)),
+                                        _mm512_slli_epi32(table, SLOT_BITS)));
+}
+
+VECTOR_BODY __m512i decode_vector(__m512i state, __m512i entry, const uint8_t **words)
+{
+    __m512i rest = _mm512_srli_epi32(state, SLOT_BITS);
+    __m512i place = _mm512_and_si512(_mm512_srli_epi32(entry, 8), _mm512_set1_epi32(SLOTS - 1));
+
+    state = _mm512_add_epi32(_mm512_mullo_epi32(_mm512_srli_epi32(entry, 20), rest),
+                             _mm512_add_epi32(rest, place));
+    __mmask16 empty = _mm512_cmplt_epu32_mask(state, _mm512_set1_epi32(LEAST_STATE));
+    __m512i taken = _mm512_maskz_expand_epi32(
+        empty, _mm512_cvtepu16_epi32(_mm256_loadu_si256((const void *)*words)));
+
+    *words += (size_t)2 * (unsigned)__builtin_popcount(empty);
+    return _mm512_or_si512(_mm512_mask_slli_epi32(state, empty, state, 16), taken);
+}
+
+TARGET size_t rans_decode_avx512(struct rans_decoder *decoder, const uint8_t *tables,
+                                 uint8_t *symbols, size_t count)
+{
+    const uint8_t *words = decoder->words.bytes, *end = words + decoder->words.size;
+    __m512i states[VECTORS];
+    _Alignas(64) uint32_t places[MOST_STATES];
+    const uint32_t *slots = decoder->slots;
+    size_t done = 0;
+
+    memcpy(states, decoder->states, sizeof states);
+    for (size_t i = 0; i < VECTORS && count >= MOST_STATES; i++)
+        store_places(places + LANES * i, states[i], tables + LANES * i);
+    for (; done + MOST_STATES <= count && end - words >= (ptrdiff_t)2 * MOST_STATES;
+         done += MOST_STATES) {
+        const uint8_t *next =
+            tables + (done + (size_t)2 * MOST_STATES <= count ? done + MOST_STATES : 0);
+
+        __asm__("" : "+m"(places));
+#pragma GCC unroll 4
+        for (size_t i = 0; i < MOST_STATES; i += LANES) {
+            __m512i entry =
+                _mm512_inserti64x4(_mm512_castsi256_si512(look_up_eight(slots, places + i)),
+                                   look_up_eight(slots, places + i + 8), 1);
+
+            states[i / LANES] = decode_vector(states[i / LANES], entry, &words);
+            store_places(places + i, states[i / LANES], next + i);
+            _mm_storeu_si128((void *)(symbols + done + i), _mm512_cvtepi32_epi8(entry));
+        }
+    }
+    memcpy(decoder->states, states, sizeof states);
+    span_skip(&decoder->words, (size_t)(words - decoder->words.bytes));
+    return done;
+}
+#endif

@@ -1,0 +1,99 @@
+"""Peers of weightpack and quantcost, on a safetensors file.
+
+usage: weight_peers.py pcodec FILE           the size of the file with each tensor under pcodec
+       weight_peers.py zipnn FILE THREADS    its size under ZipNN, and the seconds to pack and to unpack
+       weight_peers.py quantize FILE ...     the error of each tensor in each of quantcost's formats
+"""
+
+import json
+import sys
+import time
+
+import numpy as np
+
+FLOATS = {"F32": "<f4", "F16": "<f2", "BF16": "<u2"}
+
+
+def tensors(path):
+    """Yields the type, the shape and the bytes of each."""
+    data = np.memmap(path, np.uint8, "r")
+    start = 8 + int(data[:8].view("<u8")[0])
+    for name, entry in json.loads(data[8:start].tobytes()).items():
+        if name != "__metadata__":
+            first, end = entry["data_offsets"]
+            yield entry["dtype"], entry["shape"], np.array(data[start + first : start + end])
+
+
+def pcodec(path):
+    """pcodec has no bf16, which it packs best as f16 or as integers."""
+    from pcodec import ChunkConfig, standalone
+
+    size = np.memmap(path, np.uint8, "r").size
+    for dtype, _, data in tensors(path):
+        views = {"BF16": ["<u2", "<f2"], "F32": ["<f4"], "F16": ["<f2"], "I64": ["<i8"]}.get(dtype)
+        if views and data.size:
+            size += min(len(standalone.simple_compress(data.view(v), ChunkConfig())) for v in views) - data.size
+    print(size)
+
+
+def zipnn(path, threads):
+    """The times leave out starting Python and reading the file, and are the best of three."""
+    import torch
+
+    torch.jit.script = lambda function: function  # ZipNN compiles helpers that this does not use
+    from zipnn import ZipNN
+
+    dtype = max(tensors(path), key=lambda tensor: tensor[2].size)[0]
+    name = {"F32": "float32", "F16": "float16", "BF16": "bfloat16"}[dtype]
+    with open(path, "rb") as file:
+        data = file.read()
+    times = []
+    for _ in range(3):
+        coder, copy = ZipNN(input_format="byte", bytearray_dtype=name, threads=int(threads)), bytearray(data)
+        start = time.perf_counter()
+        packed = coder.compress(copy)
+        middle = time.perf_counter()
+        unpacked = coder.decompress(packed)
+        times.append((middle - start, time.perf_counter() - middle))
+        assert unpacked == data
+    print(len(packed), *map(min, zip(*times, strict=True)))
+
+
+def in_steps(values, steps):
+    scale = np.abs(values).max(axis=-1, keepdims=True) / steps
+    return np.rint(values / np.where(scale, scale, 1)) * scale
+
+
+def with_mantissa(values, bits):
+    dropped, words = 23 - bits, values.view(np.uint32)
+    return ((words + (1 << dropped - 1) - 1 + (words >> dropped & 1)) >> dropped << dropped).view(np.float32)
+
+
+def narrowed(values, shape):
+    """Yields the values as each format gives them back."""
+    yield values.astype(np.float16).astype(np.float32)
+    yield with_mantissa(values, 7)
+    scale = np.abs(values).max() / 448 or np.float32(1)
+    yield with_mantissa(values / scale, 3) * scale
+    yield in_steps(values, 127)
+    if len(shape) > 1:
+        yield in_steps(values.reshape(shape[0], -1), 127).ravel()
+    if values.size % 32 == 0:
+        yield in_steps(values.reshape(-1, 32), 127).ravel()
+        yield in_steps(values.reshape(-1, 32), 8).ravel()
+
+
+def quantize(*paths):
+    """This does a little less than quantcost: the scales are not rounded, and fp8 has no subnormals."""
+    for path in paths:
+        for dtype, shape, data in tensors(path):
+            if dtype in FLOATS and data.size:
+                values = data.view(FLOATS[dtype])
+                values = (values.astype(np.uint32) << 16).view("<f4") if dtype == "BF16" else values.astype("<f4")
+                size = np.linalg.norm(values) or 1
+                for back in narrowed(values, shape):
+                    error = values - back
+                    print(100 * np.linalg.norm(error) / size, np.abs(error).max())
+
+
+{"pcodec": pcodec, "zipnn": zipnn, "quantize": quantize}[sys.argv[1]](*sys.argv[2:])

@@ -1,0 +1,153 @@
+"""Small seeded models. usage: weights.py KIND [ARGUMENT ...]"""
+
+import json
+import random
+import struct
+import sys
+
+from wpk_reference import SIDES, SIZES, block_of
+
+draw = random.Random(1)
+FORMS = {"F64": "d", "F32": "f", "F16": "e", "I8": "b", "U8": "B", "I16": "h", "I32": "i", "I64": "q"}
+
+
+def encode(dtype, values):
+    if dtype == "BF16":
+        return b"".join(struct.pack("<f", value)[2:] for value in values)
+    return struct.pack(f"<{len(values)}{FORMS[dtype]}", *values)
+
+
+def rounded(dtype, values):
+    """The values as that 16-bit type holds them."""
+    data = encode(dtype, values)
+    if dtype == "F16":
+        return [value for (value,) in struct.iter_unpack("<e", data)]
+    return [struct.unpack("<f", b"\0\0" + data[i : i + 2])[0] for i in range(0, len(data), 2)]
+
+
+def safetensors(*tensors):
+    """A tensor is a name, a type, a shape, and values or bytes."""
+    header, body = {}, b""
+    for name, dtype, shape, values in tensors:
+        data = values if isinstance(values, bytes) else encode(dtype, values)
+        header[name] = {"dtype": dtype, "shape": shape, "data_offsets": [len(body), len(body) + len(data)]}
+        body += data
+    text = json.dumps(header).encode()
+    return struct.pack("<Q", len(text)) + text + body
+
+
+def normal(count, deviation=0.02):
+    return [draw.gauss(0, deviation) for _ in range(count)]
+
+
+def scaled(rows, columns):
+    """Each row and each column has a size of its own."""
+    sizes = [2 ** draw.uniform(-2, 2) for _ in range(columns)]
+    return [
+        draw.gauss(0, 0.01 * own * size) for _ in range(rows) for own in [2 ** draw.uniform(-2, 2)] for size in sizes
+    ]
+
+
+def bounded(values, low, high, zero=0):
+    return [min(max(round(value) + zero, low), high) for value in values]
+
+
+def floats():
+    odd = normal(3001)
+    odd[5], odd[700], odd[900] = float("inf"), 1e-30, 0.0
+    return safetensors(
+        ("scaled", "BF16", [130, 128], scaled(130, 128)),
+        ("half", "F16", [700], normal(700)),
+        ("odd", "F32", [3001], odd),
+        ("widened", "F32", [1500], rounded("F16", normal(1500))),
+        ("pruned", "F32", [1500], [value * (abs(value) > 0.015) for value in normal(1500)]),
+    )
+
+
+def large():
+    return safetensors(("scaled", "BF16", [512, 512], scaled(512, 512)))
+
+
+def integers():
+    steps = normal(20)
+    return safetensors(
+        ("i8", "I8", [64, 96], bounded([1000 * value for value in scaled(64, 96)], -127, 127)),
+        ("u8", "U8", [2000], bounded(normal(2000, 9), 0, 255, 120)),
+        ("bytes", "F8_E4M3", [2000], encode("U8", bounded(normal(2000, 9), 0, 255, 120))),
+        *((dtype, dtype, [1500], [round(v) for v in normal(1500, 900)]) for dtype in ("I16", "I32", "I64")),
+        ("quantized", "F32", [1500], draw.choices(steps, k=1500)),
+    )
+
+
+def blocks():
+    """A GGUF file with a tensor of each quantized type that .wpk knows."""
+    table = data = b""
+    for number, kind in enumerate([2, 3, 6, 7, 8, 12, 13, 14], 9):
+        count, values, side = 3000 // SIZES[number], 256 if kind >= 12 else 32, len(SIDES[number])
+        table += struct.pack("<Q3sIQIQ", 3, b"t%02d" % kind, 1, count * values, kind, len(data))
+        for _ in range(count):
+            head = bytes(draw.choices([1, 2, 3], k=side))
+            if kind in (6, 7, 13, 14):
+                data += block_of(number, head, bounded(normal(values, 2), 0, 31, 16))
+            else:
+                data += head + bytes(bounded(normal(SIZES[number] - side, 4), 0, 255, 128))
+        data += bytes(-len(data) % 32)
+    head = b"GGUF" + struct.pack("<IQQ", 3, 8, 0) + table
+    return head + bytes(-len(head) % 32) + data
+
+
+def tuned(change="0", prefix="", scale="1"):
+    """With a change of 0 it is the base of those with others."""
+    count = 1500 * int(scale)
+    tensors = [(dtype.lower(), dtype, normal(count)) for dtype in ("F32", "F16", "BF16")]
+    tensors += [("widened", "F32", normal(count)), ("frozen", "F32", normal(count))]
+    for name, _, values in tensors[:-1]:
+        values[:] = [value + float(change) * step for value, step in zip(values, normal(count), strict=True)]
+        values[:] = rounded("F16", values) if name == "widened" else values
+    return safetensors(*((prefix + name, dtype, [count], values) for name, dtype, values in tensors))
+
+
+def repeats():
+    """The zeros fill a segment, so that the words after them are in the next."""
+    tied, words = normal(1000), " ".join(draw.choices(["weight", "bias", "layer", "norm"], k=5000)).encode()
+    parts = [("in", "F32", [1000], tied), ("words", "STRING", [], words), ("zeros", "F32", [1 << 19], bytes(2 << 20))]
+    return safetensors(
+        *parts,
+        ("more", "STRING", [], words[7:]),
+        ("more values", "F32", [3000], normal(3000)),
+        ("out", "F32", [1000], tied),
+    )
+
+
+def patterns():
+    """Every 16-bit pattern, NaN payloads too, among ordinary weights so that they are coded as floats."""
+    tensors = []
+    for dtype in "F16", "BF16", "F32":
+        size = 4 if dtype == "F32" else 2
+        values = [(i * 0x10001 % 256**size).to_bytes(size, "little") for i in range(0, 65536, 1 if size == 2 else 3)]
+        draw.shuffle(values)
+        values += [encode(dtype, [value]) for value in normal(980000 if size == 2 else 450000)]
+        tensors.append((dtype, dtype, [len(values)], b"".join(values)))
+    return safetensors(*tensors)
+
+
+def transformer(layers="4"):
+    """f32 that is all exact f16, with its embedding stored twice."""
+    embedding, tensors = rounded("F16", scaled(512, 64)), []
+    for layer in range(int(layers)):
+        for name, rows in ("attention.q", 64), ("attention.k", 64), ("mlp.up", 256):
+            tensors.append((f"layers.{layer}.{name}.weight", "F32", [rows, 64], rounded("F16", scaled(rows, 64))))
+    return safetensors(
+        ("embed.weight", "F32", [512, 64], embedding), *tensors, ("head.weight", "F32", [512, 64], embedding)
+    )
+
+
+def many(count):
+    """Names that do not fold into kinds."""
+    names = [f"{draw.getrandbits(200):x}.weight" for _ in range(int(count))]
+    header = {n: {"dtype": "F16", "shape": [8], "data_offsets": [16 * i, 16 * i + 16]} for i, n in enumerate(names)}
+    text = json.dumps(header).encode()
+    return struct.pack("<Q", len(text)) + text + encode("F16", normal(8 * len(names)))
+
+
+sys.stdout.buffer.write(globals()[sys.argv[1]](*sys.argv[2:]))

@@ -1,0 +1,259 @@
+"""A .wpk decoder that follows bytecost-formats(5), and shares no code with weightpack.
+
+usage: wpk_reference.py FILE.wpk [BASE]
+
+It writes the original, and on standard error the features of the format that the file used.
+"""
+
+import ctypes
+import sys
+from ctypes import c_char_p, c_size_t, c_uint64, c_void_p
+from pathlib import Path
+
+SIZES = [1, 2, 4, 8, 1, 1, 2, 2, 4, 18, 20, 22, 24, 34, 144, 176, 210]
+SIDES = ["", "0", "012", "0123456", *[None] * 5, "01", "0123", "01", "0123", "01"]
+SIDES += ["0123444455556666", "0123444455556666", "000000000000000012"]
+F16, BF16, F32, Q5_0, Q5_1, Q5_K, Q6_K = 6, 7, 8, 11, 12, 15, 16
+MANTISSA = {F16: 10, BF16: 7, F32: 23}
+used = set()
+
+
+def function(library, name, result, *arguments):
+    return ctypes.CFUNCTYPE(result, *arguments)((name, ctypes.CDLL(library)))
+
+
+def xxh3(data, seed=0):
+    hasher = function("libxxhash.so.0", "XXH3_64bits_withSeed", c_uint64, c_char_p, c_size_t, c_uint64)
+    return hasher(bytes(data), len(data), seed)
+
+
+def unzstd(frame, size, dictionary=b""):
+    context, out = function("libzstd.so.1", "ZSTD_createDCtx", c_void_p)(), ctypes.create_string_buffer(size)
+    decompress = function("libzstd.so.1", "ZSTD_decompress_usingDict", c_size_t, c_void_p, *[c_char_p, c_size_t] * 3)
+    assert decompress(context, out, size, frame, len(frame), dictionary, len(dictionary)) == size
+    return out.raw
+
+
+class Reader:
+    def __init__(self, data):
+        self.data, self.bit = data, 0
+
+    def get(self, count):
+        field = int.from_bytes(self.data[self.bit // 8 : self.bit // 8 + 6], "little") >> self.bit % 8
+        self.bit += count
+        return field % 2**count
+
+    def take(self, size):
+        start = (self.bit + 7) // 8
+        self.bit = 8 * (start + size)
+        assert start + size <= len(self.data)
+        return self.data[start : start + size]
+
+    def fixed(self, size):
+        return int.from_bytes(self.take(size), "little")
+
+    def number(self):
+        byte = self.fixed(1)
+        return byte if byte < 128 else byte - 128 + 128 * self.number()
+
+    def ended(self):
+        return (self.bit + 7) // 8 == len(self.data)
+
+
+def read_table(coded):
+    """The symbol, start and slots that each of the 4096 places has."""
+    if not coded.get(1):
+        return None
+    first, last, root, roots = coded.get(8), coded.get(8), 0, [0] * 256
+    for symbol in range(first, last + 1):
+        k = 0
+        while not coded.get(1):
+            k += 1
+        v = 2**k + coded.get(k)
+        roots[symbol] = root = root + (-(v // 2) if v % 2 else v // 2)
+    total = sum(r * r for r in roots)
+    slots = [max((4096 * r * r + total // 2) // total, r > 0) for r in roots]
+    while sum(slots) != 4096:
+        slots[slots.index(max(slots))] += 1 if sum(slots) < 4096 else -1
+    return [place for symbol, n in enumerate(slots) for place in [(symbol, sum(slots[:symbol]), n)] * n]
+
+
+def stream(coded, count, table_count=1, table_of=lambda i: 0):
+    tables = [read_table(coded) for _ in range(table_count)]
+    word_count = coded.number()
+    states = [coded.fixed(4) for _ in range(64 if count >= 16384 else 2)]
+    words, symbols = Reader(coded.take(2 * word_count)), []
+    used.add(f"states-{len(states)}")
+    for i in range(count):
+        x = states[i % len(states)]
+        symbol, start, slots = tables[table_of(i)][x % 4096]
+        x = slots * (x // 4096) + x % 4096 - start
+        states[i % len(states)] = x if x >= 65536 else 65536 * x + words.fixed(2)
+        symbols.append(symbol)
+    assert words.ended() and set(states) == {65536}
+    return symbols
+
+
+def scales(coded, count):
+    shape, base = coded.number(), coded.number()
+    row = shape // 4
+    rows = stream(coded, (count + row - 1) // row) if shape & 1 else [0] * count
+    columns = stream(coded, row) if shape & 2 else [0] * row
+    used.update(["rows"] * (shape & 1) + ["columns"] * (shape & 2))
+    return [(base + rows[i // row] + columns[i % row]) % 65536 for i in range(count)]
+
+
+def joined(values, size):
+    return b"".join(value.to_bytes(size, "little") for value in values)
+
+
+def read_raws(coded, n, width):
+    raws, shift = [0] * n, 0
+    for b in [8] * (width // 8) + [b for b in (4, 2, 1) if width & b]:
+        plane = coded.take((n * b + 7) // 8)
+        for k in range(n):
+            raws[k] |= (plane[k % len(plane)] >> k // len(plane) * b) % 2**b << shift
+        shift += b
+    return raws
+
+
+def floats(coded, number, count, _):
+    raw_bits = MANTISSA[number] - 2
+    level_bits = 8 * SIZES[number] - 1 - raw_bits
+    sparse, expected = coded.number(), scales(coded, count)
+    widths = stream(coded, (count + 127) // 128)
+    symbols = stream(coded, count, 4, lambda i: expected[i] % 4)
+    levels = [s // 2 and (s // 2 + e // 4 * 4 - 96) % 2**level_bits for s, e in zip(symbols, expected, strict=True)]
+    raws, place = [0] * count, 0
+    used.update(["sparse"] * sparse + ["narrow"] * (max(widths) < raw_bits))
+    for group, width in enumerate(widths):
+        places = [i for i in range(128 * group, min(128 * group + 128, count)) if symbols[i] > 1 or not sparse]
+        for i, raw in zip(places, read_raws(coded, len(places), width), strict=True):
+            raws[i] = raw << raw_bits - width
+    while not coded.ended():
+        place += coded.number() + 1
+        levels[place - 1] = coded.number()
+        used.add("exceptions")
+    values = [(symbols[i] % 2 << level_bits | levels[i]) << raw_bits | raws[i] for i in range(count)]
+    return joined(values, SIZES[number])
+
+
+def palette(coded, number, count, _):
+    values = [coded.take(SIZES[number]) for _ in range(coded.number())]
+    return b"".join(values[symbol] for symbol in stream(coded, count))
+
+
+def block_of(number, side, values):
+    b = bytearray(SIZES[number] - len(side))
+    for place, value in enumerate(values):
+        n, i = divmod(place, 32)
+        if number == Q5_K:
+            low, low_bit, high, high_bit = 32 + n // 2 * 32 + i, n % 2 * 4, i, n
+        elif number == Q6_K:
+            low, low_bit, high, high_bit = (
+                n // 4 * 64 + n % 2 * 32 + i,
+                n // 2 % 2 * 4,
+                128 + n // 4 * 32 + i,
+                n % 4 * 2,
+            )
+        else:
+            low, low_bit, high, high_bit = 4 + i % 16, i // 16 * 4, i // 8, i % 8
+        b[low] |= value % 16 << low_bit
+        b[high] |= value // 16 << high_bit
+    return b + side if number == Q6_K else side + b
+
+
+def fields(coded, number, count, _):
+    side = [int(digit) for digit in SIDES[number]]
+    spread = {Q5_0: 32, Q5_1: 32, Q5_K: 256, Q6_K: 256}.get(number)
+    tables = side + [side[-1] + 1 if side else 0] * (spread or SIZES[number] - len(side))
+    symbols = Reader(bytes(stream(coded, count * len(tables), tables[-1] + 1, lambda i: tables[i % len(tables)])))
+    if not spread:
+        return symbols.data
+    return b"".join(block_of(number, symbols.take(len(side)), symbols.take(spread)) for _ in range(count))
+
+
+def steps(coded, _number, count, _):
+    expected = scales(coded, count)
+    return bytes(stream(coded, count, 16, lambda i: 0 if expected[i] >= 32768 else min(expected[i], 31) // 2))
+
+
+def delta(coded, number, count, base):
+    m, z, expected = MANTISSA[number], coded.number(), scales(coded, count)
+    sign, values = 2 ** (8 * SIZES[number] - 1), []
+    olds = [base.fixed(SIZES[number]) for _ in range(count)]
+
+    def table_of(i):
+        exponent = (olds[i] % sign >> m) + (112 if number == F16 else 0)
+        return min(max(expected[i] // 4 - exponent + m - z + 3, 0), m - z + 6)
+
+    for old, symbol in zip(olds, stream(coded, count, 32, table_of), strict=True):
+        k = max(symbol // 2 // 4, 1) - 1
+        change = (symbol // 2 - 4 * k) * 2**k + coded.get(k)
+        n = (old % sign >> z) + (-change if symbol % 2 else change)
+        values.append(n << z | old & sign if n >= 0 else -n - 1 << z | ~old & sign)
+    return joined(values, SIZES[number])
+
+
+CODINGS = {3: floats, 4: palette, 5: fields, 6: steps, 7: delta}
+
+
+def read_command(payload, ends):
+    tag, size, source, number, coded = payload.fixed(1), payload.number(), 0, 0, 0
+    kind = tag % 16
+    if kind in (1, 2, 7):
+        j = payload.number()
+        source = ends[kind != 1] + (-(j + 1) // 2 if j % 2 else j // 2)
+        ends[kind != 1] = source + size
+    if kind >= 3:
+        number, coded = payload.fixed(1), payload.number()
+    if tag & 128:
+        payload.take(payload.take(3)[2])
+    return kind, size, source, number, coded
+
+
+def segments(payload, total, base):
+    kept, end, ends, out, before = [], 0, [0, 0], bytearray(), b""
+    for _ in range(payload.number()):
+        start = end + payload.number()
+        kept.append((start, end := start + payload.number()))
+    while len(out) < total:
+        commands, start = [read_command(payload, ends) for _ in range(payload.number())], len(out)
+        length = sum(size for kind, size, *_ in commands if kind == 0)
+        literals = Reader(length and unzstd(payload.take(payload.number()), length, before))
+        used.update(["dictionary"] * bool(length and before))
+        for kind, size, source, number, coded_size in commands:
+            used.add(f"{CODINGS[kind].__name__}-{number}" if kind >= 3 else ["literal", "copy", "base"][kind])
+            assert kind != 1 or any(low <= source and source + size <= high for low, high in kept)
+            if kind < 3:
+                out += literals.take(size) if kind == 0 else (out if kind == 1 else base)[source : source + size]
+                continue
+            coded = Reader(payload.take(coded_size))
+            out += CODINGS[kind](coded, number, size // SIZES[number], Reader(base[source : source + size]))
+            assert coded.ended()
+        before = bytes(out[start:]) if len(out) - start <= 4194304 else b""
+    return out
+
+
+def decode(data, base):
+    file = Reader(data)
+    assert file.take(5) == b"\x89WPK\1"
+    flags, size, _, _, base_size, base_digest = (file.fixed(n) for n in (1, 8, 8, 4, 8, 8))
+    assert not flags & 2 or (base_size, base_digest) == (len(base), xxh3(base))
+    checksum, payload, length = xxh3(data[:42]) % 2**32, b"", 65535
+    while length == 65535:
+        chunk = file.take(length := file.fixed(2))
+        checksum = xxh3(chunk, xxh3(length.to_bytes(2, "little"), checksum) % 2**32) % 2**32
+        assert checksum == file.fixed(4)
+        payload += chunk
+    body = Reader(payload[:-8])
+    used.update(["plain"] * (flags & 1))
+    out = unzstd(body.take(len(body.data)), size) if flags & 1 else segments(body, size, base)
+    assert file.ended() and body.ended() and len(out) == size and xxh3(out) == Reader(payload[-8:]).fixed(8)
+    return out
+
+
+if __name__ == "__main__":
+    packed, *bases = (Path(path).read_bytes() for path in sys.argv[1:])
+    sys.stdout.buffer.write(decode(packed, b"".join(bases)))
+    print(*sorted(used), sep="\n", file=sys.stderr)

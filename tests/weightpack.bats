@@ -1,0 +1,225 @@
+#!/usr/bin/env bats
+load support/common
+
+STORED=$ROOT/tests/stored
+
+# A decoder that was written from bytecost-formats(5) alone.
+reference() {
+    python3 -BS "$ROOT/tests/support/wpk_reference.py" "$@"
+}
+
+size() {
+    weightpack "$@" | wc -c
+}
+
+noise() {
+    python3 -c 'import random, sys; sys.stdout.buffer.write(random.Random(1).randbytes(int(sys.argv[1])))' "$1"
+}
+
+# round_trip FILE [OPTION ...]: leaves the packed file in `packed`.
+round_trip() {
+    weightpack "${@:2}" "$1" >packed
+    weightpack -d "${@:2}" packed | cmp - "$1"
+}
+
+# each_stored DECODER: it is given a file, and its base if it has one.
+each_stored() {
+    local count=0 file base sum
+    weightpack -d "$STORED/base.wpk" >old
+    while read -r file base sum; do
+        [ "$base" = NA ] && base= || base=old
+        same "$("$1" "$STORED/$file" $base | sha256sum)" "$sum  -"
+        count=$((count + 1))
+    done < <(sed 1d "$STORED/wpk.tsv")
+    same $count "$(find "$STORED" -name '*.wpk' | wc -l)"
+}
+
+@test "every stored file of version 1 opens, whole, with any kernels" {
+    unpack() { weightpack -d ${2:+--base "$2"} "$1"; }
+    for cpu in best avx2 portable; do BYTECOST_CPU=$cpu each_stored unpack; done
+}
+
+@test "the specification is enough to decode the stored files, which have every coding and type" {
+    if is_slow; then skip 'this tests no C'; fi
+    each_stored reference 2>used
+    printf '%s\n' plain literal dictionary copy base {floats,delta}-{6,7,8} fields-{0,1,2,3,9,10,11,12,13,14,15,16} \
+        palette-8 steps-{4,5} rows columns narrow sparse exceptions states-{2,64} >expected
+    same "$(sort -u used)" "$(sort expected)"
+}
+
+@test "what is packed today follows the specification" {
+    if is_slow; then skip 'this tests no C'; fi
+    weights transformer 1 >model
+    artifact 200K >opaque
+    for file in model opaque; do
+        weightpack $file >packed
+        reference packed 2>/dev/null | cmp - $file
+    done
+}
+
+@test "the file is the same for any kernels, any threads, and a pipe" {
+    for kind in floats integers blocks; do weights $kind >$kind; done
+    artifact 9M >opaque
+    tar -cf all floats integers opaque blocks
+    round_trip all -j 3
+    BYTECOST_CPU=portable weightpack -j 1 all | cmp - packed
+    weightpack < <(cat all) | cmp - packed
+    BYTECOST_CPU=avx2 weightpack -d < <(cat packed) | cmp - all
+    BYTECOST_CPU=portable weightpack -d -j 1 packed | cmp - all
+}
+
+@test "every bit pattern survives, and a few odd values do not spoil their tensor" {
+    weights patterns >model
+    round_trip model
+    weightpack -s packed | gives coding zstd floats floats floats NA
+}
+
+@test "files of any small size come back" {
+    weights floats >model
+    for size in 0 1 2 7 255 4097 16385 40001; do
+        head -c $size model >part
+        round_trip part
+    done
+}
+
+@test "-s names each part and its coding, and adds up to both files" {
+    weights integers >model
+    weightpack model >packed
+    weightpack -s packed >table
+    has_header 'name part bytes packed ratio_pct coding' <table
+    same "$(total bytes <table) $(total packed <table)" "$(wc -c <model) $(wc -c <packed)"
+    gives part,coding '(other) zstd' 'i8 steps' 'u8 steps' 'bytes fields' 'I16 fields' 'I32 fields' 'I64 fields' \
+        'quantized palette' '(framing) NA' <table
+}
+
+@test "normal bf16 weights take their entropy, whatever the scales of their rows and columns" {
+    weights large >model
+    weightpack model | weightpack -s | pickmin --where part=scaled >table
+    # A sign, 2.55 bits of exponent and 6.97 of mantissa are 65.7% of 16.
+    packed=$(pick packed <table) bytes=$(pick bytes <table)
+    ((packed * 1000 > bytes * 655 && packed * 1000 < bytes * 665))
+}
+
+@test "f16 values held in f32 cost no more than as f16, and a tied tensor a few bytes" {
+    weights transformer >model
+    round_trip model
+    weightpack -s packed >table
+    embedding=$(pickmin --where part=embed.weight table | pick packed)
+    head=$(pickmin --where part=head.weight table | pick packed)
+    ((embedding < 512 * 64 * 2 * 86 / 100 && head < 32))
+}
+
+@test "a repeat is stored once, however far away and at any alignment" {
+    noise 300000 >block
+    { cat block && head -c 9000001 /dev/zero && cat block; } >file
+    round_trip file
+    packed=$(wc -c <packed)
+    ((packed < 340000))
+}
+
+@test "an opaque file is coded by its classes" {
+    artifact 4M >file
+    round_trip file
+    packed=$(wc -c <packed) plain=$(zstd -3 <file | wc -c)
+    ((packed * 100 < plain * 97))
+}
+
+@test "no file is over 1% and 128 bytes larger than under zstd -3" {
+    need zstd
+    : >empty
+    seq 400000 >numbers
+    head -c 20M /dev/zero >zeros
+    noise 100000 >noise
+    artifact 100K --seed 3 >block
+    for i in $(seq 60); do echo "$i" && tail -c +"$i" block; done >shifted
+    for file in empty numbers zeros noise shifted "$ROOT/man/bytecost.7" "$BUILD/libbytecost.a"; do
+        round_trip "$file"
+        packed=$(wc -c <packed) plain=$(zstd -3 <"$file" | wc -c)
+        ((packed <= plain + plain / 100 + 128))
+    done
+}
+
+@test "real models come back, and are no larger than under zstd -3 but for the framing" {
+    need_corpus
+    for file in "$CORPUS"/{models,containers}/*.{tflite,npz,safetensors,bin,pt,pth,pte,onnx,gguf}; do
+        [ -f "$file" ] || continue
+        round_trip "$file"
+        packed=$(wc -c <packed) plain=$(zstd -3 <"$file" | wc -c)
+        ((packed <= plain + 128))
+    done
+}
+
+@test "a damaged container is packed as plain bytes, in silence" {
+    weights transformer | head -c 300000 >cut.safetensors
+    containers sample_zip | tr P Q >wrong.zip
+    for file in cut.safetensors wrong.zip; do
+        round_trip $file 2>err
+        [ ! -s err ]
+    done
+}
+
+@test "against a base, a tensor costs its change, also under a longer name, and an unchanged one a few bytes" {
+    weights tuned 0 '' 20 >old
+    weights tuned 0.01 model. 20 >new
+    round_trip new --base old
+    weightpack -s packed >table
+    gives coding zstd delta delta delta delta base NA <table
+    frozen=$(pickmin --where part=model.frozen table | pick packed)
+    with=$(wc -c <packed) without=$(size new)
+    ((frozen < 32 && with * 2 < without))
+    round_trip old --base old
+    packed=$(wc -c <packed)
+    ((packed < 300))
+    weightpack --base - new < <(cat old) | weightpack -d --base <(cat old) | cmp - new
+}
+
+@test "a missing or wrong base is named, and nothing is written" {
+    weights tuned >old
+    weights tuned 0.01 >new
+    weightpack --base old new >packed
+    fails 1 "packed: was packed against a base of $(wc -c <old) bytes; name that with --base" weightpack -d packed
+    fails 1 'packed: was packed against another base' weightpack -d --base new packed
+    [ ! -s out ]
+    fails 1 'absent: No such file' weightpack --base absent new
+}
+
+@test "truncation, a flipped bit or bytes after the end are an error" {
+    artifact 300K >file
+    weightpack file >packed
+    size=$(wc -c <packed)
+    for at in 1 4 5 7 20 41 42 43 50 65579 65582 65584 100000 $((size - 9)) $((size - 1)); do
+        head -c "$at" packed >short
+        fails 1 'short: *truncated' weightpack -d short
+        { cat short && tail -c +$((at + 1)) packed | head -c 1 | tr '\0-\377' '\1-\377\0' && tail -c +$((at + 2)) packed; } >wrong
+        fails 1 'wrong: ' weightpack -d wrong
+        cmp -n "$(wc -c <out)" out file
+        fails 1 'wrong: ' weightpack -s wrong
+    done
+    fails 1 'has more bytes after its last chunk' weightpack -d <(cat packed packed)
+    fails 1 'file: is not a .wpk file' weightpack -d file
+    fails 1 'version 2, and this release reads version 1' weightpack -d <(printf '\211WPK\2')
+}
+
+@test "-e is exact for a small file, and within its interval for a large one" {
+    weights transformer >model
+    weightpack -e model >table
+    has_header 'name bytes packed ratio_pct error_pct' <table
+    gives bytes,packed,error_pct "$(wc -c <model) $(size model) 0.00" <table
+    if is_slow; then return; fi
+    artifact 160M >large
+    weightpack -e large | pick packed,error_pct | awk -v exact="$(size large)" \
+        '{ miss = 100 * ($1 - exact) / (160 * 2 ^ 20); exit !($2 > 0 && $2 < 3 && miss * miss < $2 * $2) }'
+}
+
+@test "memory does not grow with the file" {
+    need_plain_build
+    artifact 300M >large
+    within 200 weightpack -j 1 large | within 64 weightpack -j 1 -d | cmp - large
+}
+
+@test "wrong usage is status 2" {
+    fails 2 'takes one file' weightpack a b
+    fails 2 "does not go with" weightpack -d -e
+    run on_terminal 'weightpack /dev/null'
+    [[ $status = 2 && $output = *'give -e'* ]]
+}
