@@ -21,7 +21,7 @@ static void detect(void)
     if (choice && strcmp(choice, "portable") == 0)
         return;
 #if X86_KERNELS
-    avx2 = __builtin_cpu_supports("avx2");
+    avx2 = __builtin_cpu_supports("avx2") && __builtin_cpu_supports("bmi2");
     avx512 = !(choice && strcmp(choice, "avx2") == 0) && __builtin_cpu_supports("avx512bw") &&
              __builtin_cpu_supports("avx512vbmi") && __builtin_cpu_supports("avx512vbmi2") &&
              __builtin_cpu_supports("avx512bitalg") && __builtin_cpu_supports("gfni");

@@ -9,7 +9,7 @@
 /* The vector kernels are built where the compiler can target single functions. */
 #if defined(__x86_64__) && (__GNUC__ >= 8 || __clang_major__ >= 8)
 #define X86_KERNELS 1
-#define FOR_AVX2 __attribute__((target("avx2")))
+#define FOR_AVX2 __attribute__((target("avx2,bmi,bmi2,lzcnt,popcnt")))
 #else
 #define X86_KERNELS 0
 #define FOR_AVX2

@@ -46,7 +46,7 @@ void ans_refill(struct ans *ans);
 
 static inline bool ans_code_bit(struct ans *ans, uint32_t probability, bool bit)
 {
-    if (!ans->left)
+    if (__builtin_expect(!ans->left, 0))
         ans_next_segment(ans);
     ans->left--;
     if (!ans->decoding) {
@@ -56,7 +56,8 @@ static inline bool ans_code_bit(struct ans *ans, uint32_t probability, bool bit)
     uint64_t place = ans->state % ANS_ONE, below = probability * (ans->state >> ANS_BITS);
 
     bit = place < probability;
-    ans->state = bit ? below + place : ans->state - below - probability;
+    ans->state -= below + probability;
+    ans->state ^= (ans->state ^ (below + place)) & -(uint64_t)bit;
     if (ans->state < ANS_LOWEST)
         ans_refill(ans);
     return bit;

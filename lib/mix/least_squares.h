@@ -2,23 +2,42 @@
 #ifndef MIX_LEAST_SQUARES_H
 #define MIX_LEAST_SQUARES_H
 
-#include <stdint.h>
+#include "mix/lanes.h"
 
-enum { TAPS = 24, BATCH = 32 };
+/* The taps are a channel's twelve neighbours, and the first six of two other channels. Learning
+ * from every third sample loses about 0.3% and saves most of the time. */
+enum { NEIGHBOURS = 12, CROSS_TAPS = 6, TAPS = 24, BATCH = 32, STRIDE = 3 };
 
 /* Zero-initialize; it then predicts 0. */
 struct least_squares {
-    int32_t weights[TAPS];            /* in 4096ths */
-    int32_t products[TAPS + 1][TAPS]; /* covariances; the last row is with the target */
-    int16_t batch[TAPS + 1][BATCH];
+    lanes spread[NEIGHBOURS];              /* the weights again, by neighbour and channel */
+    int32_t weights[TAPS];                 /* in 4096ths */
+    int32_t products[TAPS + 1][TAPS];      /* covariances; the last row is with the target */
+    int16_t batch[BATCH / 2][TAPS + 1][2]; /* pairs of samples: each tap, and then the target */
     uint32_t offered, filled;
 };
 
-/* In sixteenths. */
-int32_t least_squares_predict(const struct least_squares *linear, const int32_t taps[TAPS]);
+/* In sixteenths. `around` has a lane for each channel. */
+KERNEL_BODY int32_t least_squares_predict(const struct least_squares *linear,
+                                          const lanes around[NEIGHBOURS])
+{
+    unsigned_lanes sums = {0};
+
+#pragma GCC unroll 12
+    for (size_t i = 0; i < NEIGHBOURS; i++)
+        sums += (unsigned_lanes)linear->spread[i] * (unsigned_lanes)around[i];
+    return (int32_t)(sums[0] + sums[1] + sums[2] + sums[3]) >> 8;
+}
+
+/* Whether the next sample is one to learn from. */
+KERNEL_BODY bool least_squares_is_due(struct least_squares *linear)
+{
+    linear->offered = linear->offered + 1 < STRIDE ? linear->offered + 1 : 0;
+    return !linear->offered;
+}
 
 /* `noise` is how far off predictions have been nearby, in sixteenths. Noisy samples count less. */
-void least_squares_update(struct least_squares *linear, const int32_t taps[TAPS], int32_t target,
-                          uint32_t noise);
+void least_squares_learn(struct least_squares *linear, const lanes around[NEIGHBOURS],
+                         size_t channel, int32_t target, uint32_t noise);
 
 #endif

@@ -142,8 +142,8 @@ static bool code_row(struct model *model, struct ans *ans)
 {
     if (model->candidates)
         candidates_code_row(model->candidates, model->residuals, ans, &model->rows);
-    for (size_t x = 0; !model->candidates && x < model->rows.shape.width; x++)
-        residual_code_pixel(model->residuals, ans, &model->rows, x, NULL);
+    else
+        residual_code_row(model->residuals, ans, &model->rows);
     return !ans->failed;
 }
 

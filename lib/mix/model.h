@@ -2,7 +2,7 @@
  *
  * A pixel is first compared with candidate colours (candidates.c): that of a run, those of earlier
  * matches (match.c), and those seen in the same context (color_stats.h). If it is none of them,
- * each sample is predicted (blend.c, least_squares.c) and its residual binarized (residual.c).
+ * each sample is predicted (blend.h, least_squares.c) and its residual binarized (residual.c).
  * Every binary decision gets its probability by logistic mixing (logistic.h), and is coded with
  * rANS (ans.c). */
 #ifndef MIX_MODEL_H

@@ -6,67 +6,93 @@
 #include "mix/blend.h"
 
 /* The places in a row of weights. Each bucket has three: past it on either side, and its first
- * halving. All later halvings share one. */
-enum { AT_SIGN, AT_LATER_HALF, AT_BUCKETS, BUCKET_PLACES = 3, BUCKETS = 10 };
+ * halving. All later halvings share one, and the last bucket stands for all beyond it. The first
+ * vector codes residuals of up to 4, and the second up to 16; none of theirs comes twice in a
+ * sample. */
+enum {
+    AT_SIGN,
+    AT_LATER_HALVING = COMMON_PLACES,
+    BUCKETS = 10,
+    SECOND_VECTOR = 3 /* its first bucket */
+};
+
+static const struct {
+    uint8_t past, halving;
+} buckets[BUCKETS] = {{1, 17},  {3, 18},  {5, 7},   {8, 10},  {11, 13},
+                      {14, 19}, {20, 22}, {23, 25}, {26, 28}, {29, 31}};
+
+#define ROW_OF(context) offsetof(struct contexts, context)
 
 enum { ROWS = 5 };
 
 /* The state while one sample is coded. */
 struct binarizer {
     struct channel_weights *tables;
-    struct weight *rows[ROWS];
+    size_t rows[ROWS];
     int32_t centre, sign; /* the whole value nearest the prediction, and the rounding's sign */
     uint32_t shift;       /* brings a deep sample's errors to the scale of a shallow one's */
-    int32_t low, high;    /* what the sample can still be */
+    int32_t maxval;
 
-    uint64_t seen[256 / 64];
-    uint32_t seen_below, seen_through; /* how many of those are under `low`, and up to `high` */
+    wrapping_lanes *sums; /* of the common weights */
+    int32_t *errors;      /* theirs, which wait for the sample's end */
+
+    uint64_t *seen;
+    uint32_t seen_below,
+        seen_through; /* how many are below what the sample can still be, and not above */
 };
+
+KERNEL_BODY uint32_t size_of(const struct errors *errors)
+{
+    return errors->blend & ~ERROR_SIGN;
+}
 
 /* Quantizes a prediction error, scaled down by `bits`. Its sign is taken relative to the
  * binarizer's, which merges mirrored contexts as JPEG-LS does. */
 KERNEL_BODY uint32_t signed_error(const struct binarizer *binarizer, const struct errors *errors,
                                   uint32_t bits, uint32_t most)
 {
-    uint32_t size = bit_length((uint32_t)abs(errors->blend) >> (bits + binarizer->shift), most);
+    uint32_t size = bit_length(size_of(errors) >> (bits + binarizer->shift), most);
+    uint32_t opposed = -((errors->blend ^ (uint32_t)binarizer->sign) >> 31);
 
-    return binarizer->sign * errors->blend < 0 ? most - size : most + size;
+    return most + ((size ^ opposed) - opposed);
 }
 
 /* The errors of the last two samples, which for a first channel belong to the pixel before. */
 KERNEL_BODY uint32_t channels_context(const struct binarizer *binarizer, const struct blend *blend)
 {
     const struct errors *last = blend->errors[0] - 1;
-    uint32_t older = (uint32_t)abs(last[-1].blend) >> binarizer->shift;
+    uint32_t older = size_of(last - 1) >> binarizer->shift;
 
     if (!USES(CROSS_CHANNEL))
         return 0;
     if (!blend->channel)
-        return log_bucket((((uint32_t)abs(last->blend) >> binarizer->shift) + older) / 2, 15);
+        return log_bucket(((size_of(last) >> binarizer->shift) + older) / 2, 15);
     return signed_error(binarizer, last, 2, 7) * 4 +
            (blend->channel > 1 ? bit_length(older / 8, 3) : 0);
 }
 
-/* A plain predictor's distance from the blend. Samples often equal one of those exactly. */
-KERNEL_BODY int32_t offset_of(const struct binarizer *binarizer, int32_t part)
+/* Each predictor's distance from the blend. Samples often equal a plain one exactly. */
+KERNEL_BODY lanes offsets_of(const struct binarizer *binarizer, lanes parts)
 {
-    return 4 + clamp(binarizer->sign * (part / 16 - binarizer->centre) >> binarizer->shift, -4, 4);
+    return 4 + lanes_clamp(binarizer->sign * ((parts >> 4) - binarizer->centre) >>
+                               (int32_t)binarizer->shift,
+                           -4, 4);
 }
 
 KERNEL_BODY void select_contexts(struct binarizer *binarizer, struct channel_weights *tables,
                                  const struct blend *blend, int32_t maxval)
 {
     const struct errors *here = blend->errors[0];
-    const int32_t *around = blend->around[blend->channel];
+    int32_t north_sample = blend_neighbour(blend, NORTH),
+            corner = blend_neighbour(blend, NORTHWEST);
     uint32_t noise = USES(ERROR_CONTEXTS) ? blend->noise : 0;
     uint32_t edges =
-        (uint32_t)(abs(around[WEST] - around[NORTHWEST]) + abs(around[NORTH] - around[NORTHWEST]) +
-                   abs(around[NORTH] - around[NORTHEAST]));
+        (uint32_t)(abs(blend_neighbour(blend, WEST) - corner) + abs(north_sample - corner) +
+                   abs(north_sample - blend_neighbour(blend, NORTHEAST)));
 
     if (USES(CROSS_CHANNEL) && blend->channel)
-        noise += (uint32_t)(abs(here[-1].blend) * MIN(blend->channel, 2)) - noise / 4;
-    binarizer->low = 0;
-    binarizer->high = maxval;
+        noise += size_of(here - 1) * (uint32_t)MIN(blend->channel, 2) - noise / 4;
+    binarizer->maxval = maxval;
     binarizer->centre = (blend->prediction + 8) / 16;
     binarizer->sign = blend->prediction >= 16 * binarizer->centre ? 1 : -1;
     binarizer->shift = maxval > 255 ? bit_length(noise >> 10, 12) : 0;
@@ -77,15 +103,16 @@ KERNEL_BODY void select_contexts(struct binarizer *binarizer, struct channel_wei
         USES(ERROR_CONTEXTS) ? signed_error(binarizer, here - blend->channels, 3, 5) : 0;
     uint32_t north = USES(ERROR_CONTEXTS) ? signed_error(binarizer, blend->errors[1], 3, 5) : 0;
     int32_t fraction = abs(blend->prediction - 16 * binarizer->centre) / 2;
+    int32_t brightness =
+        maxval == 255 ? binarizer->centre >> 4 : binarizer->centre * 16 / (maxval + 1);
+    lanes offsets = offsets_of(binarizer, blend->parts);
 
     binarizer->rows[0] =
-        tables->noise[log_bucket(noise / 4, 23)][fraction][MIN(binarizer->shift, 3)];
-    binarizer->rows[1] = tables->channels[channels_context(binarizer, blend)][level];
-    binarizer->rows[2] = tables->beside[west][north][level / 2];
-    binarizer->rows[3] = tables->shape[offset_of(binarizer, blend->parts[BY_LEFT])][offset_of(
-        binarizer, blend->parts[BY_ABOVE])][offset_of(binarizer, blend->parts[BY_GRADIENT])];
-    binarizer->rows[4] =
-        tables->brightness[binarizer->centre * 16 / (maxval + 1)][edge][binarizer->sign > 0];
+        ROW_OF(noise[MIN(binarizer->shift, 3)][log_bucket(noise / 4, 23)][fraction]);
+    binarizer->rows[1] = ROW_OF(channels[channels_context(binarizer, blend)][level]);
+    binarizer->rows[2] = ROW_OF(beside[west][north][level / 2]);
+    binarizer->rows[3] = ROW_OF(shape[offsets[BY_LEFT]][offsets[BY_ABOVE]][offsets[BY_GRADIENT]]);
+    binarizer->rows[4] = ROW_OF(brightness[brightness][edge][binarizer->sign > 0]);
     binarizer->tables = tables;
 }
 
@@ -98,70 +125,120 @@ static uint32_t count_below(const uint64_t *set, int32_t value)
     return (uint32_t)count;
 }
 
-/* Codes whether the sample is past `edge` in the direction of `sign`, unless the range left to it
- * implies the answer. */
+/* Codes whether the sample is more than `edge` from the centre, in the direction of `sign`. */
 KERNEL_BODY bool code_is_past(struct binarizer *binarizer, struct ans *ans, enum bin bin,
-                              size_t place, int32_t edge, int32_t sign, int32_t sample,
-                              bool tracked)
+                              size_t place, int32_t edge, int32_t sign, bool bit, bool tracked)
 {
     struct weight *weights[ROWS + 1];
     bool up = sign > 0;
-    int32_t cut = edge + up;
     uint32_t seen = 0;
 
-    if (cut <= binarizer->low || cut > binarizer->high)
-        return (cut <= binarizer->low) == up;
-#pragma GCC unroll 5
-    for (size_t i = 0; i < ROWS; i++)
-        weights[i] = &binarizer->rows[i][place];
     if (tracked) {
-        seen = count_below(binarizer->seen, cut);
+        seen = count_below(binarizer->seen, binarizer->centre + sign * edge + up);
         uint32_t under = log_bucket(seen - binarizer->seen_below, 15),
                  over = log_bucket(binarizer->seen_through - seen, 15);
         weights[ROWS] = &binarizer->tables->seen[bin][up ? under : over][up ? over : under];
     }
-    bool bit = logistic_code_bit(ans, weights, ROWS + (size_t)tracked, RATE_RESIDUAL,
-                                 (sample >= cut) == up);
-    if (bit == up) {
-        binarizer->low = cut;
-        binarizer->seen_below = seen;
+    if (__builtin_expect(place < COMMON_PLACES, 1)) {
+        bit = (binarizer->errors[place] =
+                   logistic_code(ans, ((uint32_t *)binarizer->sums)[place], weights + ROWS, tracked,
+                                 RATE_RESIDUAL, bit)) > 0;
     } else {
-        binarizer->high = cut - 1;
-        binarizer->seen_through = seen;
+#pragma GCC unroll 5
+        for (size_t i = 0; i < ROWS; i++)
+            weights[i] = &binarizer->tables->rare[binarizer->rows[i]][place - COMMON_PLACES];
+        bit = logistic_code_bit(ans, weights, ROWS + (size_t)tracked, RATE_RESIDUAL, bit);
     }
+    if (tracked)
+        *(bit == up ? &binarizer->seen_below : &binarizer->seen_through) = seen;
     return bit;
 }
 
-/* The sign, then buckets that double in width, then a bisection of the bucket. */
+KERNEL_BODY void sum_vector(struct binarizer *binarizer, size_t vector)
+{
+    wrapping_lanes sums = {0};
+
+#pragma GCC unroll 5
+    for (size_t i = 0; i < ROWS; i++)
+        sums += binarizer->tables->common[vector][binarizer->rows[i]].logits;
+    binarizer->sums[vector] = sums;
+}
+
+/* How far from the centre a sample can be in that direction. */
+KERNEL_BODY int32_t room_of(const struct binarizer *binarizer, int32_t sign)
+{
+    return (binarizer->maxval & ~(sign >> 1)) - sign * binarizer->centre;
+}
+
+/* The sign, then buckets that double in width, then a bisection of the bucket. No decision is coded
+ * whose answer the range of the samples implies. */
 KERNEL_BODY int32_t binarize(struct binarizer *binarizer, struct ans *ans, int32_t sample,
                              bool tracked)
 {
-    bool side = code_is_past(binarizer, ans, BIN_SIGN, AT_SIGN, binarizer->centre, binarizer->sign,
-                             sample, tracked);
-    int32_t sign = side ? binarizer->sign : -binarizer->sign, width = 1 << binarizer->shift;
-    int32_t edge = binarizer->centre + sign * (width - !side);
-    size_t place = AT_BUCKETS, bucket = 0;
+    int32_t sign = binarizer->sign, width = 1 << binarizer->shift;
+    bool side = room_of(binarizer, sign) > 0 &&
+                code_is_past(binarizer, ans, BIN_SIGN, AT_SIGN, 0, sign,
+                             sign * (sample - binarizer->centre) > 0, tracked);
 
-    while (code_is_past(binarizer, ans, BIN_BUCKET, place + side, edge, sign, sample, tracked)) {
-        width *= ++bucket > 1 ? 2 : 1;
-        edge += sign * width;
-        place = AT_BUCKETS + BUCKET_PLACES * MIN(bucket, BUCKETS - 1);
+    sign *= 2 * side - 1;
+    int32_t room = room_of(binarizer, sign), distance = sign * (sample - binarizer->centre),
+            edge = width - !side;
+    size_t bucket = 0;
+    while (edge < room && code_is_past(binarizer, ans, BIN_BUCKET,
+                                       (size_t)buckets[MIN(bucket, BUCKETS - 1)].past + side, edge,
+                                       sign, distance > edge, tracked)) {
+        width <<= ++bucket > 1;
+        edge += width;
+        if (bucket == SECOND_VECTOR)
+            sum_vector(binarizer, 1);
     }
-    for (place += 2; binarizer->low < binarizer->high; place = AT_LATER_HALF) {
-        width /= 2;
-        if (!code_is_past(binarizer, ans, BIN_BISECT, place, edge - sign * width, sign, sample,
-                          tracked))
-            edge -= sign * width;
+    for (size_t place = buckets[MIN(bucket, BUCKETS - 1)].halving; width /= 2;
+         place = AT_LATER_HALVING) {
+        int32_t middle = edge - width;
+        bool past = middle < room && code_is_past(binarizer, ans, BIN_BISECT, place, middle, sign,
+                                                  distance > middle, tracked);
+
+        edge = middle + (width & -(int32_t)past);
     }
-    return binarizer->low;
+    return binarizer->centre + sign * edge;
+}
+
+KERNEL_BODY void update_vector(struct binarizer *binarizer, size_t vector,
+                               const weight_lanes *errors)
+{
+    weight_lanes squares = (weight_lanes)((wrapping_lanes)*errors * (wrapping_lanes)*errors >> 16);
+
+#pragma GCC unroll 5
+    for (size_t i = 0; i < ROWS; i++)
+        logistic_update_vector(&binarizer->tables->common[vector][binarizer->rows[i]], errors,
+                               &squares, RATE_RESIDUAL);
+}
+
+/* The common weights are summed before the first decision, and updated after the last. */
+KERNEL_BODY int32_t code_sample(struct binarizer *binarizer, struct ans *ans, int32_t sample,
+                                bool tracked)
+{
+    wrapping_lanes sums[COMMON_VECTORS];
+    weight_lanes errors[COMMON_VECTORS] = {0};
+
+    binarizer->sums = sums;
+    sum_vector(binarizer, 0);
+    binarizer->errors = (int32_t *)errors;
+    sample = binarize(binarizer, ans, sample, tracked);
+    update_vector(binarizer, 0, &errors[0]);
+    if (binarizer->errors[buckets[SECOND_VECTOR].past] |
+        binarizer->errors[buckets[SECOND_VECTOR].past + 1] |
+        binarizer->errors[buckets[SECOND_VECTOR].halving])
+        update_vector(binarizer, 1, &errors[1]);
+    return sample;
 }
 
 /* An excluded pixel that differs only in the last channel rules its value out. */
-static void load_palette(struct binarizer *binarizer, const uint64_t *seen,
-                         const union pixel *pixel, size_t channel, bool last,
-                         const struct excluded *excluded)
+KERNEL_BODY void load_palette(struct binarizer *binarizer, const uint64_t *seen,
+                              const union pixel *pixel, size_t channel, bool last,
+                              const struct excluded *excluded)
 {
-    memcpy(binarizer->seen, seen, sizeof binarizer->seen);
+    memcpy(binarizer->seen, seen, 256 / 8);
     for (size_t i = 0; last && i < excluded->count; i++) {
         const uint16_t *samples = excluded->pixels[i].samples;
 
@@ -172,8 +249,9 @@ static void load_palette(struct binarizer *binarizer, const uint64_t *seen,
     binarizer->seen_through = count_below(binarizer->seen, 256);
 }
 
-void residual_code_pixel(struct residual_model *residuals, struct ans *ans, struct rows *rows,
-                         size_t x, const struct excluded *excluded)
+/* `excluded` is NULL in a model without candidates. */
+KERNEL_BODY void code_pixel(struct residual_model *residuals, struct ans *ans, struct rows *rows,
+                            size_t x, const struct excluded *excluded)
 {
     union pixel *pixel = &rows->pixels[0][x];
     size_t channels = rows->shape.channels;
@@ -181,10 +259,10 @@ void residual_code_pixel(struct residual_model *residuals, struct ans *ans, stru
     uint64_t before = 0;
     struct blend blend;
 
-    rows->has_errors[0] = true;
     blend_start(&blend, rows, x);
     for (size_t channel = 0; channel < channels; channel++) {
         int32_t sample = pixel->samples[channel];
+        uint64_t palette[256 / 64];
         struct binarizer binarizer;
 
         blend_predict(&blend, &residuals->linears[channel]);
@@ -192,14 +270,51 @@ void residual_code_pixel(struct residual_model *residuals, struct ans *ans, stru
         if (USES(PALETTE) && excluded && maxval <= 255) {
             uint64_t *seen = residuals->seen[before >> (64 - SEEN_BITS)];
 
+            binarizer.seen = palette;
             load_palette(&binarizer, seen, pixel, channel, channel + 1 == channels, excluded);
-            sample = binarize(&binarizer, ans, sample, true);
+            sample = code_sample(&binarizer, ans, sample, true);
             seen[sample / 64] |= (uint64_t)1 << sample % 64;
             before = hash_add(before, (uint64_t)sample);
         } else {
-            sample = binarize(&binarizer, ans, sample, false);
+            sample = code_sample(&binarizer, ans, sample, false);
         }
         pixel->samples[channel] = (uint16_t)sample;
         blend_update(&blend, &residuals->linears[channel], sample);
     }
+}
+
+KERNEL_BODY void code_row(struct residual_model *residuals, struct ans *ans, struct rows *rows)
+{
+    for (size_t x = 0; x < rows->shape.width; x++)
+        code_pixel(residuals, ans, rows, x, NULL);
+}
+
+FOR_AVX2 static void code_row_avx2(struct residual_model *residuals, struct ans *ans,
+                                   struct rows *rows)
+{
+    code_row(residuals, ans, rows);
+}
+
+void residual_code_row(struct residual_model *residuals, struct ans *ans, struct rows *rows)
+{
+    if (machine_has_avx2())
+        code_row_avx2(residuals, ans, rows);
+    else
+        code_row(residuals, ans, rows);
+}
+
+FOR_AVX2 static void code_pixel_avx2(struct residual_model *residuals, struct ans *ans,
+                                     struct rows *rows, size_t x, const struct excluded *excluded)
+{
+    code_pixel(residuals, ans, rows, x, excluded);
+}
+
+void residual_code_pixel(struct residual_model *residuals, struct ans *ans, struct rows *rows,
+                         size_t x, const struct excluded *excluded)
+{
+    rows->has_errors[0] = true;
+    if (machine_has_avx2())
+        code_pixel_avx2(residuals, ans, rows, x, excluded);
+    else
+        code_pixel(residuals, ans, rows, x, excluded);
 }

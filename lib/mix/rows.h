@@ -14,9 +14,11 @@ enum { BY_LINEAR, BY_LEFT, BY_ABOVE, BY_GRADIENT, BLENDED };
 
 /* In sixteenths. They stay 0 for a pixel that was coded as a candidate colour. */
 struct errors {
-    uint32_t parts[BLENDED]; /* absolute */
-    int32_t blend;
+    int32_t parts[BLENDED]; /* absolute */
+    uint32_t blend;         /* absolute too, plus ERROR_SIGN if it was negative */
 };
+
+#define ERROR_SIGN (UINT32_C(1) << 31)
 
 enum { KEPT_ROWS = 3, ROW_MARGIN = 2 };
 
@@ -25,7 +27,7 @@ struct rows {
     struct shape shape;
     union pixel *pixels[KEPT_ROWS];
     struct errors *errors[KEPT_ROWS]; /* one for each channel of a pixel */
-    bool has_errors[KEPT_ROWS];       /* the row's errors are not all 0 */
+    bool has_errors[KEPT_ROWS];       /* some are left that the next row there may not overwrite */
 };
 
 #endif
