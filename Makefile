@@ -60,7 +60,7 @@ COMPILE_FLAGS = $(OWN_CPPFLAGS) $(INCLUDES) $(CPPFLAGS) $(OWN_CFLAGS)
 LINK = $(CC) $(OWN_CFLAGS) $(CFLAGS) $(LDFLAGS) -o $@ $^ \
 	$(call package_flags,--libs,$($(@F)_PACKAGES)) $(ICONV) -lm $(LDLIBS)
 
-LIBRARY_SOURCES = $(filter-out $(if $(NO_PNG),lib/image/png.c,lib/image/no_png.c) \
+LIBRARY_SOURCES = $(filter-out $(if $(NO_PNG),lib/image/png.c lib/image/png_writer.c,lib/image/no_png.c) \
 	$(if $(NO_JSON),lib/parts/%) $(if $(NO_PARTS),lib/parts/http.c),$(wildcard lib/*/*.c))
 tool_sources = $(wildcard cmd/$1.c cmd/$1/*.c)
 PRODUCT_SOURCES = $(LIBRARY_SOURCES) $(call tool_sources,*)
@@ -86,7 +86,7 @@ UNITS = $(patsubst tests/%.c,$(BUILD)/%,$(wildcard tests/unit/*.c))
 .SECONDARY: $(call objects,$(PRODUCT_SOURCES) $(TEST_SOURCES))
 
 all: $(PROGRAMS)
-	$(if $(NO_PNG),@echo 'Left out: reading PNG (Netpbm still works). It needs libpng.')
+	$(if $(NO_PNG),@echo 'Left out: reading PNG and writing it (Netpbm still works). It needs libpng.')
 	$(if $(NO_PARTS),@echo 'Left out: partls. It needs libcurl and Jansson.')
 	$(if $(NO_HASH),@echo 'Left out: dupcost. It needs xxHash.')
 	$(if $(NO_JSON)$(NO_HASH),@echo 'Left out: weightpack. It needs Jansson and xxHash.')

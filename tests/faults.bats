@@ -17,7 +17,7 @@ COMMANDS=('winent data' 'winent -s -w 1K data' 'fp16split -r ranges data' 'fp16s
     'partls -x unet.bin model.zip' 'medpred --planar image laced.png' 'medpred -s image' 'medpred --delta 3 data'
     'tilestream -t 8 -m literal,med,geom image' 'tilestream -s --planar --select tile -m med,ref image' 'tilestream -d stream'
     'becost -b zlib-1,zstd-1,brotli-5,xz-0 data' 'becost -b rice,order1,mix stream' 'tilepack image'
-    'tilepack -p maximum image' 'tilepack -d packed' 'tilepack -s packed' 'bytecost-sample artifact --size 9K')
+    'tilepack -p maximum image' 'tilepack -d packed' 'tilepack -d --png picture.tpk' 'tilepack -b mix --map image' 'tilepack -s packed' 'bytecost-sample artifact --size 9K')
 
 make_inputs() {
     artifact 20000 >data
@@ -25,6 +25,7 @@ make_inputs() {
     oracle png 9 9 1 10 >laced.png
     tilestream --planar -t 8 -m med,geom image >stream
     cat "$ROOT"/tests/stored/{mix-ranked,brotli-planar,zstd,zlib}.tpk >packed
+    cp "$ROOT/tests/stored/zlib.tpk" picture.tpk
     cp "$ROOT"/tests/stored/{repeats,tuned}.wpk .
     weightpack -d "$ROOT/tests/stored/base.wpk" >old
     weightpack -d --base old tuned.wpk >new

@@ -78,3 +78,10 @@ SHAPES=('37x5x3 255' '41x4x1 65535' '1x9x2 15' '9x1x4 255' '1x1x1 1' '19x6x4 100
     fails 2 'needs --raw' medpred -d --planar
     fails 2 'at most 16M' medpred --delta 1G
 }
+
+@test "--total has one row a predictor, with the means of the channels" {
+    printf '\0\0\0\0\1\0\0\2\0\0\3\4' >samples
+    medpred -s --total -p none,left --raw 4x1x3 samples |
+        gives predictor,channel,samples,entropy,zero_pct 'none all 12 0.9371 66.67' 'left all 12 0.5409 66.67'
+    fails 2 '--total goes with -s' medpred --total samples
+}

@@ -51,8 +51,10 @@ sys.stdout.buffer.write(data + struct.pack("<I", zlib.crc32(data)))' "$@"
     for name in guessed narrow bilevel; do same "$name $(kind $name)" "$name 0 0 1"; done
     same "$(kind grid), $(kind guessed-deep), $(kind guessed-grey)" '0 12 1, 0 11 1, 0 11 1'
     [ "$(byte 21 "$STORED/mix-long.tpk")" -lt 16 ]
+    same "$(kind quick) $(byte 22 "$STORED/mix-quick.tpk")" '0 0 0 1'
 }
 
+# A file without options is of a variant that is not chosen for its image.
 @test "mix writes the stored bytes again, with any kernels and any number of threads" {
     while read -r file kind shape maxval _ _ flags; do
         scene "$kind" "$shape" "$maxval" >picture
@@ -61,7 +63,7 @@ sys.stdout.buffer.write(data + struct.pack("<I", zlib.crc32(data)))' "$@"
             tilepack -j 3 $flags picture | cmp - "$STORED/$file"
             BYTECOST_CPU=portable tilepack -j 1 $flags picture | cmp - "$STORED/$file"
         }
-    done < <(grep ^mix "$STORED/index.tsv" | grep -v '^mix-long')
+    done < <(grep ^mix "$STORED/index.tsv" | grep -v '^mix-long\|NA$')
 }
 
 @test "the specification is enough to decode the stored files" {
@@ -73,6 +75,58 @@ sys.stdout.buffer.write(data + struct.pack("<I", zlib.crc32(data)))' "$@"
     bytecost-sample noise --width 150 --height 150 >picture
     tilepack picture >chunked.tpk
     reference chunked.tpk | cmp - <(medpred -p none --bare picture)
+}
+
+@test "an image of even values is within 1% of the same image halved" {
+    scene photo 120x90x1 127 | tail -c $((120 * 90)) >halved
+    python3 -c 'import sys; sys.stdout.buffer.write(bytes(2 * v for v in sys.stdin.buffer.read()))' <halved >even
+    tilepack -p maximum --raw 120x90x1 even >packed
+    tilepack -d --bare packed | cmp - even
+    even=$(wc -c <packed) halved=$(size -p maximum --raw 120x90x1 halved)
+    ((even * 100 <= halved * 101))
+}
+
+@test "--map has a row for each tile, whose bits add up to the file but for its framing" {
+    for spec in 'photo 100x70x3 255' 'screen 120x52x3 255' 'widened 40x32x3 65535' 'tiles 125x100x4 255'; do
+        # shellcheck disable=SC2086 # three arguments
+        scene $spec >picture
+        tilepack -b mix --map picture >map
+        has_header 'name x y width height bits' <map
+        bytes=$(size -b mix picture) bits=$(total bits <map)
+        ((bytes - bits / 8 >= 29 && bytes - bits / 8 <= 36))
+        same "$(pick width,height <map | awk '{ area += $1 * $2 } END { print area }')" \
+            "$(tilepack -b mix picture | tilepack -s | pick width,height | awk '{ print $1 * $2 }')"
+    done
+}
+
+@test "--map puts the bits where the noise is" {
+    python3 -c 'import random, sys
+noise = random.Random(1)
+sys.stdout.buffer.write(bytes(noise.randrange(256) if 32 <= x < 48 and 16 <= y < 32 else 7 for y in range(40) for x in range(70)))' >picture
+    tilepack -b mix --map --raw 70x40x1 picture >map
+    pickmin -k bits --where 'bits>1000' --all map | gives x,y,width,height '32 16 16 16'
+    tail -n 1 map | cut -f 2-5 | cmp - <(tsv '64 32 6 8')
+    entplot --heat --svg map | grep -q '</svg>'
+}
+
+@test "--map says when the backend cannot tell" {
+    fails 2 'cannot tell the bits of a tile; give -p maximum or -b mix' tilepack --map /dev/null
+    bytecost-sample noise --width 40 --height 40 >picture
+    fails 1 'picture: is smallest under *, which cannot tell the bits of a tile' tilepack --map -p maximum picture
+}
+
+@test "-d --png gives the same samples, to Netpbm's reader too" {
+    need pngtopam
+    for spec in '9x5x1 1' '9x5x1 3' '9x5x1 15' '9x5x1 255' '9x5x2 255' '9x5x3 255' '9x5x4 255' '9x5x3 65535'; do
+        # shellcheck disable=SC2086 # two arguments
+        scene photo $spec >picture
+        tilepack picture | tilepack -d --png >picture.png
+        medpred -p none picture.png | cmp - picture
+        [[ $spec = *x[24]\ * || $spec = *' 1' ]] || pngtopam picture.png | medpred -p none | cmp - picture
+    done
+    fails 1 'has samples of up to 1000, which no such PNG holds exactly' tilepack -d --png "$STORED/zlib-planar.tpk"
+    [ ! -s out ]
+    fails 2 '--png goes with -d' tilepack --png picture
 }
 
 @test "every depth, channel count and odd size comes back, under each backend" {

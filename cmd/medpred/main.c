@@ -8,7 +8,7 @@
 
 static struct strings names;
 static int color;
-static bool undo, planar, stats;
+static bool undo, planar, stats, total;
 static uint64_t delta;
 
 static const struct flag flags[] = {
@@ -18,6 +18,7 @@ static const struct flag flags[] = {
      .choice = &color},
     {"-d, --decode", "restore the image; give the same options", .set = &undo},
     {"-s, --stats", "print the residuals' statistics instead", .set = &stats},
+    {"--total", "with -s, one row over all channels", .set = &total},
     {"--planar", "write bare planes, one after another", .set = &planar},
     {"--delta N", "take plain bytes, and subtract the byte N back", .size = &delta, .min = 1},
     {0},
@@ -36,6 +37,20 @@ static enum predictor predictors[PREDICTORS] = {PREDICT_MED};
 static const char *predictor_names[PREDICTORS] = {"med"};
 static size_t predictor_count;
 
+/* Each channel keeps a histogram of its own, as a codec's would. */
+static struct residual_stats add_up(const struct residual_stats *channels, size_t count)
+{
+    struct residual_stats sum = {0};
+
+    for (size_t i = 0; i < count; i++) {
+        sum.samples += channels[i].samples;
+        sum.zeros += channels[i].zeros;
+        sum.entropy += channels[i].entropy / (double)count;
+        sum.mean_abs += channels[i].mean_abs / (double)count;
+    }
+    return sum;
+}
+
 static bool print_stats(struct image *image)
 {
     struct residual_stats results[PREDICTORS][MOST_CHANNELS];
@@ -43,12 +58,16 @@ static bool print_stats(struct image *image)
     if (!residuals_measure(image, predictors, predictor_count, (enum color)color, results))
         return false;
     for (size_t i = 0; i < predictor_count; i++)
-        for (size_t channel = 0; channel < image->shape.channels; channel++) {
-            const struct residual_stats *result = &results[i][channel];
+        for (size_t channel = 0; channel < (total ? 1 : image->shape.channels); channel++) {
+            struct residual_stats sum = add_up(results[i], image->shape.channels);
+            const struct residual_stats *result = total ? &sum : &results[i][channel];
 
             row_begin(image->reader->source->path, NULL);
             row_text(predictor_names[i]);
-            row_count(channel);
+            if (total)
+                row_text("all");
+            else
+                row_count(channel);
             row_count(result->samples);
             row_bits(result->entropy);
             row_percent(result->zeros, result->samples);
@@ -113,6 +132,8 @@ int main(int argc, char **argv)
     choose_predictors();
     options_exclude("stats", "decode planar");
     options_exclude("delta", "predictor color stats planar raw");
+    if (total && !stats)
+        usage_error("--total goes with -s");
     if (delta > DELTA_LIMIT)
         usage_error("--delta reaches back at most %dM", DELTA_LIMIT >> 20);
     if (delta && options.operands.count > 1)

@@ -73,7 +73,7 @@ static bool is_possible(const struct tpk_header *header)
         return false;
     return windowed
                ? header->table_bits >= LEAST_MODEL_BITS && header->table_bits <= MOST_TABLE_BITS
-               : !header->window_bits && !header->table_bits && !header->tile;
+               : !header->window_bits && header->table_bits <= QUICK_MIX && !header->tile;
 }
 
 bool tpk_read_header(const uint8_t bytes[TPK_HEADER_SIZE], struct tpk_header *header)
@@ -110,7 +110,7 @@ struct backend tpk_backend(const struct tpk_header *header)
 struct model_settings tpk_model_settings(const struct tpk_header *header)
 {
     return (struct model_settings){header->window_bits, header->tile, header->table_bits,
-                                   header->window_bits};
+                                   header->window_bits, .quick = header->table_bits == QUICK_MIX};
 }
 
 struct tiling tpk_tiling(const struct tpk_header *header)

@@ -11,7 +11,7 @@
 #define TPK_MAGIC "\x89TPK"
 #define TPK_LAYOUT_NAMES "interleaved|planar"
 
-enum { TPK_HEADER_SIZE = 23, TPK_TILE = 16 };
+enum { TPK_HEADER_SIZE = 23, TPK_TILE = 16, QUICK_MIX = 1 };
 
 enum tpk_backend { TPK_ZLIB, TPK_ZSTD, TPK_BROTLI, TPK_MIX, TPK_BACKENDS };
 
@@ -26,7 +26,7 @@ struct tpk_header {
     enum color color;
     uint8_t tile;        /* for mix, the grid */
     uint8_t window_bits; /* in bytes; for mix in pixels, and 0 if it codes residuals only */
-    uint8_t table_bits;  /* of mix */
+    uint8_t table_bits;  /* of mix; with no window, QUICK_MIX or 0 */
 };
 
 void tpk_write_header(const struct tpk_header *header, uint8_t bytes[TPK_HEADER_SIZE]);

@@ -12,7 +12,7 @@
 static struct tpk_options settings = {.planar = ANY, .color = ANY};
 static struct strings backends;
 static int profile;
-static bool undo, stats;
+static bool undo, stats, mapping, png;
 
 static const struct flag flags[] = {
     {"-p, --profile " PROFILE_NAMES, "quick to decode, or smallest (balanced)", .choice = &profile},
@@ -22,6 +22,8 @@ static const struct flag flags[] = {
     {"--max-memory SIZE", "the most that decoding may need (the machine's)",
      .size = &settings.memory, .min = 1},
     {"-d, --decode", "restore the image, as Netpbm", .set = &undo},
+    {"--png", "with -d, as PNG", .set = &png},
+    {"--map", "print the bits that each tile would take", .set = &mapping},
     {"-s, --stats", "check a packed file and print what it holds", .set = &stats},
     {0},
 };
@@ -35,8 +37,21 @@ static const struct tool tool = {
     .common = FLAGS_ROWS | FLAGS_JOBS,
 };
 
+static void print_cost(void *path, struct tile_cost cost)
+{
+    row_begin(path, NULL);
+    row_count(cost.x);
+    row_count(cost.y);
+    row_count(cost.width);
+    row_count(cost.height);
+    row_fraction(cost.bits);
+    row_end();
+}
+
 static bool pack_image(struct image *image)
 {
+    if (mapping)
+        return tpk_map(image, &settings, print_cost, (void *)image->reader->source->path);
     return tpk_pack(image, &settings, standard_output);
 }
 
@@ -74,8 +89,9 @@ static bool print_stats(struct reader *reader)
 
 static bool read_packed(const struct input *input, struct reader *reader)
 {
-    struct image_output output = {standard_output,
-                                  image_options.bare ? LAYOUT_BARE : LAYOUT_NETPBM};
+    struct image_output output = {standard_output, png                  ? LAYOUT_PNG
+                                                   : image_options.bare ? LAYOUT_BARE
+                                                                        : LAYOUT_NETPBM};
 
     (void)input;
     do {
@@ -91,6 +107,9 @@ static void read_settings(void)
     settings.budget = options_budget();
     if (!backends_add_each(&settings.backends, &backends) || !tpk_check_options(&settings))
         usage_error("%s", error_cause());
+    if (mapping && !tpk_tries_mix(&settings))
+        usage_error(
+            "--map: zlib, zstd and brotli cannot tell the bits of a tile; give -p maximum or -b mix");
     if (image_options.bare)
         usage_error("--bare goes with -d; a .tpk file always has its header");
 }
@@ -101,14 +120,19 @@ int main(int argc, char **argv)
     image_options_check();
     options_exclude("decode", "stats profile backends layout color raw");
     options_exclude("stats", "profile backends layout color raw bare max-memory");
+    options_exclude("map", "decode stats");
+    options_exclude("png", "bare");
+    if (png && !undo)
+        usage_error("--png goes with -d");
     if (!settings.memory)
         settings.memory = undo ? machine_memory() : UINT64_MAX;
-    if (stats) {
-        rows_declare("width height channels backend layout packed dec_mem");
+    if (!undo && !stats)
+        read_settings();
+    if (stats || mapping) {
+        rows_declare(stats ? "width height channels backend layout packed dec_mem"
+                           : "x y width height bits");
         rows_start(ROWS_NAMED, NULL);
     } else {
-        if (!undo)
-            read_settings();
         options_refuse_terminal(undo ? "give -s for a table"
                                      : "pipe them to tilepack -s for a table");
     }

@@ -2,8 +2,6 @@
 
 #include <assert.h>
 
-#include "mix/analyze.h"
-
 enum { TRIAL_MEMORY = 256 << 20 }; /* what brotli-11 takes, which is the most */
 
 static bool pack(void *context, size_t number, struct sink sink)
@@ -29,7 +27,6 @@ static bool is_same(const struct plan *a, const struct plan *b)
 
 void pass_add(struct pass *pass, const struct plan *plan)
 {
-    struct model_settings settings = tpk_model_settings(&plan->header);
     struct trials *trials = &pass->trials;
 
     for (size_t i = 0; i < trials->count; i++)
@@ -38,7 +35,7 @@ void pass_add(struct pass *pass, const struct plan *plan)
     assert(trials->count < MOST_TRIALS);
     pass->plans[trials->count] = *plan;
     trials->items[trials->count++] = (struct trial){
-        .slow = plan->header.backend == TPK_MIX && analyze_is_slow(&settings),
+        .handicap = plan->handicap,
         .memory = TRIAL_MEMORY,
     };
 }

@@ -14,17 +14,15 @@ static bool keep_rows(struct picture *picture, struct image *image, int grid)
     const struct shape *shape = &image->shape;
     size_t count = shape_row_samples(shape);
     uint16_t *row = allocate(2 * count, sizeof *row);
-    bool deep = shape->maxval > 255;
-
-    *picture = (struct picture){*shape, spool_create(SPOOL_MEMORY),
-                                deep ? allocate(1, sizeof(struct value_map)) : NULL};
+    *picture =
+        (struct picture){*shape, spool_create(SPOOL_MEMORY), allocate(1, sizeof(struct value_map))};
     picture->shape.height = 0;
-    bool good = row && picture->spool && (!deep || picture->map);
+    bool good = row && picture->spool && picture->map;
     for (uint32_t y = 0; good && y < shape->height; y++) {
         uint8_t *stored = (uint8_t *)(row + count);
 
         good = image_read_row(image, row);
-        if (good && deep)
+        if (good && grid == EVERY_ROW)
             value_map_note(picture->map, row, count);
         if (good && (grid == EVERY_ROW || analyze_in_sample(shape, (uint8_t)grid, y))) {
             good = spool_append(picture->spool, stored, samples_store(stored, row, count, shape));
@@ -50,6 +48,9 @@ bool picture_sample(struct picture *sample, const struct picture *whole, uint8_t
 {
     struct picture_reader reader;
     bool good = picture_open(&reader, whole) && keep_rows(sample, &reader.image, grid);
+
+    if (good)
+        *sample->map = *whole->map;
 
     picture_close(&reader);
     return good;

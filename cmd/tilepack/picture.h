@@ -7,7 +7,7 @@
 struct picture {
     struct shape shape;
     struct source *spool;
-    struct value_map *map; /* the values in use, if it is deep */
+    struct value_map *map; /* the values that the whole image uses */
 };
 
 /* Needed whether it was made or not. */

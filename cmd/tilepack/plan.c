@@ -18,6 +18,11 @@ struct packer {
     struct buffer records[BASES];
     struct coder coder;
     struct sink sink;
+
+    /* For a map: the bits of each column since the last row of tiles, and those of the ranks. */
+    tile_cost_use *use_cost;
+    void *context;
+    double *column_bits, shared_bits;
 };
 
 static bool next_row(struct scan *scan)
@@ -26,6 +31,24 @@ static bool next_row(struct scan *scan)
 
     progress_add(shape_row_samples(shape) * shape_sample_bytes(shape));
     return scan_next_row(scan);
+}
+
+/* What no pixel caused is shared among the tiles by area. */
+static void map_strip(struct packer *packer, uint32_t rows_done)
+{
+    const struct shape *shape = &packer->picture->shape;
+    uint32_t side = packer->plan->header.tile ? packer->plan->header.tile : TPK_TILE,
+             top = (rows_done - 1) / side * side;
+
+    for (uint32_t x = 0; (rows_done % side == 0 || rows_done == shape->height) && x < shape->width;
+         x += side) {
+        struct tile_cost cost = {x, top, MIN(side, shape->width - x), .height = rows_done - top};
+
+        cost.bits = packer->shared_bits * cost.width * cost.height / shape->width / shape->height;
+        for (uint32_t i = x; i < x + cost.width; packer->column_bits[i++] = 0)
+            cost.bits += packer->column_bits[i];
+        packer->use_cost(packer->context, cost);
+    }
 }
 
 static bool pack_mixed(struct packer *packer)
@@ -39,14 +62,18 @@ static bool pack_mixed(struct packer *packer)
 
     if (map)
         *map = *packer->picture->map;
-    bool good = ans_open_encoder(&ans, packer->sink) &&
-                (!header->ranked || (map && value_map_code(map, &ans, &shape)));
+    bool good = ans_open_encoder(&ans, packer->sink);
+    ans.column_bits = packer->use_cost ? &packer->shared_bits : NULL;
+    good = good && (!header->ranked || (map && value_map_code(map, &ans, &shape)));
+    ans.column_bits = packer->column_bits;
     struct model *model = good ? model_open(&shape, &settings) : NULL;
     good = model;
     while (good && scan->image->rows_read < shape.height && (good = next_row(scan))) {
         if (map)
             value_map_apply(map, scan->row, shape_row_samples(&shape));
         good = model_encode_row(model, &ans, scan->row);
+        if (packer->use_cost)
+            map_strip(packer, scan->image->rows_read);
     }
     good = good && ans_finish(&ans);
     ans_close(&ans);
@@ -129,14 +156,31 @@ static bool pack_tiles(struct packer *packer)
     return good;
 }
 
+static bool run_packer(struct packer *packer)
+{
+    struct picture_reader reader;
+    bool good = picture_open(&reader, packer->picture) && scan_open(&packer->scan, &reader.image) &&
+                (packer->plan->header.backend == TPK_MIX ? pack_mixed : pack_tiles)(packer);
+
+    scan_close(&packer->scan);
+    picture_close(&reader);
+    return good;
+}
+
 bool plan_pack(const struct plan *plan, const struct picture *picture, struct sink sink)
 {
-    struct packer packer = {plan, picture, .sink = sink};
-    struct picture_reader reader;
+    return run_packer(&(struct packer){plan, picture, .sink = sink});
+}
 
-    bool good = picture_open(&reader, picture) && scan_open(&packer.scan, &reader.image) &&
-                (plan->header.backend == TPK_MIX ? pack_mixed : pack_tiles)(&packer);
-    scan_close(&packer.scan);
-    picture_close(&reader);
+bool plan_map(const struct plan *plan, const struct picture *picture, tile_cost_use *use,
+              void *context)
+{
+    uint64_t size = 0;
+    struct packer packer = {
+        plan, picture, .sink = counting_sink(&size),
+        use,  context, .column_bits = allocate(picture->shape.width, sizeof(double))};
+    bool good = packer.column_bits && run_packer(&packer);
+
+    free(packer.column_bits);
     return good;
 }

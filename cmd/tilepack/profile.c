@@ -10,13 +10,16 @@
 
 enum {
     ARRANGEMENTS_KEPT = 2,
-    LAYOUT_LEVEL = 6, /* of the zstd that ranks the arrangements */
-    SLOW = 500,       /* nanoseconds a byte: brotli-10 and brotli-11 */
-    SLOW_MARGIN = 30, /* percent behind that they might make up */
-    FINAL_MARGIN = 5, /* percent behind on the sample that still is packed whole */
+    LAYOUT_LEVEL = 6,     /* of the zstd that ranks the arrangements */
+    SLOW = 500,           /* nanoseconds a byte: brotli-10 and brotli-11 */
+    SLOW_MARGIN = 30,     /* percent behind that they might make up */
+    FINAL_MARGIN = 5,     /* percent behind on the sample that still is packed whole */
+    QUICK_FROM = 1 << 14, /* samples, below which the time to decode does not matter */
+    FULL_HANDICAP = 10,   /* 1024ths that the full residual model must save over the quick one */
+    RANKS_HANDICAP = 4,   /* and ranks over the values, in a shallow image */
 };
 
-_Static_assert(VARIANTS + (ARRANGEMENTS_KEPT + 1) * MOST_TPK_BACKENDS <= MOST_TRIALS,
+_Static_assert(2 * (VARIANTS + 1) + (ARRANGEMENTS_KEPT + 1) * MOST_TPK_BACKENDS <= MOST_TRIALS,
                "the final pass must hold every plan");
 
 struct search {
@@ -88,7 +91,7 @@ static struct plan arrangement(const struct search *search, enum modes modes, in
 {
     return (struct plan){{search->whole.shape, .planar = planar > 0,
                           .color = (enum color)MAX(color, 0), .tile = TPK_TILE},
-                         modes};
+                         .modes = modes};
 }
 
 static bool is_slow(const struct backend *backend)
@@ -96,20 +99,41 @@ static bool is_slow(const struct backend *backend)
     return backend->codec->encode_cost(backend, 0).nanoseconds_a_byte > SLOW;
 }
 
-static void enter_mixed(const struct search *search, struct pass *pass)
+static void enter_variants(const struct search *search, struct pass *pass, bool ranked,
+                           unsigned handicap)
 {
     const struct shape *shape = &search->whole.shape;
+    struct plan plan = {.header = {*shape, TPK_MIX, .ranked = ranked, .table_bits = QUICK_MIX},
+                        .handicap = handicap};
+    bool quick = !search->grid && shape_row_samples(shape) * (uint64_t)shape->height >= QUICK_FROM;
     struct model_settings variants[VARIANTS];
-    bool ranked = search->whole.map && value_map_pays(search->whole.map, shape);
+
+    if (quick)
+        enter(search, pass, plan);
+    analyze_variants(shape, search->grid, variants);
+    for (const struct model_settings *variant = variants; variant < variants + VARIANTS;
+         variant++) {
+        plan.header.tile = variant->grid;
+        plan.header.window_bits = variant->window_bits;
+        plan.header.table_bits = variant->table_bits;
+        plan.handicap =
+            handicap + (quick && !variant->candidates ? FULL_HANDICAP : analyze_handicap(variant));
+        enter(search, pass, plan);
+    }
+}
+
+/* A deep image with gaps is always ranked. A shallow one is tried both ways. */
+static void enter_mixed(const struct search *search, struct pass *pass)
+{
+    bool gaps = value_map_may_pay(search->whole.map, &search->whole.shape),
+         deep = search->whole.shape.maxval > 255;
 
     if (search->options->planar > 0 || search->options->color > COLOR_NONE)
         return;
-    analyze_variants(shape, search->grid, variants);
-    for (size_t i = 0; i < VARIANTS; i++)
-        enter(search, pass,
-              (struct plan){.header = {*shape, TPK_MIX, .ranked = ranked, .tile = variants[i].grid,
-                                       .window_bits = variants[i].window_bits,
-                                       .table_bits = variants[i].table_bits}});
+    if (!gaps || !deep)
+        enter_variants(search, pass, false, 0);
+    if (gaps)
+        enter_variants(search, pass, true, deep ? 0 : RANKS_HANDICAP);
 }
 
 /* Enters one arrangement under each of the general backends that are slow, or that are not. */
@@ -123,9 +147,9 @@ static void enter_tiles(const struct search *search, struct pass *pass, struct p
             enter(search, pass, under(plan, one));
 }
 
-static bool has_mix(const struct search *search)
+bool tpk_tries_mix(const struct tpk_options *options)
 {
-    const struct backends *backends = &search->options->backends;
+    const struct backends *backends = &options->backends;
 
     for (size_t i = 0; i < backends->count; i++)
         if (identify(&backends->items[i]) == TPK_MIX)
@@ -174,7 +198,7 @@ static bool run_sample_pass(struct search *search)
 {
     struct trials *trials = &search->sample_pass.trials;
 
-    if (has_mix(search))
+    if (tpk_tries_mix(search->options))
         enter_mixed(search, &search->sample_pass);
     size_t mixed = trials->count;
     enter_best_layouts(search, false);
@@ -188,13 +212,21 @@ static bool run_sample_pass(struct search *search)
     return trials_run(trials);
 }
 
+/* The sample settles whether mix takes ranks. */
 static void enter_final(struct search *search, uint64_t margin)
 {
     const struct trials *trials = &search->sample_pass.trials;
+    const struct plan *best_mixed = NULL;
 
-    for (size_t rank = 0; rank < trials->count; rank++)
-        if (is_within(trials, trials_ranked(trials, rank), margin))
-            pass_add(&search->final_pass, pass_ranked(&search->sample_pass, rank));
+    for (size_t rank = 0; rank < trials->count; rank++) {
+        const struct plan *plan = pass_ranked(&search->sample_pass, rank);
+        bool mixed = plan->header.backend == TPK_MIX;
+
+        best_mixed = mixed && !best_mixed ? plan : best_mixed;
+        if (is_within(trials, trials_ranked(trials, rank), margin) &&
+            (!mixed || plan->header.ranked == best_mixed->header.ranked))
+            pass_add(&search->final_pass, plan);
+    }
 }
 
 /* The balanced plans are always packed whole, so maximum is never the larger. If one of them wins,
@@ -207,7 +239,7 @@ static bool run_profile(struct search *search)
     struct pass *final = &search->final_pass;
 
     progress_expect(UNBOUNDED);
-    if (has_mix(search) && !picture_grid(&search->whole, &search->grid))
+    if (tpk_tries_mix(search->options) && !picture_grid(&search->whole, &search->grid))
         return false;
     if (maximum && !(picture_sample(&search->sample, &search->whole, search->grid) &&
                      run_layout_pass(search) && run_sample_pass(search)))
@@ -217,7 +249,7 @@ static bool run_profile(struct search *search)
     enter_tiles(search, final, balanced, false);
     if (!maximum) {
         enter_tiles(search, final, balanced, true);
-        if (has_mix(search))
+        if (tpk_tries_mix(search->options))
             enter_mixed(search, final);
     }
     if (!final->trials.count)
@@ -230,19 +262,48 @@ static bool run_profile(struct search *search)
     return trials_run(&final->trials);
 }
 
+static bool run_search(struct search *search, struct image *image)
+{
+    struct budget budget = search->options->budget;
+
+    pass_start(&search->layout_pass, &search->sample, budget, false);
+    pass_start(&search->sample_pass, &search->sample, budget, false);
+    pass_start(&search->final_pass, &search->whole, budget, true);
+    return picture_read(&search->whole, image) && run_profile(search);
+}
+
+static void end_search(struct search *search)
+{
+    trials_close(&search->final_pass.trials);
+    picture_free(&search->sample);
+    picture_free(&search->whole);
+}
+
 bool tpk_pack(struct image *image, const struct tpk_options *options, struct sink sink)
 {
     struct search search = {.options = options};
     struct trials *final = &search.final_pass.trials;
+    bool good =
+        run_search(&search, image) && tpk_write(&pass_ranked(&search.final_pass, 0)->header,
+                                                final->items[trials_ranked(final, 0)].packed, sink);
 
-    pass_start(&search.layout_pass, &search.sample, options->budget, false);
-    pass_start(&search.sample_pass, &search.sample, options->budget, false);
-    pass_start(&search.final_pass, &search.whole, options->budget, true);
-    bool good = picture_read(&search.whole, image) && run_profile(&search) &&
-                tpk_write(&pass_ranked(&search.final_pass, 0)->header,
-                          final->items[trials_ranked(final, 0)].packed, sink);
-    trials_close(final);
-    picture_free(&search.sample);
-    picture_free(&search.whole);
+    end_search(&search);
+    return good;
+}
+
+bool tpk_map(struct image *image, const struct tpk_options *options, tile_cost_use *use,
+             void *context)
+{
+    struct search search = {.options = options};
+    const struct plan *winner =
+        run_search(&search, image) ? pass_ranked(&search.final_pass, 0) : NULL;
+    bool good =
+        winner &&
+        (winner->header.backend == TPK_MIX
+             ? plan_map(winner, &search.whole, use, context)
+             : fail("is smallest under %s, which cannot tell the bits of a tile; -b mix can",
+                    tpk_backend(&winner->header).name));
+
+    end_search(&search);
     return good;
 }

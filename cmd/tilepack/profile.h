@@ -4,7 +4,7 @@
 
 #include "backends/backends.h"
 #include "base/workers.h"
-#include "image/image.h"
+#include "plan.h"
 
 #define PROFILE_NAMES "balanced|maximum"
 
@@ -24,5 +24,11 @@ struct tpk_options {
 bool tpk_check_options(struct tpk_options *options);
 
 bool tpk_pack(struct image *image, const struct tpk_options *options, struct sink sink);
+
+/* Chooses as tpk_pack does, and fails if the winner cannot tell its tiles' costs. */
+bool tpk_map(struct image *image, const struct tpk_options *options, tile_cost_use *use,
+             void *context);
+
+bool tpk_tries_mix(const struct tpk_options *options);
 
 #endif

@@ -3,6 +3,7 @@ complete -c medpred -s p -l predictor -x -a 'med none left up avg paeth grad' -d
 complete -c medpred -s c -l color -x -a 'none subgreen ycocg' -d 'reversible colour transform, applied first (none)'
 complete -c medpred -s d -l decode -d 'restore the image; give the same options'
 complete -c medpred -s s -l stats -d 'print the residuals\' statistics instead'
+complete -c medpred -l total -d 'with -s, one row over all channels'
 complete -c medpred -l planar -d 'write bare planes, one after another'
 complete -c medpred -l delta -x -d 'take plain bytes, and subtract the byte N back'
 complete -c medpred -l bare -d 'write no header'

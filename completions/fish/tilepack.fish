@@ -5,6 +5,8 @@ complete -c tilepack -l layout -x -a 'interleaved planar' -d 'try only this layo
 complete -c tilepack -s c -l color -x -a 'none subgreen ycocg' -d 'try only this colour transform'
 complete -c tilepack -l max-memory -x -d 'the most that decoding may need (the machine\'s)'
 complete -c tilepack -s d -l decode -d 'restore the image, as Netpbm'
+complete -c tilepack -l png -d 'with -d, as PNG'
+complete -c tilepack -l map -d 'print the bits that each tile would take'
 complete -c tilepack -s s -l stats -d 'check a packed file and print what it holds'
 complete -c tilepack -l bare -d 'write no header'
 complete -c tilepack -l raw -x -d 'read input of this shape that has no header'

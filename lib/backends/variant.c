@@ -39,7 +39,7 @@ bool choose_variant(const struct shape *shape, const uint16_t *rows,
         return false;
     analyze_variants(shape, sample.grid, sample.variants);
     for (size_t i = 0; i < VARIANTS; i++)
-        trials.items[i].slow = analyze_is_slow(&sample.variants[i]);
+        trials.items[i].handicap = analyze_handicap(&sample.variants[i]);
     if (!trials_run(&trials))
         return false;
     *settings = sample.variants[trials_ranked(&trials, 0)];

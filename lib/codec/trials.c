@@ -2,7 +2,7 @@
 
 #include "io/spool.h"
 
-enum { SPOOL_MEMORY = 8 << 20, SLOW_PENALTY_SHARE = 32 };
+enum { SPOOL_MEMORY = 8 << 20 };
 
 struct running {
     struct trials *trials;
@@ -35,8 +35,7 @@ static bool run_trial(void *context, size_t number)
     if (!trials->pack(trials->context, number,
                       (struct sink){take_output, &(struct running){trials, trial}}))
         return trial->score == UINT64_MAX;
-    if (trial->slow)
-        trial->score += trial->score / SLOW_PENALTY_SHARE;
+    trial->score += trial->score * trial->handicap / 1024;
     for (uint64_t least = trials->least; trials->keep && (!least || trial->score < least);)
         if (atomic_compare_exchange_weak(&trials->least, &least, trial->score))
             break;

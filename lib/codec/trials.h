@@ -8,9 +8,9 @@
 enum { MOST_TRIALS = 32 };
 
 struct trial {
-    bool slow;       /* it decodes slowly, so it has to be 3% smaller to win */
-    uint64_t memory; /* that packing takes */
-    uint64_t score;  /* the size with that penalty; 0 before it runs; UINT64_MAX if abandoned */
+    unsigned handicap;     /* in 1024ths, how much smaller it has to be to win */
+    uint64_t memory;       /* that packing takes */
+    uint64_t score;        /* the size with that; 0 before it runs; UINT64_MAX if abandoned */
     struct source *packed; /* a spool of its output, under `keep` */
 };
 

@@ -10,6 +10,11 @@ enum { NETPBM_HEADER_SIZE = 128, IMAGE_SPOOL_MEMORY = 4 << 20 };
 bool png_open(struct image *image);
 bool netpbm_open(struct image *image);
 
+/* These take the writer's stored rows. A PNG holds only some depths. */
+bool png_writer_open(struct image_writer *writer);
+bool png_writer_put(struct image_writer *writer);
+void png_writer_close(struct image_writer *writer);
+
 /* Adds a constant text to the image's notices, unless it is there. */
 void image_notice(struct image *image, const char *text);
 

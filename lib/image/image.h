@@ -60,7 +60,7 @@ bool image_open_bare(struct image *image, struct reader *reader, const struct sh
 /* With the last row, this also checks how the image ends. */
 bool image_read_row(struct image *image, uint16_t *samples);
 
-enum image_layout { LAYOUT_NETPBM, LAYOUT_BARE, LAYOUT_PLANAR };
+enum image_layout { LAYOUT_NETPBM, LAYOUT_BARE, LAYOUT_PLANAR, LAYOUT_PNG };
 
 /* Where an image is to be written, and how. */
 struct image_output {
@@ -74,6 +74,7 @@ struct image_writer {
     uint8_t *stored;
     uint16_t *plane;
     struct source *planes[MOST_CHANNELS]; /* the later planes wait in spools */
+    struct png_writer *png;
     uint32_t rows_written;
 };
 

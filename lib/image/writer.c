@@ -1,4 +1,4 @@
-/* Writing Netpbm and bare samples. */
+/* Writing an image in one of the layouts. */
 #include <stdlib.h>
 
 #include "base/error.h"
@@ -21,6 +21,7 @@ bool image_writer_open(struct image_writer *writer, const struct shape *shape,
         if (!(writer->planes[i] = spool_create(IMAGE_SPOOL_MEMORY)))
             return false;
     return writer->stored && writer->plane &&
+           (output.layout != LAYOUT_PNG || png_writer_open(writer)) &&
            (output.layout != LAYOUT_NETPBM ||
             sink_write(output.sink, header, netpbm_header(header, shape)));
 }
@@ -57,14 +58,16 @@ bool image_write_row(struct image_writer *writer, const uint16_t *samples)
 
     if (writer->output.layout == LAYOUT_PLANAR)
         return write_planar_row(writer, samples);
-    return sink_write(writer->output.sink, writer->stored,
-                      samples_store(writer->stored, samples, shape_row_samples(shape), shape));
+    size_t size = samples_store(writer->stored, samples, shape_row_samples(shape), shape);
+    return writer->png ? png_writer_put(writer)
+                       : sink_write(writer->output.sink, writer->stored, size);
 }
 
 void image_writer_close(struct image_writer *writer)
 {
     for (size_t i = 0; i < MOST_CHANNELS; i++)
         source_close(writer->planes[i]);
+    png_writer_close(writer);
     free(writer->stored);
     free(writer->plane);
 }

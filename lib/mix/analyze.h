@@ -20,10 +20,11 @@ bool analyze_in_sample(const struct shape *shape, uint8_t grid, uint32_t y);
 void analyze_variants(const struct shape *shape, uint8_t grid,
                       struct model_settings variants[VARIANTS]);
 
-/* Candidates with no grid take up to three times as long to decode as the other variant. */
-static inline bool analyze_is_slow(const struct model_settings *settings)
+/* In 1024ths, how much smaller a variant must be to win against a quicker one. Candidates with no
+ * grid take up to three times as long to decode as residuals. */
+static inline unsigned analyze_handicap(const struct model_settings *settings)
 {
-    return settings->candidates && !settings->grid;
+    return settings->candidates && !settings->grid ? 32 : 0;
 }
 
 #endif

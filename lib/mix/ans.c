@@ -1,5 +1,6 @@
 #include "mix/ans.h"
 
+#include <math.h>
 #include <stdlib.h>
 
 #include "base/error.h"
@@ -39,6 +40,11 @@ void ans_refill(struct ans *ans)
 {
     while (ans->state < ANS_LOWEST)
         ans->state = ans->state << 8 | next_byte(ans);
+}
+
+void ans_meter(struct ans *ans, uint32_t probability, bool bit)
+{
+    ans->column_bits[ans->column] += ANS_BITS - log2(bit ? probability : ANS_ONE - probability);
 }
 
 /* The log holds the latest bit first. The bytes are made from the last to the first. */

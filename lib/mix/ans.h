@@ -28,6 +28,10 @@ struct ans {
     uint32_t *log;
     struct sink sink;
 
+    /* If an encoder has these, each bit's information is added to that of the model's column. */
+    double *column_bits;
+    size_t column;
+
     uint64_t state;
     struct span ahead;
     const struct byte_source *source; /* NULL if `ahead` is all there is */
@@ -43,6 +47,7 @@ bool ans_finish(struct ans *ans);
 
 void ans_next_segment(struct ans *ans);
 void ans_refill(struct ans *ans);
+void ans_meter(struct ans *ans, uint32_t probability, bool bit);
 
 static inline bool ans_code_bit(struct ans *ans, uint32_t probability, bool bit)
 {
@@ -51,6 +56,8 @@ static inline bool ans_code_bit(struct ans *ans, uint32_t probability, bool bit)
     ans->left--;
     if (!ans->decoding) {
         ans->log[ans->left] = probability << 1 | bit;
+        if (__builtin_expect(ans->column_bits != NULL, 0))
+            ans_meter(ans, probability, bit);
         return bit;
     }
     uint64_t place = ans->state % ANS_ONE, below = probability * (ans->state >> ANS_BITS);

@@ -31,7 +31,7 @@ struct blend {
 
     /* Of the next channel. Predictions are in sixteenths, and of the sample itself. */
     lanes parts; /* a lane for each predictor */
-    int32_t base, prediction;
+    int32_t base, median, prediction;
     uint32_t noise, linear_noise; /* the local error of the blend, and of least squares */
 };
 
@@ -76,7 +76,7 @@ KERNEL_BODY void predict_parts(struct blend *blend, const struct least_squares *
 
 /* Weighted sums of the nearest errors, each about eight times their mean. The signs only ever add
  * up in the top bit. */
-KERNEL_BODY lanes weigh_errors(struct blend *blend)
+KERNEL_BODY lanes weigh_errors(struct blend *blend, bool quick)
 {
     static const int32_t weights[] = {4, 4, 2, 2, 1, 1, 0, 1, 0, 1};
     lanes local_error = {0};
@@ -90,10 +90,11 @@ KERNEL_BODY lanes weigh_errors(struct blend *blend)
         local_error += weights[n] * lanes_load(errors->parts);
         noise += (uint32_t)weights[n] * errors->blend;
     }
+    noise = quick ? (uint32_t)local_error[2] : noise & ~ERROR_SIGN;
     local_error = (local_error >> 1) +
                   (2 * lanes_load(blend->errors[0][-1].parts) & -(int32_t)(blend->channel > 0)) +
                   24;
-    blend->noise = (noise & ~ERROR_SIGN) / 2;
+    blend->noise = noise / 2;
     blend->linear_noise = (uint32_t)local_error[BY_LINEAR] / 8;
     return local_error;
 }
@@ -102,7 +103,7 @@ KERNEL_BODY lanes weigh_errors(struct blend *blend)
 KERNEL_BODY void blend_predict(struct blend *blend, const struct least_squares *linear)
 {
     size_t count = USES(PREDICTOR_BLEND) ? BLENDED : 1;
-    lanes local_error = weigh_errors(blend);
+    lanes local_error = weigh_errors(blend, false);
     uint32_t least = UINT32_MAX, total = 0;
     uint64_t sum = 0;
 
@@ -123,16 +124,36 @@ KERNEL_BODY void blend_predict(struct blend *blend, const struct least_squares *
     blend->prediction = (int32_t)((sum + total / 2) / total);
 }
 
-KERNEL_BODY void blend_update(struct blend *blend, struct least_squares *linear, int32_t sample)
+/* The quick variant blends only least squares and MED. The lanes of the errors then hold those two,
+ * and the blend. */
+KERNEL_BODY void blend_predict_quickly(struct blend *blend, const struct least_squares *linear)
+{
+    lanes local_error = weigh_errors(blend, true);
+    uint64_t own = (uint32_t)local_error[0] * 3 / 4, other = (uint32_t)local_error[1];
+    int32_t share = (int32_t)(256 * own * own / (own * own + other * other));
+
+    predict_parts(blend, linear);
+    int32_t west = blend->parts[BY_LEFT], north = blend->parts[BY_ABOVE];
+    blend->median = MAX(MIN(west, north), MIN(MAX(west, north), blend->parts[BY_GRADIENT]));
+    blend->prediction =
+        blend->parts[BY_LINEAR] + ((blend->median - blend->parts[BY_LINEAR]) * share >> 8);
+}
+
+/* Learning from every third sample loses about 0.3% and saves most of the time. */
+KERNEL_BODY void blend_update(struct blend *blend, struct least_squares *linear, int32_t sample,
+                              bool quick)
 {
     struct errors *errors = blend->errors[0];
     int32_t target = sample - blend->base, error = 16 * sample - blend->prediction;
-    lanes parts = 16 * sample - blend->parts, *own = &blend->around[CROSS_TAPS - 1];
+    lanes parts =
+        16 * sample -
+        (quick ? (lanes){blend->parts[BY_LINEAR], blend->median, blend->prediction} : blend->parts);
+    lanes *own = &blend->around[CROSS_TAPS - 1];
 
     parts = lanes_select(parts < 0, -parts, parts);
     memcpy(errors->parts, &parts, sizeof parts);
     errors->blend = (uint32_t)abs(error) | ((uint32_t)error & ERROR_SIGN);
-    if (least_squares_is_due(linear))
+    if (least_squares_is_due(linear, quick ? 7 : 3))
         least_squares_learn(linear, blend->around, (size_t)blend->channel, target,
                             blend->linear_noise);
     *own = lanes_select((lanes){0, 1, 2, 3} == blend->channel, (lanes){0} + target, *own);

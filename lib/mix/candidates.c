@@ -215,6 +215,7 @@ void candidates_code_row(struct candidate_model *model, struct residual_model *r
     match_start_row(&model->matcher);
     *tile = &state.none;
     for (; state.lookups.x < rows->shape.width; state.lookups.x++, state.pixel++) {
+        ans->column = state.lookups.x;
         state.lookups.now = model->matcher.now;
         if (grid) {
             *prefix = across || model->grid_row ? *prefix : hash_add(0, 0);

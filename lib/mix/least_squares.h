@@ -4,9 +4,8 @@
 
 #include "mix/lanes.h"
 
-/* The taps are a channel's twelve neighbours, and the first six of two other channels. Learning
- * from every third sample loses about 0.3% and saves most of the time. */
-enum { NEIGHBOURS = 12, CROSS_TAPS = 6, TAPS = 24, BATCH = 32, STRIDE = 3 };
+/* The taps are a channel's twelve neighbours, and the first six of two other channels. */
+enum { NEIGHBOURS = 12, CROSS_TAPS = 6, TAPS = 24, BATCH = 32 };
 
 /* Zero-initialize; it then predicts 0. */
 struct least_squares {
@@ -30,9 +29,9 @@ KERNEL_BODY int32_t least_squares_predict(const struct least_squares *linear,
 }
 
 /* Whether the next sample is one to learn from. */
-KERNEL_BODY bool least_squares_is_due(struct least_squares *linear)
+KERNEL_BODY bool least_squares_is_due(struct least_squares *linear, uint32_t stride)
 {
-    linear->offered = linear->offered + 1 < STRIDE ? linear->offered + 1 : 0;
+    linear->offered = linear->offered + 1 < stride ? linear->offered + 1 : 0;
     return !linear->offered;
 }
 

@@ -10,6 +10,7 @@ struct model {
     struct rows rows;
     struct residual_model *residuals;
     struct candidate_model *candidates; /* NULL if only residuals are coded */
+    bool quick;
 };
 
 /* One zeroed block, handed out in pieces. Without a block it only adds up their sizes. */
@@ -78,6 +79,7 @@ static struct model *lay_out(struct arena *arena, const struct shape *shape,
         model->rows.shape = *shape;
         model->residuals = residuals;
         model->candidates = candidates;
+        model->quick = settings->quick;
     }
     return model;
 }
@@ -143,7 +145,7 @@ static bool code_row(struct model *model, struct ans *ans)
     if (model->candidates)
         candidates_code_row(model->candidates, model->residuals, ans, &model->rows);
     else
-        residual_code_row(model->residuals, ans, &model->rows);
+        residual_code_row(model->residuals, ans, &model->rows, model->quick);
     return !ans->failed;
 }
 

@@ -14,10 +14,11 @@
 enum { LEAST_MODEL_BITS = 10, MOST_TABLE_BITS = 24, MOST_WINDOW_BITS = 26, GRID_LIMIT = 255 };
 
 struct model_settings {
-    bool candidates;     /* false: residuals only, and the other fields are unused */
+    bool candidates;     /* false: residuals only, and the next three are unused */
     uint8_t grid;        /* the side of the tiles that the image is made of, or 0 */
     uint8_t table_bits;  /* of the hash tables */
     uint8_t window_bits; /* of how many pixels back a match may lie */
+    bool quick;          /* without candidates: fewer predictors and contexts */
 };
 
 /* What an encoder would use for an image this wide. */

@@ -51,7 +51,8 @@ struct excluded {
 };
 
 /* Codes the current row, in a model without candidates. */
-void residual_code_row(struct residual_model *residuals, struct ans *ans, struct rows *rows);
+void residual_code_row(struct residual_model *residuals, struct ans *ans, struct rows *rows,
+                       bool quick);
 
 /* Codes the current row's pixel at `x`, in a model with them. */
 void residual_code_pixel(struct residual_model *residuals, struct ans *ans, struct rows *rows,

@@ -9,16 +9,17 @@ void value_map_note(struct value_map *map, const uint16_t *samples, size_t count
 }
 
 /* In a small image, gaps are chance. Where there are 16 samples to a value and a quarter of the
- * values still follow one, they are not. */
-bool value_map_pays(const struct value_map *map, const struct shape *shape)
+ * values of a deep image still follow one, they are not. A shallow one has them at far fewer. */
+bool value_map_may_pay(const struct value_map *map, const struct shape *shape)
 {
-    uint64_t count = 0, isolated = 0;
+    uint64_t count = 0, gaps = 0, samples = shape_bytes(shape) / shape_sample_bytes(shape);
 
     for (size_t value = 0; value <= shape->maxval; value++) {
+        gaps +=
+            (count || shape->maxval > 255) && value && map->used[value] && !map->used[value - 1];
         count += map->used[value];
-        isolated += value && map->used[value] && !map->used[value - 1];
     }
-    return count > 1 && 4 * isolated > count && shape_bytes(shape) / 2 >= 16 * count;
+    return count > 1 && (shape->maxval > 255 ? 4 : 64) * gaps > count && samples >= 16 * count;
 }
 
 /* Values tend to be evenly spaced, so the context is the gap so far against the one before. */

@@ -14,8 +14,8 @@ struct value_map {
 
 void value_map_note(struct value_map *map, const uint16_t *samples, size_t count);
 
-/* Whether an image of this shape has gaps that are worth closing. */
-bool value_map_pays(const struct value_map *map, const struct shape *shape);
+/* Whether an image of this shape has gaps that may be worth closing. */
+bool value_map_may_pay(const struct value_map *map, const struct shape *shape);
 
 /* Codes which values are used, fills the table, and lowers the maxval to the highest rank. */
 bool value_map_code(struct value_map *map, struct ans *ans, struct shape *shape);

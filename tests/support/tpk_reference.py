@@ -28,7 +28,7 @@ def read_header(data):
         if h.window_bits:
             assert 10 <= h.window_bits <= 26 and 10 <= h.table_bits <= 24
         else:
-            assert h.side == 0 and h.table_bits == 0
+            assert h.side == 0 and h.table_bits <= 1
     else:
         least, most = {ZLIB: (15, 15), ZSTD: (10, 27), BROTLI: (18, 24)}[h.backend]
         assert h.layout in (INTERLEAVED, PLANAR) and h.transform in (NONE, SUBGREEN, YCOCG)
@@ -316,10 +316,10 @@ class Learner:
         self.batch = []
         self.count = 0
 
-    def learn(self, tap, fuzz):
+    def learn(self, tap, fuzz, period):
         self.count += 1
         m = max(map(abs, tap))
-        if self.count % 3 != 0 or m == 0:
+        if self.count % period != 0 or m == 0:
             return
         s = 2**30 // (max(16 * m, 8 * fuzz) + 48)
         self.batch.append([(t * s + 32768) >> 16 for t in tap])
@@ -336,8 +336,8 @@ class Learner:
 
 
 class Speller:
-    def __init__(self, votes, image, guessing):
-        self.votes, self.image = votes, image
+    def __init__(self, votes, image, guessing, quick):
+        self.votes, self.image, self.quick = votes, image, quick
         self.learners = [Learner() for _ in range(image.channels)]
         self.sets = defaultdict(set) if guessing and image.maxval <= 255 else None
 
@@ -371,9 +371,10 @@ class Speller:
                 self.sets[h >> 50].add(sample)
                 h = hashed(h, sample)
 
-            image.leave_errors(c, [16 * sample - p for p in part])
+            predictions = [part[0], sorted(part[1:4])[1], *part[2:]] if self.quick else part
+            image.leave_errors(c, [16 * sample - p for p in predictions])
             tap.append(sample - base)
-            self.learners[c].learn(tap, fuzz)
+            self.learners[c].learn(tap, fuzz, 7 if self.quick else 3)
             A[c][5] = tap[24]
             pixel += (sample,)
         return pixel + BLACK[image.channels:]
@@ -385,6 +386,10 @@ class Speller:
         before = self.image.before(c, 1)
         doubt = [near[k] + (c > 0) * 2 * abs(before[k]) + 24 for k in range(4)]
         fuzz = doubt[0] // 8
+        if self.quick:
+            own = (doubt[0] * 3 // 4)**2
+            share = 256 * own // (own + doubt[1]**2)
+            return part + [part[0] + ((sorted(part[1:])[1] - part[0]) * share >> 8)], fuzz
         doubt[0] -= doubt[0] * 3 // 8
         trust = [(64 * min(doubt) // d)**2 for d in doubt]
         T = sum(trust)
@@ -397,7 +402,7 @@ class Speller:
         before = image.before(c, 1)[4]
         if c > 0:
             noise += abs(before) * min(c, 2) - noise // 4
-        shift = bits(noise >> 10, 12) if maxval > 255 else 0
+        shift = bits(noise >> 9, 12) if self.quick else bits(noise >> 10, 12) if maxval > 255 else 0
         noise >>= shift
         level = grade(noise // 8, 15)
 
@@ -421,6 +426,8 @@ class Speller:
             ("SHAPE", c, off(1), off(2), off(3)),
             ("BRIGHTNESS", c, 16 * centre // (maxval + 1), grade(edges >> shift, 15), way),
         ]
+        if self.quick:
+            del rows[4 if c else 1]
         return self.narrow(c, rows, centre, way, shift, S)
 
     def narrow(self, c, rows, centre, way, shift, S):
@@ -434,7 +441,7 @@ class Speller:
                 return up
             if cut > high:
                 return not up
-            names = [row + (place,) for row in rows]
+            names = [row + (place,) for row in (rows[:1] if self.quick and place in (1, 4, 7) else rows)]
             if S is not None:
                 under = grade(len(S.intersection(range(low, cut))), 15)
                 over = grade(len(S.intersection(range(cut, high + 1))), 15)
@@ -691,7 +698,7 @@ def decode_mix(h, payload):
     votes = Votes(answers)
     values = read_values_in_use(votes, h.maxval) if h.layout == RANKED else range(h.maxval + 1)
     image = Image(h.width, h.channels, len(values) - 1)
-    speller = Speller(votes, image, guessing=h.window_bits != 0)
+    speller = Speller(votes, image, guessing=h.window_bits != 0, quick=h.table_bits == 1)
     next_pixel = Guesser(h, votes, image, speller).guess_pixel if h.window_bits else speller.spell_pixel
     for _ in range(h.width * h.height):
         image.add(next_pixel())
