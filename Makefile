@@ -76,7 +76,7 @@ objects = $(1:%.c=$(BUILD)/obj/%.o)
 LIBRARY = $(BUILD)/libbytecost.a
 TOOL_PARTS = $(BUILD)/libtools.a
 PROGRAMS = $(TOOLS:%=$(BUILD)/bin/%)
-BENCHES = $(patsubst tests/%.c,$(BUILD)/%,$(wildcard tests/bench/*.c))
+BENCHES = $(patsubst tests/%.c,$(BUILD)/%,$(filter-out %/jxl.c,$(wildcard tests/bench/*.c)))
 FUZZERS = $(patsubst tests/fuzz/%.c,$(BUILD)/%,$(wildcard tests/fuzz/*.c))
 UNITS = $(patsubst tests/%.c,$(BUILD)/%,$(wildcard tests/unit/*.c))
 
@@ -204,9 +204,10 @@ lint: $(TIDY)
 	mandoc -Tlint -Wwarning $(PAGES)
 	$(MAKE) BUILD=$(BUILD)/strict CFLAGS='-O2 $(STRICT)' all
 
+# The analyzer gets a third of its usual steps for each function, which keeps CI within its time.
 $(TIDY): tidy/%: | libraries
 	@echo clang-tidy $*
-	@clang-tidy --quiet $* -- $(COMPILE_FLAGS) -fno-caret-diagnostics
+	@clang-tidy --quiet $* -- $(COMPILE_FLAGS) -fno-caret-diagnostics -Xclang -analyzer-config -Xclang max-nodes=75000
 
 format:
 	clang-format -i $(C_FILES)

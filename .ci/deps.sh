@@ -12,11 +12,11 @@ testing='bats python3 zstd brotli xz-utils ent openssl zip git miller datamash s
 testing="$testing openssh-client libwrap0 rsync busybox chromium netpbm"
 for goal; do
     case $goal in
-    lint) packages="$packages clang-format clang-tidy shellcheck mandoc zsh fish python3-venv" ;;
+    lint) packages="$packages clang-format clang-tidy shellcheck mandoc zsh fish python3-venv libjxl-dev" ;;
     fuzz) packages="$packages python3 clang libclang-rt-dev" ;;
     headers) packages="$packages python3-venv" ;;
     cross | portability) packages="$packages python3-venv clang gcc-aarch64-linux-gnu libc6-dev-arm64-cross qemu-user" ;;
-    bench) packages="$packages python3 python3-numpy zstd ent time webp libjxl-tools" ;;
+    bench) packages="$packages python3 python3-numpy zstd ent time webp libjxl-tools libjxl-dev netpbm pigz zip" ;;
     esac
 done
 

@@ -1,4 +1,5 @@
 #!/usr/bin/env bats
+# shellcheck disable=SC2094 # these pipelines only read the file that they name twice
 # Local addresses, in every tool. remote.bats has the URLs.
 load support/common
 

@@ -250,7 +250,8 @@ codecs() {
     name='$(touch pwned) -x'
     artifact 100K >"$name"
     becost -b zlib-1 --codecs codecs.tsv --repeat 2 "$name" >table
-    gives backend,packed,roundtrip "zlib-1 $(($(oracle deflate "$name" 1) + 6)) ok" \
+    deflated=$(oracle deflate "$name" 1)
+    gives backend,packed,roundtrip "zlib-1 $((deflated + 6)) ok" \
         "streams $(gzip -9n <"$name" | wc -c | tr -d ' ') ok" "files $(gzip -1n <"$name" | wc -c | tr -d ' ') ok" <table
     becost -b files --codecs codecs.tsv -w 60K < <(cat "$name") | gives backend,roundtrip 'files ok' 'files ok'
     becost -b streams --codecs codecs.tsv </dev/null | gives packed 20

@@ -1,4 +1,5 @@
 #!/usr/bin/env bats
+# shellcheck disable=SC2094 # these pipelines only read the file that they name twice
 load support/common
 
 COSTS=hi_entropy,lo_entropy,floor_pct,slack_bits,sign_entropy,exp_entropy,man_entropy

@@ -1,4 +1,5 @@
 #!/usr/bin/env bats
+# shellcheck disable=SC2094 # these pipelines only read the file that they name twice
 load support/common
 
 STORED=$ROOT/tests/stored
@@ -28,7 +29,7 @@ each_stored() {
     weightpack -d "$STORED/base.wpk" >old
     while read -r file base sum; do
         [ "$base" = NA ] && base= || base=old
-        same "$("$1" "$STORED/$file" $base | sha256sum)" "$sum  -"
+        same "$("$1" "$STORED/$file" ${base:+"$base"} | sha256sum)" "$sum  -"
         count=$((count + 1))
     done < <(sed 1d "$STORED/wpk.tsv")
     same $count "$(find "$STORED" -name '*.wpk' | wc -l)"

@@ -6,7 +6,7 @@
 #include "matrix.h"
 
 /* Fills in one cost a backend. Complains of what fails. */
-void sampled_measure(const struct matrix_settings *settings, struct sample_settings sample,
+void sampled_measure(const struct matrix_settings *settings, struct sample_settings wanted,
                      const struct batch_entry *entry, struct cost *costs);
 
 #endif

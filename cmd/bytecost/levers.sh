@@ -8,7 +8,8 @@ quoted() {
 
 # lever LEVER DETAIL LOSSLESS COMMAND: adds up a table of ranges that would take `packed` bytes. One
 # that is compressed on disk saves only what it takes there beyond that. One that is a sample stands
-# for `whole_bytes`. The error is the mean by bytes.
+# for `whole_bytes`. The error is the root mean square by bytes, by Newton's method since BusyBox
+# may have no sqrt.
 lever() {
     lever=$1 detail=$2 lossless=$3 command=$4 compute '
         NR > 1 && cell("packed") != "NA" && cell("packed") < (now = cell("bytes") * cell("on_disk")) {
@@ -18,8 +19,9 @@ lever() {
             if (cell("error_pct") + 0 || size > cell("bytes") + 0) sampled = 1
         }
         END {
+            for (rms = 1; squares && steps++ < 60;) rms = (rms + squares / bytes / rms) / 2
             print ENVIRON["lever"], ENVIRON["detail"], ENVIRON["lossless"], whole(saving),
-                sprintf("%.4f", bytes ? sqrt(squares / bytes) : 0), ENVIRON["command"], (sampled ? "yes" : "no")
+                sprintf("%.4f", squares ? rms : 0), ENVIRON["command"], (sampled ? "yes" : "no")
         }'
 }
 
@@ -68,7 +70,7 @@ narrow_and_quantize() {
         only --where "format=$format" "$t/formats" | lever quantize "$format" no \
             "partls -R $operand | quantcost -r - -f keep,$format | pickmin -g name,offset,bytes | sumby -g format"
     done
-    }
+}
 
 # A window has one scale. Of a large file, every eighth is tried.
 quantize_windows() {

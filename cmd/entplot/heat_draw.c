@@ -21,8 +21,9 @@ static unsigned channel_of(int shade, int channel)
 {
     static const uint8_t stops[][3] = {
         {12, 10, 52}, {90, 24, 116}, {186, 56, 88}, {246, 138, 22}, {252, 250, 170}};
-    double place = (double)shade / (SHADES - 1) * (LENGTH(stops) - 1);
-    size_t stop = (size_t)fmin(place, LENGTH(stops) - 2);
+    size_t last = LENGTH(stops) - 1;
+    double place = (double)shade / (SHADES - 1) * (double)last;
+    size_t stop = MIN((size_t)place, last - 1);
 
     return (unsigned)lround(stops[stop][channel] +
                             (place - (double)stop) *

@@ -189,10 +189,12 @@ static void put_children(const struct drawing *drawing, const struct node *paren
                 oblongness(largest, children[end - 1].sum * scale, sum, length))
                 break;
         }
-        for (struct box strip = cut_off(&box, sum, wide); done < end; left -= children[done++].sum)
+        for (struct box strip = cut_off(&box, sum, wide); done < end; done++) {
             put_child(drawing, children[done].number,
                       cut_off(&strip, children[done].sum * scale, !wide),
                       parent->number ? color : done % (MOST_SERIES - 1));
+            left -= children[done].sum;
+        }
     }
     snprintf(label, sizeof label, "(%zu more)", parent->children - count);
     if (count < parent->children && box.width * box.height >= 1)

@@ -19,8 +19,8 @@ struct tensor {
     uint64_t row; /* its values, if I8_ROW is wanted */
     bool wanted[FORMATS];
 
-    double largest, *largest_in_rows; /* the latter only for long rows */
     bool has_specials, failed;
+    double largest, *largest_in_rows; /* the latter only for long rows */
     struct outcome outcomes[FORMATS]; /* that of KEEP has the squares of the values */
 };
 

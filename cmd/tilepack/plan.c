@@ -45,8 +45,10 @@ static void map_strip(struct packer *packer, uint32_t rows_done)
         struct tile_cost cost = {x, top, MIN(side, shape->width - x), .height = rows_done - top};
 
         cost.bits = packer->shared_bits * cost.width * cost.height / shape->width / shape->height;
-        for (uint32_t i = x; i < x + cost.width; packer->column_bits[i++] = 0)
+        for (uint32_t i = x; i < x + cost.width; i++) {
             cost.bits += packer->column_bits[i];
+            packer->column_bits[i] = 0;
+        }
         packer->use_cost(packer->context, cost);
     }
 }

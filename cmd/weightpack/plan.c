@@ -10,7 +10,7 @@ static uint64_t block_size(const struct region *region, uint64_t left)
 {
     if (region->type == UNTYPED)
         return MIN(left, BLOCK);
-    uint64_t unit = number_types[region->type].size, blocks = (left + BLOCK - 1) / BLOCK;
+    uint64_t unit = number_types[region->type].size, blocks = (left - 1) / BLOCK + 1;
 
     unit *= region->row && region->row * unit <= BLOCK / 8 ? region->row : 1;
     return MIN(((left + blocks - 1) / blocks + unit - 1) / unit * unit, left);

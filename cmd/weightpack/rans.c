@@ -1,5 +1,6 @@
 #include "rans.h"
 
+#include <assert.h>
 #include <stdlib.h>
 
 #include "base/machine.h"
@@ -56,6 +57,7 @@ static uint8_t *encode_plain(uint32_t *states, size_t state_count, const uint32_
                  slots = code >> 16;
         uint32_t full = *state >> (32 - SLOT_BITS) >= slots, kept = *state >> 16 * full;
 
+        assert(slots);
         store_le(words - 2, 2, *state);
         words -= (size_t)2 * full;
         *state = kept + kept / slots * (SLOTS - slots) + (code & UINT16_MAX);

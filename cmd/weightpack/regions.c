@@ -76,7 +76,7 @@ struct index {
 static bool make_key(struct index *index, const struct regions *regions,
                      const struct region *region, bool shortened)
 {
-    const char *name = region->name == SIZE_MAX ? "" : region_name(regions, region);
+    const char *own = region_name(regions, region), *name = own ? own : "";
     uint64_t facts[] = {region->size, region->type};
 
     name += shortened && strchr(name, '.') ? strcspn(name, ".") + 1 : 0;
@@ -91,7 +91,7 @@ bool regions_match(struct regions *regions, const struct regions *base)
     bool good = true;
 
     for (size_t i = 0, number; good && i < 2 * base->count; i++) {
-        const struct region *region = region_at(base, i % base->count);
+        const struct region *region = region_at(base, i < base->count ? i : i - base->count);
         size_t known = index.keys.count;
 
         good = make_key(&index, base, region, i >= base->count) &&
@@ -100,7 +100,7 @@ bool regions_match(struct regions *regions, const struct regions *base)
                 buffer_append(&index.offsets, &region->offset, sizeof region->offset));
     }
     for (size_t i = 0; good && i < 2 * regions->count; i++) {
-        struct region *region = region_at(regions, i % regions->count);
+        struct region *region = region_at(regions, i < regions->count ? i : i - regions->count);
         size_t number = (good = make_key(&index, regions, region, i >= regions->count))
                             ? intern_lookup(&index.keys, index.key.data, index.key.size)
                             : SIZE_MAX;

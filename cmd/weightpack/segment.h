@@ -50,7 +50,7 @@ bool segment_encode(const struct first_pass *first_pass, struct segment *segment
 bool segment_add_classified(struct buffer *commands, struct command piece, const uint8_t *bytes,
                             struct float_tally *tally);
 
-void segment_free(void *segment);
-void segment_space_free(void *space);
+void segment_free(void *item);
+void segment_space_free(void *item);
 
 #endif

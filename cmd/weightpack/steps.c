@@ -40,7 +40,7 @@ KERNEL_BODY void find_levels(const uint8_t *bytes, size_t count, uint8_t zero, u
 {
 #pragma omp simd
     for (size_t i = 0; i < count; i++) {
-        int32_t step = (int8_t)(bytes[i] - zero);
+        int32_t step = (uint8_t)(bytes[i] - zero + 128) - 128;
 
         levels[i] =
             (uint16_t)((bits_of_float((float)(step < 0 ? 1 - step : 1 + step)) >> 21) - 4 * 127);

@@ -14,11 +14,11 @@ struct number_type {
     const char *name;
     size_t size;            /* of a value, or of a block of them */
     unsigned mantissa_bits; /* of a float */
-    /* The bytes of a block that are not values: the table of each as a digit, and where they start.
-     */
+    enum high_bits high_bits;
+
+    /* The bytes of a block that are not values: a digit for the table of each, and their start. */
     const char *side;
     size_t side_at;
-    enum high_bits high_bits;
 };
 
 extern const struct number_type number_types[TYPE_COUNT];

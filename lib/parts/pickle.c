@@ -145,6 +145,7 @@ static void push(struct machine *machine, struct value value)
 
 static struct operands take(struct machine *machine, size_t count)
 {
+    static struct value none[2];
     size_t height = count_of(&machine->stack);
 
     if (count == TO_MARK && machine->marks.size) {
@@ -158,7 +159,7 @@ static struct operands take(struct machine *machine, size_t count)
                          "its pickle takes more than its stack has, before byte %" PRIu64,
                          machine->at);
     if (count > height || !count)
-        return (struct operands){0};
+        return (struct operands){none, 0};
     machine->stack.size -= count * sizeof(struct value);
     return (struct operands){(struct value *)machine->stack.data + height - count, count};
 }

@@ -39,7 +39,8 @@ static bool is_coreml_model(struct span head)
     if (head.size < 5 || head.bytes[0] != 0x08 || head.bytes[1] >= 32 || head.bytes[2] != 0x12)
         return false;
     span_skip(&head, 3);
-    return varint_take(&head, &size) && head.size && memchr("\x0a\x52\xa2", *head.bytes, 3);
+    return varint_take(&head, &size) && head.size &&
+           memchr((const uint8_t[]){0x0a, 0x52, 0xa2}, *head.bytes, 3);
 }
 
 static bool is_pe(struct span head)

@@ -269,7 +269,7 @@ static void list(struct listing *listing)
     model.buffers = flat_vector(container, model.root, MODEL_BUFFERS, 4);
     if (container_limit(container, model.buffers.count, PART_LIMIT, "buffers"))
         model.listed = allocate((size_t)model.buffers.count, sizeof *model.listed);
-    if (!container_check(container, model.listed))
+    if (!container_check(container, model.listed) || !model.listed)
         return;
     index_externals(&model);
     read_subgraphs(&model, SUBGRAPH_TENSORS, read_tensor);

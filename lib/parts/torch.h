@@ -45,7 +45,7 @@ void checkpoint_add_parts(const struct checkpoint *checkpoint, const struct stor
 /* Gives a storage's part the type, the name and if it is the whole, the shape of its first tensor.
  */
 void checkpoint_describe(const struct checkpoint *checkpoint, const struct storage *storage,
-                         struct listing *listing, struct part *part);
+                         struct listing *listing, struct part *listed);
 
 /* torch_zip.c */
 const struct part *torch_zip_pickle(const struct listing *listing);

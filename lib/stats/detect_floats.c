@@ -68,6 +68,7 @@ static bool has_binades(const uint64_t counts[FOLDED])
  * is left out, since rounding gives it less. */
 static bool has_falling_mantissas(const struct folded *all, size_t steps, double tolerance)
 {
+    size_t counted = 8 - 8 / steps;
     double counts[8] = {0}, sum = 0, error = 0;
 
     for (size_t i = steps; i < FOLDED; i++)
@@ -75,7 +76,7 @@ static bool has_falling_mantissas(const struct folded *all, size_t steps, double
     for (size_t i = 0; i < 8; i++)
         sum += counts[i];
     for (size_t i = 0; i < 8; i++)
-        error += i % steps ? fabs(counts[i] / sum - 1 / (double)(8 - 8 / steps)) : 0;
+        error += i % steps ? fabs(counts[i] / sum - 1 / (double)counted) : 0;
     return error < tolerance + 2.5 / sqrt((double)all->total);
 }
 

@@ -8,12 +8,12 @@ import tempfile
 import time
 
 from harness import GNU_TIME, installed, make, output, peak_mib, python_with, race, run, table, verdict
-from images import ideas, tilepack
+from images import codecs, ideas, tilepack
+import models
 
 NUMPY = python_with("numpy")
 HERE = os.path.abspath(os.path.dirname(__file__))
 PEERS = shlex.quote(os.path.join(HERE, "numpy_peers.py"))
-MODELS = os.environ.get("MODELS") and os.path.abspath(os.environ["MODELS"])
 CORES = len(os.sched_getaffinity(0))
 
 
@@ -53,7 +53,7 @@ def fp16split():
     entries = [("winent", f"winent {data}")]
     for options in "", " -w 64K", " -t f32", " -t f64":
         entries.append((f"fp16split{options}", f"fp16split{options} {data}", 2))
-    entries.append(("fp16split --fields", f"fp16split --fields {data}"))
+    entries.append(("fp16split --fields", f"fp16split --fields {data}", 2.5))
     entries.append(("fp16split --emit planes", f"fp16split --emit planes {data}"))
     race("Byte lanes, 1 GiB file", entries)
 
@@ -127,10 +127,10 @@ def entplot():
 
 
 def estimate():
-    data = shlex.quote(MODELS) if MODELS else artifact()
+    data = models.gibibyte()
     entries = [("gzip -6", f"gzip -6 <{data}"), ("deflratio -e", f"deflratio -e {data}", 0.05)]
-    entries += [("deflratio -e, from a pipe", f"cat {data} | deflratio -e", 0.05), ("bytecost", f"bytecost {data}", 0.1)]
-    race(f"Estimating, {MODELS or 'the synthetic artifact'}", entries, rounds=3)
+    entries += [("deflratio -e, from a pipe", f"cat {data} | deflratio -e", 0.05)]
+    race("Estimating, on real models", entries, rounds=3)
     (exact,) = table(f"deflratio {data}")
     trials = [table(f"deflratio -e --seed {seed} {data}")[0] for seed in range(100)]
     misses = [100 * abs(int(row["packed"]) - int(exact["packed"])) / int(row["bytes"]) for row in trials]
@@ -220,7 +220,7 @@ def scale():
         print(f"  {command:34}", *(f"{seconds:8.2f}" for seconds in times), *(f"{peak:8.1f}" for peak in peaks))
 
 
-SECTIONS = {section.__name__: section for section in (winent, fp16split, winclass, estimate, entplot, medpred, tilestream, becost, tilepack, ideas, partls, memory, scale)}
+SECTIONS = {section.__name__: section for section in (winent, fp16split, winclass, estimate, entplot, medpred, tilestream, becost, tilepack, codecs, ideas, partls, memory, scale, *models.SECTIONS)}
 
 
 def main(build, *names):

@@ -2,11 +2,13 @@
 
 import glob
 import os
+import shlex
 import shutil
 import statistics
 
 from harness import installed, race, run, table, verdict
 
+HERE = os.path.abspath(os.path.dirname(__file__))
 CORPUS = os.environ.get("BYTECOST_CORPUS")
 FOLDER = os.environ.get("IMAGES") or (CORPUS and os.path.join(CORPUS, "images"))
 FOLDER = FOLDER and os.path.abspath(FOLDER)
@@ -82,6 +84,19 @@ def tilepack():
     for label, those, limit in ("", webp, 0.95), (" against the best general", general, 0.92), (" against cjxl", sizes(classes, "jxl"), 1):
         means = by_class(classes, ours, those)
         show("maximum" + label, means, verdict(max(means.values()), limit))
+
+
+def codecs():
+    """The README's table, by backends.mk, with the libjxl that is installed under the prefix JXL."""
+    if not prepare():
+        return
+    prefix = shlex.quote(os.environ.get("JXL", "/usr"))
+    examples = shlex.quote(os.path.join(HERE, "..", "..", "man", "examples"))
+    run(f"cc -O2 -o jxl {shlex.quote(HERE)}/jxl.c -I{prefix}/include -L{prefix}/lib -Wl,-rpath,{prefix}/lib -ljxl")
+    run(f"cp {examples}/codecs.tsv .; printf 'libjxl\\t%s -e\\t%s -d\\n' \"$PWD/jxl\" \"$PWD/jxl\" >>codecs.tsv")
+    run("printf 'balanced\\ttilepack -j 1\\ttilepack -d\\n' >>codecs.tsv; printf '\\nlibjxl '; ./jxl -V")
+    run(f"MAKEFLAGS= make -f {examples}/backends.mk codecs IMAGES={shlex.quote(FOLDER)} CODECS=codecs.tsv BASELINE=cwebp"
+        " ONLY=libjxl,tilepack,balanced; tabfmt backends.out/summary.tsv")
 
 
 def ideas():

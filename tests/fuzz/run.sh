@@ -65,6 +65,7 @@ seeds_image() {
     keep python3 -BS "$tests/support/oracle.py" png 9 9 1 20
 }
 
+# shellcheck disable=SC2016 # an ar header ends in a backquote
 seeds_parts() {
     case $FUZZ_VARIANT in
     zip)

@@ -1,0 +1,221 @@
+"""The sections on real models. They are those of the corpus's hub.tsv, and download by name."""
+
+import functools
+import os
+import shlex
+import shutil
+import statistics
+import sys
+
+from harness import installed, make, output, peak_mib, python_with, race, run, seconds, table, verdict
+
+HERE = os.path.abspath(os.path.dirname(__file__))
+CORPUS = os.path.abspath(os.environ.get("BYTECOST_CORPUS", "."))
+BEFORE = os.environ.get("BEFORE") and os.path.abspath(os.environ["BEFORE"])
+MORE = [os.path.abspath(path) for path in shlex.split(os.environ.get("MORE_MODELS", ""))]
+PEERS = shlex.quote(os.path.join(HERE, "weight_peers.py"))
+
+
+@functools.cache
+def hub():
+    """The rows of hub.tsv, each with the path of its model."""
+    python = python_with("huggingface_hub")
+    if not python or not os.path.exists(f"{CORPUS}/hub.tsv"):
+        sys.exit("bench: real models need BYTECOST_CORPUS, and the Python package huggingface_hub")
+    rows = table(f"cat {shlex.quote(CORPUS)}/hub.tsv")
+    fetch = "import sys, huggingface_hub; print(huggingface_hub.hf_hub_download(*sys.argv[1:]))"
+    for row in rows:
+        row["path"] = os.path.realpath(output(f"{python} -c '{fetch}' {row['model']} {row['file']}").strip())
+    return rows
+
+
+def model(word):
+    return next(row["path"] for row in hub() if word in row["model"])
+
+
+def gibibyte():
+    """A tar of five whole models, 0.96 GiB. GPT-2 and the fine-tune would repeat themselves."""
+    paths = [model(word) for word in ("SmolLM2", "whisper", "resnet", "distilbert", "t5")]
+    return make("models.tar", f"tar -chf - {' '.join(paths)} 2>/dev/null")
+
+
+def tenfold():
+    """Ten times as long and with no repeat, since each copy has its bytes turned by another amount."""
+    turned = r"tr '\0-\377' " + "\"$(printf '\\\\%o-\\\\377\\\\0-\\\\%o' $i $((i - 1)))\""
+    return make("tenfold.bin", f"{{ cat {gibibyte()}; for i in $(seq 9); do {turned} <{gibibyte()}; done; }}")
+
+
+def earlier(command):
+    return BEFORE and f"{shlex.quote(BEFORE)}/{command}"
+
+
+def size(command):
+    return int(output(f"{command} | wc -c"))
+
+
+def levers():
+    data = gibibyte()
+    parts, numpy = make("parts.tsv", f"partls -R {data}"), python_with("numpy")
+    files = " ".join(model(word) for word in ("SmolLM2", "whisper", "resnet", "distilbert", "t5"))
+    entries = [
+        ("wc -l", f"wc -l {data}"),
+        ("dupcost", f"dupcost {data}", 4),
+        ("quantcost -f f16,bf16", f"quantcost -r {parts} -f f16,bf16", 4),
+        ("quantcost", f"quantcost -r {parts}"),
+        ("numpy, all formats", numpy and f"{numpy} -B {PEERS} quantize {files}"),
+    ]
+    race("Levers, on real models", entries)
+
+
+def report():
+    data = gibibyte()
+    opaque = make("opaque.bin", f"tail -c +4097 {data}")
+    entries = [("wc -l", f"wc -l {data}")]
+    for label, path in ("the tar", data), ("its bytes, opaque", opaque):
+        entries += [(f"bytecost, {label}", f"bytecost {path}"), (f"  earlier, {label}", earlier(f"bytecost {path}"))]
+
+    race("The report, on real models", entries)
+
+
+def compressors():
+    data, some = gibibyte(), make("128.bin", f"head -c 128M {model('SmolLM2')}")
+    entries = [
+        ("pigz -6", installed("pigz", f"pigz -6 <{some}") or f"gzip -6 <{some}"),
+        ("deflratio --split 1M", f"deflratio --split 1M {some}", 1),
+        ("winclass -s --split 1M", f"winclass -s --split 1M {some}", 1),
+        ("deflratio -w 1M", f"deflratio -w 1M {some}"),
+        ("deflratio -w 1M, from a pipe", f"cat {some} | deflratio -w 1M"),
+        ("deflratio", f"deflratio {some} >exact.tsv"),
+    ]
+    race("Deflating 128 MiB of bf16 weights", entries, rounds=3)
+    (exact,), (split,) = table("cat exact.tsv"), table(f"deflratio --split 1M {some}")
+    print(f"  exact {exact['ratio_pct']}%, split {split['ratio_pct']}%")
+    entries = [
+        ("becost -e -b fast", f"becost -e -b fast {data} >fast.tsv"),
+        ("becost -b fast", f"becost -b fast {data} >exact.tsv"),
+        ("becost -e", f"becost -e {data} >study.tsv"),
+        ("becost, every 64th 4 MiB", f"becost --sum -r {slices(data)} >slices.tsv"),
+    ]
+    race("Every backend, on real models", entries, rounds=1)
+    for name, truth in ("fast", "exact"), ("study", "slices"):
+        ratios = {row["backend"]: float(row["ratio_pct"]) for row in table(f"cat {truth}.tsv")}
+        misses = [
+            (row["backend"], float(row["ratio_pct"]) - ratios[row["backend"]]) for row in table(f"cat {name}.tsv")
+        ]
+        print(f"  {name}, in points from {truth}:", *(f"{backend} {miss:+.2f}" for backend, miss in misses))
+
+
+def slices(data):
+    return make("slices", f"winent -w 4M {data} | awk 'NR == 1 || NR % 64 == 33'")
+
+
+def coverage():
+    """How often the estimate's 95% interval holds, at the smallest sample."""
+    skewed = shlex.quote(os.path.join(HERE, "..", "support", "skewed.py"))
+    kinds = "words", "quarters", "palette"
+    files = [(row["model"], make(f"head{i}.bin", f"head -c 32M {row['path']}")) for i, row in enumerate(hub()[:3])]
+    files += [(f"skewed, {kind}", make(f"{kind}.bin", f"python3 -B {skewed} {kind} 160 23")) for kind in kinds]
+    print("\nIntervals that held, of 100 seeds at --sample 1M")
+    for label, path in files:
+        (exact,) = table(f"deflratio {path}")
+        trials = [table(f"deflratio -e --sample 1M --seed {seed} {path}")[0] for seed in range(100)]
+        misses = [100 * abs(int(row["packed"]) - int(exact["packed"])) / int(row["bytes"]) for row in trials]
+        errors = [float(row["error_pct"]) for row in trials]
+        print(f"  {label:40} {sum(map(float.__le__, misses, errors)):4}, +/- {statistics.mean(errors):.2f} points")
+
+
+def weightpack():
+    print("\nSizes in percent: weightpack, ZipNN, pcodec, zstd -3; and weightpack against the better of the first two")
+    ratios = []
+    for row in hub():
+        run(f"weightpack {row['path']} | tee model.wpk | weightpack -d | cmp - {row['path']}")
+        sizes = [os.path.getsize("model.wpk"), *(int(row[peer]) for peer in list(row)[3:6])]
+        ratios.append(sizes[0] / min(sizes[1:3]))
+        print(
+            f"  {row['model'][-34:]:34}", *(f"{100 * n / int(row['bytes']):6.2f}" for n in sizes), f"{ratios[-1]:.4f}"
+        )
+    mean = statistics.geometric_mean(ratios)
+    print(f"  geometric mean {mean:.4f}, {verdict(mean, 0.99)}")
+    pcodec = python_with("pcodec")
+    for path in MORE:
+        quoted, whole = shlex.quote(path), os.path.getsize(path) / 100
+        peer = pcodec and path.endswith(".safetensors") and int(output(f"{pcodec} -B {PEERS} pcodec {quoted}"))
+        sizes = size(f"weightpack {quoted}"), peer or 0, size(f"zstd -3 <{quoted}")
+        print(f"  {os.path.basename(path):34} ours, pcodec, zstd -3:", *(f"{n / whole:6.2f}" for n in sizes))
+    tuned = model("sst-2")
+    update = size(f"weightpack --base {model('distilbert')} {tuned}") / os.path.getsize(tuned)
+    print(f"  the fine-tune against its base {100 * update:.2f}%, {verdict(100 * update, 55, '%')}")
+    for word in "SmolLM2", "distilbert":
+        weightpack_speed(word, model(word))
+
+
+def weightpack_speed(word, path):
+    run(f"weightpack {path} >model.wpk; zstd -3 <{path} >model.zst")
+    packing = [("zstd -3, one thread", f"zstd -3 --single-thread <{path}"), ("zstd -3 -T2", f"zstd -3 -T2 <{path}")]
+    packing += [(f"weightpack -j {n}", f"weightpack -j {n} {path}", 1) for n in (1, 2)]
+    race(f"Packing {word}", packing)
+    unpacking = [(f"weightpack -d -j {n}", f"weightpack -d -j {n} model.wpk", 0.7) for n in (1, 2)]
+    race(f"Unpacking {word}", [("zstd -d", "zstd -dc model.zst"), *unpacking], rounds=21)
+    zipnn = os.environ.get("ZIPNN_PYTHON") or python_with("zipnn")
+    for threads in (1, 2) if zipnn else ():
+        _, pack, unpack = output(f"{zipnn} -B {PEERS} zipnn {path} {threads}").split()
+        print(f"  ZipNN in memory, {threads} threads: packs in {float(pack):.3f} s, unpacks in {float(unpack):.3f} s")
+
+
+def flat():
+    if shutil.disk_usage(".").free < 21 << 30:
+        print("\nMemory on real models skipped: it needs 21 GiB in TMPDIR")
+        return
+    files = gibibyte(), tenfold()
+    print("\nPeak MiB on two threads, for the real models and for ten times as much")
+    commands = "dupcost", "quantcost -t f32 -f f16,bf16,i8,q4_0", "deflratio -e", "becost -e -b fast"
+    for command in commands:
+        print(f"  {command:40}", *(f"{peak_mib(f'{command} -j 2 {file}'):8.1f}" for file in files))
+    for label, command in (
+        ("weightpack", "weightpack -j 2 {0} >{0}.wpk"),
+        ("weightpack -d", "weightpack -j 2 -d {0}.wpk"),
+    ):
+        print(f"  {label:40}", *(f"{peak_mib(command.format(file)):8.1f}" for file in files))
+    run(f"rm {files[1]}*")
+    rows = 'awk \'BEGIN {{ print "part\\tbytes"; for (i = 0; i < {}; i++) print "layer." i ".w" i % 9 "x\\t1" }}\''
+    print(f"  {'sumby --fold, 1 and 10 million rows':40}", end="")
+    print(*(f" {peak_mib('sumby --fold', rows.format(count)):8.1f}" for count in (10**6, 10**7)))
+
+
+def leaves():
+    path = model("resnet")
+    packed = make("model.gz", f"gzip <{path}")
+    entries = [
+        ("gunzip", f"gunzip <{packed}"),
+        ("partls -R | winent -s -r -", f"partls -R {packed} | winent -s -r -", 4),
+    ]
+    race("Every tensor of a gzipped resnet50", entries, rounds=5)
+    race("Listing resnet50", [("partls", f"partls {path}"), ("partls -R", f"partls -R {path}", 2)])
+    for count in 10000, 100000:
+        run(f"mkdir files{count}; cd files{count}; seq {200 * count} | split -l 200 -a 6")
+        run(f"tar -cf {count}.tar files{count}; zip -qr0 {count}.zip files{count}; zip -qr {count}z.zip files{count}")
+        for label, name in ("tar", f"{count}.tar"), ("stored zip", f"{count}.zip"), ("deflated zip", f"{count}z.zip"):
+            entries = [("partls", f"partls {name}"), ("partls -R", f"partls -R {name}", 2)]
+            race(f"A {label} of {count:,} files", entries, rounds=5)
+        print(f"  the folder itself: {seconds(f'partls -R files{count}'):.3f} s")
+
+
+def before():
+    """This build against the one whose tools are in the folder BEFORE."""
+    if not BEFORE:
+        return
+    data, image = gibibyte(), make("before.ppm", "bytecost-sample plaid --width 4000 --height 3000")
+    rows = make("before.tsv", f"winent -w 4K {data}")
+    commands = [f"{tool} {data}" for tool in ("winent", "fp16split", "winclass", "deflratio -e", "partls")]
+    commands += [f"{tool} --length 8M {data}" for tool in ("deflratio", "becost -b fast")]
+    commands += [f"medpred {image}", f"tilestream {image}", f"pickmin -k entropy {rows}", f"entplot {rows}"]
+    photos = f"{shlex.quote(CORPUS)}/images/photo-*.png"
+    for command in commands:
+        race(command, [("the earlier build", earlier(command)), ("this one", command)], rounds=7)
+    run(f"{earlier('tilepack')} -p maximum {photos} >old.tpk; tilepack -p maximum {photos} >new.tpk")
+    entries = [("the earlier build", earlier("tilepack -d old.tpk")), ("this one", "tilepack -d new.tpk", 0.67)]
+    race("Decoding the corpus's photographs", entries)
+    print(f"  their size: {os.path.getsize('new.tpk') / os.path.getsize('old.tpk'):.4f}x")
+
+
+SECTIONS = levers, report, compressors, coverage, weightpack, leaves, flat, before
