@@ -150,8 +150,11 @@ demo: all
 check: all $(UNITS)
 	@sh tests/support/run.sh $(BUILD) $(TESTS)
 
+# The tests of scripts, Makefiles and the manual add little under the sanitizers, and take long.
+TESTS_OF_C = $(filter-out $(patsubst %,tests/%.bats,bytecost cluster examples make manual packaging regress),$(wildcard tests/*.bats))
+
 sanitize: | libraries
-	$(MAKE) BUILD=$(BUILD)/sanitize CFLAGS='-O1 -g $(SANITIZE)' check
+	$(MAKE) BUILD=$(BUILD)/sanitize CFLAGS='-O1 -g $(SANITIZE)' check TESTS='$(or $(TESTS),$(TESTS_OF_C))'
 
 threads: | libraries
 	$(MAKE) BUILD=$(BUILD)/threads CFLAGS='-O1 -g -fsanitize=thread' check TESTS=tests/threads.bats

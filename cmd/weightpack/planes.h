@@ -33,13 +33,14 @@ KERNEL_BODY uint8_t *plane_put(uint8_t *restrict out, uint8_t *restrict values, 
                                unsigned bits)
 {
     size_t size = plane_size(count, bits);
+    unsigned places = 8 / bits;
 
 #pragma omp simd
     for (size_t i = 0; i < size; i++) {
         uint8_t byte = 0;
 
 #pragma GCC unroll 8
-        for (unsigned place = 0; place < 8 / bits; place++)
+        for (unsigned place = 0; place < places; place++)
             byte |= (uint8_t)((values[place * size + i] & ((1u << bits) - 1)) << place * bits);
         out[i] = byte;
     }
@@ -70,9 +71,10 @@ KERNEL_BODY void plane_get(const uint8_t *restrict in, uint8_t *restrict values,
     /* A word at a time, as compilers do not make vectors of the loop over bytes. */
     if (count == GROUP) {
         uint64_t mask = ((1u << bits) - 1) * EACH_BYTE;
+        unsigned places = 8 / bits;
 
 #pragma GCC unroll 8
-        for (unsigned place = 0; place < 8 / bits; place++, values += size)
+        for (unsigned place = 0; place < places; place++, values += size)
 #pragma omp simd
             for (size_t i = 0; i < size / 8; i++)
                 store_le(values + 8 * i, 8,

@@ -3,6 +3,7 @@
 /^ok / { if (/ # skip/) skipped++; else passed++ }
 END {
     failed = planned - passed - skipped
-    printf "%d passed, %d failed%s\n", passed, failed, skipped ? ", " skipped " skipped" : ""
+    if (skipped) print skipped " skipped"
+    printf "%d passed, %d failed\n", passed, failed
     exit failed || !passed
 }

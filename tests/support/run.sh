@@ -16,5 +16,8 @@ export BYTECOST_BUILD
 export ASAN_OPTIONS=exitcode=99 UBSAN_OPTIONS=exitcode=99:print_stacktrace=1 TSAN_OPTIONS=exitcode=99
 unset MAKEFLAGS MFLAGS MAKELEVEL
 
+# The tests start Python thousands of times, and a version manager's shim is slower than Python itself.
+PATH=$(python3 -c 'import os, sys; print(os.path.dirname(sys.executable))'):$PATH
+
 bats --tap --print-output-on-failure "$@" </dev/null | tee "$BYTECOST_BUILD/tests.tap"
 awk -f tests/support/count.awk "$BYTECOST_BUILD/tests.tap"
