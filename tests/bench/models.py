@@ -124,6 +124,18 @@ def coverage():
         print(f"  {label:40} {sum(map(float.__le__, misses, errors)):4}, +/- {statistics.mean(errors):.2f} points")
 
 
+def classes():
+    """What winclass makes of tensors, with the windows one byte out of step, and of other data."""
+    for label, paths in ("hub.tsv", [row["path"] for row in hub()]), ("MORE_MODELS", MORE):
+        if paths:
+            print(f"\nClasses of the tensors of {label}")
+            run(f"{shlex.quote(HERE)}/confusion.sh 1 {shlex.join(paths)} | tabfmt")
+    if shutil.which("apt-get"):
+        print("\nWindows of each class, in data that is not weights")
+        run(f"{shlex.quote(HERE)}/not_weights.sh others")
+        run("cd others; winclass -w 16K * | sumby -g name,class | tabfmt --pivot name,class,rows")
+
+
 def weightpack():
     print("\nSizes in percent: weightpack, ZipNN, pcodec, zstd -3; and weightpack against the better of the first two")
     ratios = []
@@ -218,4 +230,4 @@ def before():
     print(f"  their size: {os.path.getsize('new.tpk') / os.path.getsize('old.tpk'):.4f}x")
 
 
-SECTIONS = levers, report, compressors, coverage, weightpack, leaves, flat, before
+SECTIONS = levers, report, compressors, coverage, classes, weightpack, leaves, flat, before
