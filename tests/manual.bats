@@ -25,7 +25,7 @@ examples_in() {
 run_examples() {
     local count=0 example
     artifact 260K >model.bin
-    containers sample_model >model.safetensors
+    containers sample_model | tee gpt2.safetensors >model.safetensors
     containers sample_zip >model.zip
     checkpoint training zip 2 >old.pt
     checkpoint views zip 2 >new.pt
@@ -95,10 +95,19 @@ example_of() {
     same "$(ls -d ./*.out)" "$(cd man/examples && for file in *.mk; do echo "./${file%.mk}.out"; done)"
 }
 
-@test "the README shows the report and the plot that the tools give" {
+# GPT-2 is too large for the tests, so a small model stands in, and the figures are left out.
+@test "the README's report has the headings and columns that bytecost gives" {
+    layout() {
+        grep -E '^(Wh|  (part|type|lever  *detail|Levers) )' | sed 's/ leave .*//' | tr -s ' '
+    }
+    weights transformer >model.safetensors
+    bytecost model.safetensors | layout >printed
+    same "$(wc -l <printed)" 6
+    sed -n '/^\$ bytecost gpt2/,/^```/p' "$ROOT/README.md" | layout | diff - printed
+}
+
+@test "the README shows the plot that the tools give" {
     bytecost-sample artifact >model.bin
-    sed -n '/^\$ bytecost model.bin/,/^```/p' "$ROOT/README.md" | sed '1d;$d' |
-        cmp - <(LC_ALL=C.UTF-8 COLUMNS=80 bytecost model.bin)
     winclass -w 16K model.bin | entplot -g class --svg | cmp - "$ROOT/man/classes.svg"
 }
 

@@ -188,8 +188,9 @@ static bool read_plain(const char *text, struct number *number)
     }
     if (*text || !length)
         return false;
-    *number = (struct number){(double)digits / (double)scale, digits / scale, digits % scale == 0,
-                              point < 0 ? 0 : length - point};
+    *number = point < 0 ? number_of_size(digits)
+                        : (struct number){(double)digits / (double)scale, digits / scale,
+                                          digits % scale == 0, length - point};
     return true;
 }
 

@@ -214,5 +214,5 @@ double sample_scale(const struct sample *sample, size_t stream, int stage, const
 
 bool sample_is_enough(struct total total, uint64_t bytes)
 {
-    return total.error <= 0.002 * (double)bytes;
+    return total.error <= 0.003 * (double)bytes;
 }

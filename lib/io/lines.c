@@ -8,7 +8,7 @@
 
 #define TOO_LONG "has a line longer than the limit of %d bytes"
 
-enum { BLOCK = 64 << 10, REPLACEMENT = 0xfffd };
+enum { BLOCK = 64 << 10, RUN = 512, REPLACEMENT = 0xfffd };
 
 bool lines_open(struct lines *lines, struct source *source)
 {
@@ -57,13 +57,18 @@ static bool append_utf16(struct lines *lines, int32_t unit)
     return bytes;
 }
 
-/* Appends a byte, and with it all that follow up to the next line end or NUL in the block. */
+/* Appends a byte, and with it up to RUN more that come before a line end or a NUL. */
 static bool append_utf8(struct lines *lines, uint8_t first, struct buffer *text)
 {
-    struct span *ahead = &lines->reader.ahead, run = {ahead->bytes, 0};
+    static const char stops[] = {'\n', '\r', '\0'};
+    struct span *ahead = &lines->reader.ahead, run = {ahead->bytes, MIN(ahead->size, RUN)};
 
-    while (run.size < ahead->size && (run.bytes[run.size] > '\r' || run.bytes[run.size] == '\t'))
-        run.size++;
+    for (size_t i = 0; i < LENGTH(stops); i++) {
+        const uint8_t *stop = memchr(run.bytes, stops[i], run.size);
+
+        if (stop)
+            run.size = (size_t)(stop - run.bytes);
+    }
     span_skip(ahead, run.size);
     return buffer_append(text, &first, 1) && buffer_append(text, run.bytes, run.size);
 }

@@ -105,6 +105,7 @@ static bool name_columns(struct table *table)
     table->columns = (struct strings){.items = strings_copy(&table->cells), .count = count};
     table->row = (struct strings){.items = allocate(count, sizeof(char *)), .count = count};
     table->places = allocate(count, sizeof *table->places);
+    table->numbered = !header_has_no_numbers(&table->cells);
     for (int i = 0; i < (int)count; i++) {
         const char *name = table->cells.items[i];
         size_t known = table->names.count;
@@ -204,7 +205,7 @@ void table_close(struct table *table)
     free(table->places);
 }
 
-/* Whether the cells are the header of some other run: they have the names needed, and no figure. */
+/* Whether cells without a number are the header of some other run: they have the names needed. */
 static bool is_other_header(const struct table *table)
 {
     const struct strings *cells = &table->cells;
@@ -213,7 +214,7 @@ static bool is_other_header(const struct table *table)
         if (strings_find(cells, table->needed->items[i]) < 0)
             return false;
     return (table->needed->count || cells->count != table->columns.count) &&
-           strings_find(cells, "NA") < 0 && header_has_no_numbers(cells);
+           strings_find(cells, "NA") < 0;
 }
 
 /* Sets `found` unless the record is a header, a comment, or nothing but layout. */
@@ -229,7 +230,8 @@ static bool take_record(struct table *table, bool *found)
     bool fits = table->cells.count == table->columns.count;
     if ((comment || layout) && !fits)
         return true;
-    if (repeats_header(table) || is_other_header(table))
+    if (header_has_no_numbers(&table->cells) ? repeats_header(table) || is_other_header(table)
+                                             : table->numbered && repeats_header(table))
         return take_header(table);
     if (!fits)
         return fail("line %" PRIu64 " has %zu cells, but the header has %zu", table->line,

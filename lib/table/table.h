@@ -22,6 +22,7 @@ struct table {
     size_t ahead_used;
     uint64_t lines_used;
     enum dialect dialect;
+    bool numbered; /* some column has a number for its name */
     struct buffer record, scratch;
     struct strings cells; /* in the order of the latest header */
     size_t *places;       /* of each column in `cells` */

@@ -94,9 +94,9 @@ def codecs():
     examples = shlex.quote(os.path.join(HERE, "..", "..", "man", "examples"))
     run(f"cc -O2 -o jxl {shlex.quote(HERE)}/jxl.c -I{prefix}/include -L{prefix}/lib -Wl,-rpath,{prefix}/lib -ljxl")
     run(f"cp {examples}/codecs.tsv .; printf 'libjxl\\t%s -e\\t%s -d\\n' \"$PWD/jxl\" \"$PWD/jxl\" >>codecs.tsv")
-    run("printf 'balanced\\ttilepack -j 1\\ttilepack -d\\n' >>codecs.tsv; printf '\\nlibjxl '; ./jxl -V")
-    run(f"MAKEFLAGS= make -f {examples}/backends.mk codecs IMAGES={shlex.quote(FOLDER)} CODECS=codecs.tsv BASELINE=cwebp"
-        " ONLY=libjxl,tilepack,balanced; tabfmt backends.out/summary.tsv")
+    run("printf 'tilepack-balanced\\ttilepack -j 1\\ttilepack -d\\n' >>codecs.tsv; printf '\\nlibjxl '; ./jxl -V")
+    run(f"MAKEFLAGS= MAKELEVEL= make -f {examples}/backends.mk codecs IMAGES={shlex.quote(FOLDER)} CODECS=codecs.tsv BASELINE=cwebp"
+        " ONLY=libjxl,tilepack,tilepack-balanced REPEAT=3 && tabfmt backends.out/summary.tsv")
 
 
 def ideas():

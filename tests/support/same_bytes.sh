@@ -1,13 +1,16 @@
 #!/bin/sh
-# Checks that several builds, and the first with its portable kernels, write the same .tpk files.
+# Checks that several builds, and the first with its portable kernels, pack the same bytes.
 # usage: same_bytes.sh BUILD BUILD ...
 set -eu
 
 # digest BUILD
 digest() {
-    for profile in balanced maximum; do
-        "$1/bin/tilepack" -p $profile "$pictures"
-    done | sha256sum
+    {
+        for profile in balanced maximum; do
+            "$1/bin/tilepack" -p $profile "$pictures"
+        done
+        "$1/bin/bytecost-sample" artifact | "$1/bin/weightpack"
+    } | sha256sum
 }
 
 pictures=$1/pictures.pnm
@@ -22,6 +25,6 @@ pictures=$1/pictures.pnm
 expected=$(BYTECOST_CPU=portable && export BYTECOST_CPU && digest "$1")
 [ "$expected" != "$(sha256sum </dev/null)" ]
 for build; do
-    [ "$(digest "$build")" = "$expected" ] || { echo "$build writes other .tpk files" >&2; exit 1; }
+    [ "$(digest "$build")" = "$expected" ] || { echo "$build packs other bytes" >&2; exit 1; }
 done
-echo "$# builds and the portable kernels write the same .tpk files."
+echo "$# builds and the portable kernels write the same .tpk and .wpk files."
