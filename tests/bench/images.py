@@ -14,8 +14,8 @@ FOLDER = os.environ.get("IMAGES") or (CORPUS and os.path.join(CORPUS, "images"))
 FOLDER = FOLDER and os.path.abspath(FOLDER)
 
 # In the order of lib/mix/ablation.h.
-IDEAS = ["nothing", "the run layer", "tallies of colours", "matches", "the grid", "values seen", "the colour transform"]
-IDEAS += ["the linear predictor", "the blend", "neighbouring errors", "earlier channels"]
+IDEAS = ["nothing", "run mode", "colour statistics", "the match model", "the tile grid", "the palette", "subtract green"]
+IDEAS += ["least squares", "the predictor blend", "error contexts", "cross-channel contexts"]
 GENERAL = "zstd-19,zstd-22-ldm,brotli-11,xz-6,xz-9e"
 ONE_CORE = f"taskset -c {min(os.sched_getaffinity(0))} " if shutil.which("taskset") else ""
 
@@ -110,4 +110,4 @@ def ideas():
         decoding.append(each(classes, f"env LEFT_OUT={number} ablation -d @.mix{number} | cmp - @.pnm"))
         run(decoding[-1])
         show(idea, by_class(classes, sizes(classes, f"mix{number}"), sizes(classes, "mix0")))
-    race("Decoding on one core", [("with all", decoding[0]), ("without the run layer", decoding[1])], rounds=3)
+    race("Decoding on one core", [("with all", decoding[0]), ("without run mode", decoding[1])], rounds=3)

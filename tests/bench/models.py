@@ -157,19 +157,25 @@ def weightpack():
     tuned = model("sst-2")
     update = size(f"weightpack --base {model('distilbert')} {tuned}") / os.path.getsize(tuned)
     print(f"  the fine-tune against its base {100 * update:.2f}%, {verdict(100 * update, 55, '%')}")
+
+
+def packing():
     for word in "SmolLM2", "distilbert":
         weightpack_speed(word, model(word))
+    for path in MORE:
+        if not path.endswith(".safetensors"):
+            weightpack_speed(os.path.basename(path), shlex.quote(path), with_zipnn=False)
 
 
-def weightpack_speed(word, path):
+def weightpack_speed(word, path, with_zipnn=True):
     run(f"weightpack {path} >model.wpk; zstd -3 <{path} >model.zst")
-    packing = [("zstd -3, one thread", f"zstd -3 --single-thread <{path}"), ("zstd -3 -T2", f"zstd -3 -T2 <{path}")]
-    packing += [(f"weightpack -j {n}", f"weightpack -j {n} {path}", 1) for n in (1, 2)]
-    race(f"Packing {word}", packing)
+    entries = [("zstd -3, one thread", f"zstd -3 --single-thread <{path}"), ("zstd -3 -T2", f"zstd -3 -T2 <{path}")]
+    entries += [(f"weightpack -j {n}", f"weightpack -j {n} {path}", 1) for n in (1, 2)]
+    race(f"Packing {word}", entries)
     unpacking = [(f"weightpack -d -j {n}", f"weightpack -d -j {n} model.wpk", 0.7) for n in (1, 2)]
     race(f"Unpacking {word}", [("zstd -d", "zstd -dc model.zst"), *unpacking], rounds=21)
     zipnn = os.environ.get("ZIPNN_PYTHON") or python_with("zipnn")
-    for threads in (1, 2) if zipnn else ():
+    for threads in (1, 2) if zipnn and with_zipnn else ():
         _, pack, unpack = output(f"{zipnn} -B {PEERS} zipnn {path} {threads}").split()
         print(f"  ZipNN in memory, {threads} threads: packs in {float(pack):.3f} s, unpacks in {float(unpack):.3f} s")
 
@@ -207,7 +213,9 @@ def leaves():
         run(f"mkdir files{count}; cd files{count}; seq {200 * count} | split -l 200 -a 6")
         run(f"tar -cf {count}.tar files{count}; zip -qr0 {count}.zip files{count}; zip -qr {count}z.zip files{count}")
         for label, name in ("tar", f"{count}.tar"), ("stored zip", f"{count}.zip"), ("deflated zip", f"{count}z.zip"):
-            entries = [("partls", f"partls {name}"), ("partls -R", f"partls -R {name}", 2)]
+            # Only -R inflates the start of each member, so a deflated zip has no limit.
+            limit = () if "deflated" in label else (2,)
+            entries = [("partls", f"partls {name}"), ("partls -R", f"partls -R {name}", *limit)]
             race(f"A {label} of {count:,} files", entries, rounds=5)
         print(f"  the folder itself: {seconds(f'partls -R files{count}'):.3f} s")
 
@@ -230,4 +238,4 @@ def before():
     print(f"  their size: {os.path.getsize('new.tpk') / os.path.getsize('old.tpk'):.4f}x")
 
 
-SECTIONS = levers, report, compressors, coverage, classes, weightpack, leaves, flat, before
+SECTIONS = levers, report, compressors, coverage, classes, weightpack, packing, leaves, flat, before
