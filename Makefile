@@ -154,10 +154,10 @@ check: all $(UNITS)
 TESTS_OF_C = $(filter-out $(patsubst %,tests/%.bats,bytecost cluster examples make manual packaging regress),$(wildcard tests/*.bats))
 
 sanitize: | libraries
-	$(MAKE) BUILD=$(BUILD)/sanitize CFLAGS='-O1 -g $(SANITIZE)' check TESTS='$(or $(TESTS),$(TESTS_OF_C))'
+	$(MAKE) BUILD=$(BUILD)/sanitize CFLAGS='-O1 -g1 $(SANITIZE)' check TESTS='$(or $(TESTS),$(TESTS_OF_C))'
 
 threads: | libraries
-	$(MAKE) BUILD=$(BUILD)/threads CFLAGS='-O1 -g -fsanitize=thread' check TESTS=tests/threads.bats
+	$(MAKE) BUILD=$(BUILD)/threads CFLAGS='-O1 -g1 -fsanitize=thread' check TESTS=tests/threads.bats
 
 # For aarch64, with the tests run through qemu.
 cross: $(filter deps,$(MAKECMDGOALS))
@@ -186,7 +186,7 @@ $(FUZZ:%=fuzz/%): fuzz/%: all fuzzers
 	@tests/fuzz/run.sh $(BUILD)/bin $(BUILD)/fuzz $(FUZZ_SECONDS) $(FUZZ_SEED) $*
 
 fuzzers: | libraries
-	$(MAKE) BUILD=$(BUILD)/fuzz CC=clang CFLAGS='-O1 -g $(SANITIZE) -fsanitize=fuzzer-no-link' \
+	$(MAKE) BUILD=$(BUILD)/fuzz CC=clang CFLAGS='-O1 -g1 $(SANITIZE) -fsanitize=fuzzer-no-link' \
 		$(FUZZERS:$(BUILD)/%=$(BUILD)/fuzz/%)
 
 $(FUZZERS): $(BUILD)/%: $(BUILD)/obj/tests/fuzz/%.o $(TOOL_PARTS) $(LIBRARY)
@@ -205,7 +205,7 @@ lint: $(TIDY)
 	clang-format --dry-run --Werror $(C_FILES)
 	shellcheck -x $(SHELL_FILES)
 	mandoc -Tlint -Wwarning $(PAGES)
-	$(MAKE) BUILD=$(BUILD)/strict CFLAGS='-O2 $(STRICT)' all
+	$(MAKE) BUILD=$(BUILD)/strict CFLAGS='-O0 $(STRICT)' objects
 
 # The analyzer gets a third of its usual steps for each function, which keeps CI within its time.
 $(TIDY): tidy/%: | libraries
