@@ -9,7 +9,7 @@ libraries='zlib1g-dev libzstd-dev libbrotli-dev liblzma-dev libpng-dev libjansso
 pkg-config --exists libcurl 2>/dev/null || libraries="$libraries libcurl4-openssl-dev"
 packages="gcc libc6-dev make pkg-config $libraries"
 testing='bats python3 zstd brotli xz-utils ent openssl zip git miller datamash sqlite3 parallel'
-testing="$testing openssh-client libwrap0 rsync busybox chromium netpbm"
+testing="$testing openssh-client libwrap0 rsync busybox chromium netpbm webp libjxl-tools"
 for goal; do
     case $goal in
     lint) packages="$packages clang-format clang-tidy shellcheck mandoc zsh fish python3-venv libjxl-dev" ;;

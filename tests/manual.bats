@@ -89,10 +89,22 @@ example_of() {
     mkdir folder
     bytecost-sample poster --width 20 --height 20 >folder/a.ppm
     containers onnx | tee released.onnx >built.onnx
-    sed -n 's/HOSTS=[^ ]*/HOSTS=:/; /^make .*-f man/p' "$ROOT/README.md" >commands
+    sed -n 's/HOSTS=[^ ]*/HOSTS=:/; /CODECS=/d; /^make .*-f man/p' "$ROOT/README.md" >commands
     same "$(wc -l <commands)" 5
     HOME=$PWD bash -e commands </dev/null >out
     same "$(ls -d ./*.out)" "$(cd man/examples && for file in *.mk; do echo "./${file%.mk}.out"; done)"
+}
+
+@test "the README's command compares the image codecs" {
+    need cwebp
+    need cjxl
+    if is_slow; then skip 'this tests no C'; fi
+    ln -s "$ROOT/man" man
+    mkdir folder
+    bytecost-sample poster --width 20 --height 20 >folder/poster-a.ppm
+    grep '^make .*CODECS=' "$ROOT/README.md" | bash -e >out
+    pick backend,roundtrip <backends.out/images.tsv | sort | diff - <(printf '%s ok\n' cjxl cwebp tilepack)
+    tabfmt --tsv --where backend=cwebp --where class=poster backends.out/summary.tsv | gives against 1.000
 }
 
 # GPT-2 is too large for the tests, so a small model stands in, and the figures are left out.

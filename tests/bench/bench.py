@@ -148,7 +148,7 @@ def partls():
     run(f"{maker} hollow_tar huge.tar PAX {10 << 30}")
     entries = [("partls --version", "partls -V"), ("zip of 10 GiB", "partls huge.zip"), ("tar of 10 GiB", "partls huge.tar")]
     for count in 70000, 700000:
-        entries.append((f"zip of {count:,} members", "partls " + make(f"many{count}.zip", f"{maker} many_zip {count}")))
+        entries.append((f"zip of {count:,} members", "partls 2>/dev/null " + make(f"many{count}.zip", f"{maker} many_zip {count}")))
     race("Listing containers", entries + [("  the same by unzip -l", installed("unzip", "unzip -l many700000.zip"))])
     if shutil.which(GNU_TIME):
         print("\nPeak memory in MiB")

@@ -93,20 +93,24 @@ def compressors():
     entries = [
         ("becost -e -b fast", f"becost -e -b fast {data} >fast.tsv"),
         ("becost -b fast", f"becost -b fast {data} >exact.tsv"),
-        ("becost -e", f"becost -e {data} >study.tsv"),
-        ("becost, every 64th 4 MiB", f"becost --sum -r {slices(data)} >slices.tsv"),
+        ("becost -e", f"becost -e {data}"),
     ]
     race("Every backend, on real models", entries, rounds=1)
-    for name, truth in ("fast", "exact"), ("study", "slices"):
-        ratios = {row["backend"]: float(row["ratio_pct"]) for row in table(f"cat {truth}.tsv")}
-        misses = [
-            (row["backend"], float(row["ratio_pct"]) - ratios[row["backend"]]) for row in table(f"cat {name}.tsv")
-        ]
-        print(f"  {name}, in points from {truth}:", *(f"{backend} {miss:+.2f}" for backend, miss in misses))
+    show_misses("cat fast.tsv", "cat exact.tsv")
 
 
-def slices(data):
-    return make("slices", f"winent -w 4M {data} | awk 'NR == 1 || NR % 64 == 33'")
+def show_misses(estimate, exact):
+    ratios = {row["backend"]: float(row["ratio_pct"]) for row in table(exact)}
+    misses = [(row["backend"], float(row["ratio_pct"]) - ratios[row["backend"]]) for row in table(estimate)]
+    print("  the estimate, in points from exact:", *(f"{backend} {miss:+.2f}" for backend, miss in misses))
+
+
+def study():
+    """All backends would take over an hour on the whole, so they get 16 MiB of each model."""
+    paths = " ".join(model(word) for word in ("SmolLM2", "whisper", "resnet", "distilbert", "t5"))
+    data = make("slices.bin", f"for path in {paths}; do dd if=$path bs=16M skip=3 count=1 status=none; done")
+    print(f"\nEvery backend on 80 MiB of real models takes {seconds(f'becost {data} >exact.tsv'):.0f} s")
+    show_misses(f"becost -e {data}", "cat exact.tsv")
 
 
 def coverage():
@@ -238,4 +242,4 @@ def before():
     print(f"  their size: {os.path.getsize('new.tpk') / os.path.getsize('old.tpk'):.4f}x")
 
 
-SECTIONS = levers, report, compressors, coverage, classes, weightpack, packing, leaves, flat, before
+SECTIONS = levers, report, compressors, study, coverage, classes, weightpack, packing, leaves, flat, before
