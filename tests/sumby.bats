@@ -51,6 +51,11 @@ parts() {
     fails 2 "two columns 'bytes'" sumby -g bytes -c bytes < <(parts)
 }
 
+@test "a count with a point before three digits is refused, and a time is not" {
+    fails 1 "line 2, column bytes: '22.000' could be thousands" sumby < <(tsv 'part bytes' 'a 22.000')
+    tsv 'part enc_ms' 'a 22.000' 'b 1.500' | sumby | gives enc_ms 23.500
+}
+
 @test "memory is for the groups only" {
     need_plain_build
     awk 'BEGIN { print "part\tbytes"; for (i = 0; i < 1000000; i++) print "layers." i ".a-long-name-of-a-tensor\t3" }' |

@@ -1,6 +1,7 @@
 #include "totals.h"
 
 #include <inttypes.h>
+#include <string.h>
 #include <strings.h>
 
 #include "base/error.h"
@@ -68,6 +69,20 @@ static bool plan(struct totals *totals, const struct table *table)
     return true;
 }
 
+/* Nobody means 4.096 bytes, but a spreadsheet may write 4096 so. */
+static bool read_cell(const struct table *table, const struct measured *measured,
+                      struct number *cell)
+{
+    if (!table_number(table, measured->place, cell))
+        return false;
+    for (char *const *name = size_columns; cell->decimals == 3 && *name; name++)
+        if (strcasecmp(*name, measured->column) == 0 && !strstr(*name, "_ms"))
+            return fail("line %" PRIu64 ", column %s: '%s' could be thousands or a fraction; "
+                        "write it without the '.'",
+                        table->line, measured->column, table->row.items[measured->place]);
+    return true;
+}
+
 static bool add_row(struct totals *totals, struct table *table, int part)
 {
     size_t group;
@@ -81,7 +96,7 @@ static bool add_row(struct totals *totals, struct table *table, int part)
         const struct measured *measured = totals_measured(totals, i);
         struct number cell = number_of_size(1);
 
-        if (measured->column && !table_number(table, measured->place, &cell))
+        if (measured->column && !read_cell(table, measured, &cell))
             return false;
         struct figure figure = figure_of_cell(measured->kind, cell);
         if (!figure_merge(measured->kind, &totals_of(totals, group)[i], &figure))
