@@ -21,13 +21,18 @@ static double loss_of_one(const struct stratum *stratum)
                              : variance * UNMEASURED_BIAS * UNMEASURED_BIAS;
 }
 
-/* However small a stream is, it keeps a piece. */
+/* However small a stream is, it keeps a piece. So does a stratum, while such pieces are few: it may
+ * yet grow large, and its cut never rises again. */
 static void evict(struct sample *sample)
 {
-    struct drawn *worst = NULL;
+    struct drawn *worst = NULL, *end = sample->drawn + sample->count;
+    size_t lone = 0;
 
-    for (struct drawn *one = sample->drawn; one < sample->drawn + sample->count; one++)
-        if (one->stratum && sample->kept[one->piece.stream] > 1 &&
+    for (const struct drawn *one = sample->drawn; one < end; one++)
+        lone += one->stratum && one->stratum->kept == 1;
+    size_t least = lone < sample->capacity / 8;
+    for (struct drawn *one = sample->drawn; one < end; one++)
+        if (one->stratum && one->stratum->kept > least && sample->kept[one->piece.stream] > 1 &&
             (!worst || (one->stratum == worst->stratum
                             ? one->lot > worst->lot
                             : loss_of_one(one->stratum) < loss_of_one(worst->stratum))))

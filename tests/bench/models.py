@@ -33,10 +33,14 @@ def model(word):
     return next(row["path"] for row in hub() if word in row["model"])
 
 
+def five_models():
+    """GPT-2 and the fine-tune would repeat themselves."""
+    return " ".join(model(word) for word in ("SmolLM2", "whisper", "resnet", "distilbert", "t5-small"))
+
+
 def gibibyte():
-    """A tar of five whole models, 0.96 GiB. GPT-2 and the fine-tune would repeat themselves."""
-    paths = [model(word) for word in ("SmolLM2", "whisper", "resnet", "distilbert", "t5")]
-    return make("models.tar", f"tar -chf - {' '.join(paths)} 2>/dev/null")
+    """A tar of 0.96 GiB."""
+    return make("models.tar", f"tar -chf - {five_models()} 2>/dev/null")
 
 
 def tenfold():
@@ -56,13 +60,12 @@ def size(command):
 def levers():
     data = gibibyte()
     parts, numpy = make("parts.tsv", f"partls -R {data}"), python_with("numpy")
-    files = " ".join(model(word) for word in ("SmolLM2", "whisper", "resnet", "distilbert", "t5"))
     entries = [
         ("wc -l", f"wc -l {data}"),
         ("dupcost", f"dupcost {data}", 4),
         ("quantcost -f f16,bf16", f"quantcost -r {parts} -f f16,bf16", 4),
         ("quantcost", f"quantcost -r {parts}"),
-        ("numpy, all formats", numpy and f"{numpy} -B {PEERS} quantize {files}"),
+        ("numpy, all formats", numpy and f"{numpy} -B {PEERS} quantize {five_models()}"),
     ]
     race("Levers, on real models", entries)
 
@@ -106,10 +109,9 @@ def show_misses(estimate, exact):
 
 
 def study():
-    """All backends would take over an hour on the whole, so they get 16 MiB of each model."""
-    paths = " ".join(model(word) for word in ("SmolLM2", "whisper", "resnet", "distilbert", "t5"))
-    data = make("slices.bin", f"for path in {paths}; do dd if=$path bs=16M skip=3 count=1 status=none; done")
-    print(f"\nEvery backend on 80 MiB of real models takes {seconds(f'becost {data} >exact.tsv'):.0f} s")
+    """All backends would take over an hour on the whole, so they get 8 MiB of each model."""
+    data = make("slices.bin", f"for m in {five_models()}; do dd if=$m bs=8M skip=7 count=1 status=none; done")
+    print(f"\nEvery backend on 40 MiB of real models takes {seconds(f'becost {data} >exact.tsv'):.0f} s")
     show_misses(f"becost -e {data}", "cat exact.tsv")
 
 
