@@ -125,34 +125,32 @@ double values_largest(const struct float_type *type, const uint8_t *bytes, size_
     return largest;
 }
 
-/* A value that is too large stays so. */
+/* As if the exponent had no upper limit. */
 KERNEL_BODY double round_float(double value, struct precision precision)
 {
-    double size = fabs(value), power = double_of(bits_of(size) & UINT64_C(0x7ff) << 52);
+    double power = double_of(bits_of(value) & UINT64_C(0x7ff) << 52);
 
     power = power > precision.least_normal ? power : precision.least_normal;
-    power = power < precision.largest ? power : 0x1p200;
-    double shift = power * (double)(UINT64_C(1) << (52 - precision.mantissa_bits));
-    size = size + shift - shift;
-    return copysign(size, value);
+    double shift = power * (double)(UINT64_C(3) << (51 - precision.mantissa_bits));
+    return double_of(bits_of(value + shift - shift) | (bits_of(value) & UINT64_C(1) << 63));
 }
 
 KERNEL_BODY double round_steps(double value, double largest)
 {
-    return (value / largest * 127 + 0x1.8p52 - 0x1.8p52) / 127 * largest;
+    return (value / largest * 127 + 0x1.8p52 - 0x1.8p52) * (1.0 / 127) * largest;
 }
 
-KERNEL_BODY void round_floats(const double *values, size_t count, struct precision precision,
-                              double *rounded)
+KERNEL_BODY void round_floats(const struct strip *strip, struct precision precision,
+                              const double *values, double *rounded)
 {
 #pragma omp simd
-    for (size_t i = 0; i < count; i++) {
-        double nearest = round_float(values[i], precision);
-
-        rounded[i] = fabs(nearest) <= precision.largest && fabs(values[i]) < 2 * precision.largest
-                         ? nearest
-                         : INFINITY;
-    }
+    for (size_t i = 0; i < strip->count; i++)
+        rounded[i] = round_float(values[i], precision);
+    if (strip->nearby <= precision.largest)
+        return;
+    for (size_t i = 0; i < strip->count; i++)
+        if (!(fabs(rounded[i]) <= precision.largest))
+            rounded[i] = INFINITY;
 }
 
 /* A scale of 0 would give NaN, where any other gives the zeros back. */
@@ -170,7 +168,7 @@ KERNEL_BODY void round_scaled(const struct strip *strip, enum format format, con
 #pragma omp simd
         for (size_t i = 0; i < strip->count; i++)
             rounded[i] =
-                round_float(values[i] / largest * 448, precisions[F8_E4M3]) / 448 * largest;
+                round_float(values[i] / largest * 448, precisions[F8_E4M3]) * (1.0 / 448) * largest;
     } else if (format == I8) {
 #pragma omp simd
         for (size_t i = 0; i < strip->count; i++)
@@ -187,24 +185,37 @@ KERNEL_BODY void round_scaled(const struct strip *strip, enum format format, con
         rounded[i] = (float)rounded[i];
 }
 
+/* The first value of the largest magnitude. As signed integers the bits of the largest positive
+ * float are highest, and as unsigned ones those of the most negative. */
+KERNEL_BODY float block_extreme(const float own[QUANT_BLOCK])
+{
+    uint32_t bits[QUANT_BLOCK], negative = UINT32_C(1) << 31;
+    int32_t positive = 0;
+
+    memcpy(bits, own, sizeof bits);
+    for (int i = 0; i < QUANT_BLOCK; i++) {
+        positive = MAX(positive, (int32_t)bits[i]);
+        negative = MAX(negative, bits[i]);
+    }
+    int32_t depth = (int32_t)(negative & INT32_MAX);
+    if (positive != depth)
+        return float_of_bits(positive > depth ? (uint32_t)positive : negative);
+    for (int i = 0; depth && i < QUANT_BLOCK; i++)
+        if ((int32_t)(bits[i] & INT32_MAX) == depth)
+            return own[i];
+    return 0;
+}
+
 /* As ggml's reference code, in single precision. The scale is stored as an f16. */
 KERNEL_BODY void round_block(enum format format, const double *values, double *rounded)
 {
-    int32_t most = 0, first = QUANT_BLOCK;
     float own[QUANT_BLOCK];
-    int32_t bits[QUANT_BLOCK];
 
 #pragma omp simd
     for (int i = 0; i < QUANT_BLOCK; i++)
         own[i] = (float)values[i];
-    memcpy(bits, own, sizeof bits);
-#pragma omp simd reduction(max : most)
-    for (int i = 0; i < QUANT_BLOCK; i++)
-        most = MAX(most, bits[i] & INT32_MAX);
-#pragma omp simd reduction(min : first)
-    for (int32_t i = 0; i < QUANT_BLOCK; i++)
-        first = MIN(first, (bits[i] & INT32_MAX) == most ? i : QUANT_BLOCK);
-    float step = format == Q8_0 ? fabsf(own[first]) / 127 : (most ? own[first] : 0) / -8;
+    float extreme = block_extreme(own);
+    float step = format == Q8_0 ? fabsf(extreme) / 127 : extreme / -8;
     double stored = fabsf(step) < 65520 ? round_float(step, precisions[F16]) : NAN;
     float inverse = stored != 0 && !isnan(stored) ? 1 / step : 0;
 
@@ -260,16 +271,18 @@ KERNEL_BODY void measure(const struct strip *strip, const bool wanted[FORMATS],
     double values[STRIP], rounded[STRIP], unit = strip->unit;
 
     widen(strip->type, strip->bytes, strip->count, values);
-    if (!strip->finite)
+    if (!isfinite(strip->nearby))
         set_aside_specials(values, strip->count, errors);
 #pragma omp simd
     for (size_t i = 0; i < strip->count; i++)
         errors[KEEP].squares[i] += (values[i] * unit) * (values[i] * unit);
     for (enum format format = F32; format < FORMATS; format++) {
-        if (!wanted[format])
+        /* A value's own type changes nothing. */
+        if (!wanted[format] ||
+            (format <= BF16 && strcmp(formats[format].name, strip->type->name) == 0))
             continue;
         if (formats[format].scaling == UNSCALED)
-            round_floats(values, strip->count, precisions[format], rounded);
+            round_floats(strip, precisions[format], values, rounded);
         else if (formats[format].scaling != BY_BLOCK)
             round_scaled(strip, format, values, rounded);
         else

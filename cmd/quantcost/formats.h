@@ -30,9 +30,9 @@ struct strip {
     const struct float_type *type;
     const uint8_t *bytes;
     size_t count;
-    bool finite;          /* all its values are */
     double unit;          /* a power of two that keeps the squares within range */
     double largest;       /* in the tensor */
+    double nearby;        /* the largest in this strip and those read with it */
     double in_row[STRIP]; /* the largest in each value's row */
 };
 

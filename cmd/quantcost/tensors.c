@@ -201,8 +201,8 @@ static void find_errors(void *context, void *item, void *room)
         return;
     const uint8_t *bytes = scratch->bytes + (task->first - rows.first) * width;
     task->largest = values_largest(tensor->type, bytes, (size_t)task->count);
-    *strip = (struct strip){tensor->type, .finite = isfinite(task->largest),
-                            .unit = unit_of(tensor), .largest = tensor->largest};
+    *strip = (struct strip){tensor->type, .nearby = task->largest, .unit = unit_of(tensor),
+                            .largest = tensor->largest};
     for (enum format format = 0; format < FORMATS; format++)
         if (format == KEEP || tensor->wanted[format])
             scratch->errors[format] = (struct errors){0};
