@@ -14,18 +14,18 @@ KERNEL_BODY uint32_t hash_before(const uint8_t *end)
     return (hash * 0x85ebca6bu + load_le32(end - 4)) * 0xc2b2ae35u + 0x80000000u;
 }
 
-/* Words four bytes apart are neighbours in a vector, so each of the four phases gets a loop. */
+/* Words four bytes apart are neighbours in a vector, so each of the four phases gets its own. */
 KERNEL_BODY bool batch_has_cut(const uint8_t *start, uint32_t threshold)
 {
     uint32_t least = UINT32_MAX;
 
-    for (size_t phase = 0; phase < 4; phase++)
 #pragma omp simd reduction(min : least)
-        for (size_t i = 0; i < BATCH / 4; i++) {
-            uint32_t hash = hash_before(start + phase + 4 * i);
+    for (size_t i = 0; i < BATCH; i += 4) {
+        uint32_t first = MIN(hash_before(start + i), hash_before(start + i + 1));
+        uint32_t second = MIN(hash_before(start + i + 2), hash_before(start + i + 3));
 
-            least = hash < least ? hash : least;
-        }
+        least = MIN(least, MIN(first, second));
+    }
     return least < threshold;
 }
 
