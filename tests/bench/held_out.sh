@@ -3,16 +3,13 @@
 # apt-get, Netpbm, pdftoppm and tmxrasterizer.
 # usage: held_out.sh FOLDER
 set -euo pipefail
+# shellcheck source=tests/bench/debian.sh
+. "$(dirname "$0")/debian.sh"
 
 mkdir -p "$1"
 folder=$(cd "$1" && pwd)
-work=$(mktemp -d)
-trap 'rm -rf "$work"' EXIT
-cd "$work"
-apt-get -qq -o APT::Sandbox::User="$(id -un)" download opencv-doc libjxl-testdata visp-images-data gimp-help-en \
+enter_packages opencv-doc libjxl-testdata visp-images-data gimp-help-en \
     debian-reference-en developers-reference tiled
-for package in *.deb; do dpkg-deb -x "$package" .; done
-cd usr/share
 
 # keep NAME: Netpbm on standard input, as a PNG of the same type.
 keep() {

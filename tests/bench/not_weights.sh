@@ -3,16 +3,13 @@
 # needs apt-get and Netpbm.
 # usage: not_weights.sh FOLDER
 set -euo pipefail
+# shellcheck source=tests/bench/debian.sh
+. "$(dirname "$0")/debian.sh"
 
 mkdir -p "$1"
 folder=$(cd "$1" && pwd)
-work=$(mktemp -d)
-trap 'rm -rf "$work"' EXIT
-cd "$work"
-apt-get -qq -o APT::Sandbox::User="$(id -un)" download debian-reference-{en,ja,zh-cn} fortunes-ru libjxl-testdata \
+enter_packages debian-reference-{en,ja,zh-cn} fortunes-ru libjxl-testdata \
     alsa-utils libsqlite3-0 proj-data fonts-dejavu-core
-for package in *.deb; do dpkg-deb -x "$package" .; done
-cd usr/share
 
 for language in en ja zh-cn; do gunzip <debian-reference/debian-reference.$language.txt.gz >$language; done
 cat games/fortunes/ru/*.u8 >ru
