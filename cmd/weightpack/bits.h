@@ -36,15 +36,21 @@ struct bit_reader {
     size_t position;
 };
 
-static inline uint32_t bits_get(struct bit_reader *reader, unsigned count)
+static inline uint32_t bits_peek(const struct bit_reader *reader)
 {
     size_t at = MIN(reader->position / 8, reader->bytes.size), left = reader->bytes.size - at;
     uint64_t word =
         left >= 8 ? load_le(reader->bytes.bytes + at, 8) : load_le(reader->bytes.bytes + at, left);
 
-    word >>= reader->position % 8;
+    return (uint32_t)(word >> reader->position % 8);
+}
+
+static inline uint32_t bits_get(struct bit_reader *reader, unsigned count)
+{
+    uint32_t bits = bits_peek(reader) & (uint32_t)((UINT64_C(1) << count) - 1);
+
     reader->position += count;
-    return (uint32_t)(word & ((UINT64_C(1) << count) - 1));
+    return bits;
 }
 
 /* Gives the bytes after the last that was read, if that was there. */

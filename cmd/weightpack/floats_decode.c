@@ -3,8 +3,6 @@
 #include "base/varint.h"
 #include "floats.h"
 
-enum { CACHE_LINE = 64 };
-
 struct decoder {
     struct workspace *space;
     const struct block *block;

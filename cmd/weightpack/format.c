@@ -115,12 +115,16 @@ bool payload_read(struct payload *payload, void *bytes, size_t size)
 {
     payload->offset += size;
     for (size_t done = 0, piece; done < size; done += piece, span_skip(&payload->ahead, piece)) {
-        if (!payload->ahead.size && !chunks_next(&payload->chunks, &payload->ahead))
+        uint8_t *place = (uint8_t *)bytes + done;
+        uint8_t *room = size - done >= CHUNK_ROOM ? place : payload->chunks.bytes;
+
+        if (!payload->ahead.size && !chunks_next_into(&payload->chunks, room, &payload->ahead))
             return false;
         if (!payload->ahead.size)
             return DAMAGED("it ends before its last byte");
         piece = MIN(size - done, payload->ahead.size);
-        memcpy((uint8_t *)bytes + done, payload->ahead.bytes, piece);
+        if (payload->ahead.bytes != place)
+            memcpy(place, payload->ahead.bytes, piece);
     }
     return true;
 }

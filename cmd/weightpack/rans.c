@@ -178,6 +178,10 @@ bool rans_decode_bytes(struct rans_decoder *decoder, struct span *coded, uint8_t
 
     if (!rans_open(decoder, coded, count, 1))
         return false;
+    if (decoder->slots[0] >> 20 == SLOTS - 1 && rans_close(decoder)) { /* only one symbol */
+        memset(bytes, (uint8_t)decoder->slots[0], count);
+        return true;
+    }
     for (size_t done = 0; done < count; done += sizeof first)
         rans_decode(decoder, first, bytes + done, MIN(count - done, sizeof first));
     return rans_close(decoder);

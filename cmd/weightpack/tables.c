@@ -4,29 +4,57 @@
 
 enum { LARGEST_ROOT = 255, LONGEST_PREFIX = 8 };
 
-/* What rounding leaves over or short goes to the commonest symbols, one slot at a time. */
+static unsigned sum_capped(const uint16_t slots[SYMBOLS], uint16_t cap)
+{
+    uint16_t sum = 0;
+
+#pragma omp simd reduction(+ : sum)
+    for (size_t i = 0; i < SYMBOLS; i++)
+        sum = (uint16_t)(sum + MIN(slots[i], cap));
+    return sum;
+}
+
+/* As if one slot at a time were taken from the first symbol that has the most. */
+static void remove_excess(uint16_t slots[SYMBOLS])
+{
+    uint16_t cap = 1; /* the lowest that leaves enough */
+
+    for (uint16_t step = SLOTS / 2; step; step /= 2)
+        if (sum_capped(slots, (uint16_t)(cap + step - 1)) < SLOTS)
+            cap = (uint16_t)(cap + step);
+    unsigned excess = sum_capped(slots, cap) - SLOTS;
+    for (size_t i = 0; i < SYMBOLS; i++) {
+        bool gives = slots[i] >= cap && excess;
+
+        slots[i] = (uint16_t)(MIN(slots[i], cap) - gives);
+        excess -= gives;
+    }
+}
+
+/* The commonest symbols make up for the rounding. */
 static bool share_slots(const uint8_t roots[SYMBOLS], uint16_t slots[SYMBOLS])
 {
-    uint64_t total = 0;
-    unsigned sum = 0;
+    uint32_t total = 0, sum = 0;
+    uint16_t most = 0;
 
     for (size_t i = 0; i < SYMBOLS; i++)
-        total += (uint64_t)roots[i] * roots[i];
-    for (size_t i = 0; total && i < SYMBOLS; i++)
-        sum += slots[i] = (uint16_t)MAX(((uint64_t)roots[i] * roots[i] * SLOTS + total / 2) / total,
-                                        roots[i] > 0);
-    while (total && sum != SLOTS) {
-        uint16_t most = 0, *first = slots;
+        total += (uint32_t)roots[i] * roots[i];
+    if (!total)
+        return false;
+    for (size_t i = 0; i < SYMBOLS; i++) {
+        uint32_t share = roots[i] ? ((uint32_t)roots[i] * roots[i] * SLOTS + total / 2) / total : 0;
 
-#pragma omp simd reduction(max : most)
-        for (size_t i = 0; i < SYMBOLS; i++)
-            most = MAX(most, slots[i]);
-        while (*first != most)
-            first++;
-        *first = (uint16_t)(sum < SLOTS ? most + 1 : most - 1);
-        sum = sum < SLOTS ? sum + 1 : sum - 1;
+        sum += slots[i] = (uint16_t)MAX(share, roots[i] > 0);
+        most = MAX(most, slots[i]);
     }
-    return total;
+    if (sum > SLOTS) {
+        remove_excess(slots);
+        return true;
+    }
+    while (*slots != most)
+        slots++;
+    *slots = (uint16_t)(most + SLOTS - sum);
+    return true;
 }
 
 /* An Elias gamma code of the difference from the root before, with its sign in the lowest bit. */
@@ -71,11 +99,11 @@ bool table_read(struct bit_reader *reader, uint16_t slots[SYMBOLS])
         return false;
     size_t first = bits_get(reader, 8), last = bits_get(reader, 8);
     for (size_t i = first; i <= last && root >= 0; i++) {
-        unsigned length = 0;
+        uint32_t code = bits_peek(reader);
+        unsigned length = (unsigned)__builtin_ctz(code | 2u << LONGEST_PREFIX);
+        int number = (int)((1u << length) + (code >> (length + 1)) % (1u << length));
 
-        while (length <= LONGEST_PREFIX && !bits_get(reader, 1))
-            length++;
-        int number = (int)((1u << length) + bits_get(reader, length));
+        reader->position += 2 * length + 1;
         root += number % 2 ? -(number / 2) : number / 2;
         root = root > LARGEST_ROOT ? -1 : root;
         roots[i] = (uint8_t)root;

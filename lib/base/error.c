@@ -37,6 +37,16 @@ void *allocate(size_t count, size_t size)
     return memory;
 }
 
+void *allocate_aligned(size_t size)
+{
+    void *memory;
+
+    if (posix_memalign(&memory, CACHE_LINE, MAX(size, 1)) == 0)
+        return memory;
+    error_set(NO_MEMORY);
+    return NULL;
+}
+
 char *duplicate(const char *text)
 {
     size_t size = strlen(text) + 1;

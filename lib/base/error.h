@@ -28,4 +28,9 @@ bool error_is_memory(void);
 void *allocate(size_t count, size_t size);
 char *duplicate(const char *text);
 
+/* For what read(2) fills: not zeroed, and at the start of a cache line. A large block from malloc
+ * starts 16 bytes into a page, where Zen 3 takes six times as long to copy a file's pages. */
+enum { CACHE_LINE = 64 };
+void *allocate_aligned(size_t size);
+
 #endif

@@ -12,7 +12,7 @@
 #include "base/error.h"
 
 static pthread_once_t detected = PTHREAD_ONCE_INIT;
-static bool avx2, avx512;
+static bool avx2, avx512, avx512_bitalg;
 
 static void detect(void)
 {
@@ -23,8 +23,8 @@ static void detect(void)
 #if X86_KERNELS
     avx2 = __builtin_cpu_supports("avx2") && __builtin_cpu_supports("bmi2");
     avx512 = !(choice && strcmp(choice, "avx2") == 0) && __builtin_cpu_supports("avx512bw") &&
-             __builtin_cpu_supports("avx512vbmi") && __builtin_cpu_supports("avx512vbmi2") &&
-             __builtin_cpu_supports("avx512bitalg") && __builtin_cpu_supports("gfni");
+             __builtin_cpu_supports("avx512vl");
+    avx512_bitalg = avx512 && __builtin_cpu_supports("avx512bitalg") && __builtin_cpu_supports("avx512vbmi") && __builtin_cpu_supports("avx512vbmi2") && __builtin_cpu_supports("gfni");
 #endif
 }
 
@@ -38,6 +38,12 @@ bool machine_has_avx512(void)
 {
     pthread_once(&detected, detect);
     return avx512;
+}
+
+bool machine_has_avx512_bitalg(void)
+{
+    pthread_once(&detected, detect);
+    return avx512_bitalg;
 }
 
 static uint64_t within_rlimit(int resource, uint64_t amount)

@@ -6,7 +6,7 @@
 
 #include "base/error.h"
 
-enum { CACHE_LINE = 64, STACK_SIZE = 1 << 20 };
+enum { STACK_SIZE = 1 << 20 };
 
 struct slot {
     struct slot *next;
@@ -118,9 +118,9 @@ static void *work_until_done(void *argument)
 {
     struct pool *pool = argument;
     const struct work *work = pool->work;
-    void *scratch;
+    void *scratch = allocate_aligned(work->scratch_size);
 
-    if (posix_memalign(&scratch, CACHE_LINE, MAX(work->scratch_size, 1)) != 0)
+    if (!scratch)
         return NULL;
     for (struct slot *slot; (slot = take(pool, scratch));) {
         work->run(work->context, slot->task, scratch);

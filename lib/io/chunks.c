@@ -73,28 +73,23 @@ bool chunks_end(struct chunks *chunks)
 
 static bool get(struct chunks *chunks, uint8_t *bytes, size_t size)
 {
-    return reader_need(chunks->reader, bytes, size, chunks->framing->what);
+    return reader_need_unbuffered(chunks->reader, bytes, size, chunks->framing->what);
 }
 
-static bool get_chunk(struct chunks *chunks)
+static bool get_chunk(struct chunks *chunks, uint8_t room[CHUNK_ROOM])
 {
-    uint8_t field[CHECKSUM_BYTES];
+    uint8_t length[LENGTH_BYTES];
 
-    if (!get(chunks, field, LENGTH_BYTES))
+    if (!get(chunks, length, LENGTH_BYTES))
         return false;
-    add(chunks, field, LENGTH_BYTES);
-    chunks->size = load_le(field, LENGTH_BYTES);
+    add(chunks, length, LENGTH_BYTES);
+    chunks->size = load_le(length, LENGTH_BYTES);
     chunks->ended = chunks->size < FULL;
-    bool in_block = chunks->size + CHECKSUM_BYTES <= chunks->reader->ahead.size;
-    chunks->current = in_block ? chunks->reader->ahead.bytes : chunks->bytes;
-    if (in_block)
-        span_skip(&chunks->reader->ahead, chunks->size);
-    if ((!in_block && !get(chunks, chunks->bytes, chunks->size)) ||
-        !get(chunks, field, CHECKSUM_BYTES))
+    if (!get(chunks, room, chunks->size + CHECKSUM_BYTES))
         return false;
-    add(chunks, chunks->current, chunks->size);
+    add(chunks, room, chunks->size);
     chunks->offset += CHECKSUM_BYTES;
-    return load_le(field, CHECKSUM_BYTES) == chunks->checksum ||
+    return load_le(room + chunks->size, CHECKSUM_BYTES) == chunks->checksum ||
            fail("is damaged: the checksum at byte %" PRIu64 " does not match",
                 chunks->offset - CHECKSUM_BYTES);
 }
@@ -105,16 +100,23 @@ bool chunks_open(struct chunks *chunks, const struct framing *framing, struct sp
     start(chunks, framing, header);
     chunks->reader = reader;
     chunks->waiting = true;
-    return get_chunk(chunks);
+    return get_chunk(chunks, chunks->bytes);
+}
+
+bool chunks_next_into(struct chunks *chunks, uint8_t room[CHUNK_ROOM], struct span *bytes)
+{
+    if (chunks->waiting)
+        memmove(room, chunks->bytes, chunks->size);
+    else if (chunks->ended)
+        chunks->size = 0;
+    else if (!get_chunk(chunks, room))
+        return false;
+    chunks->waiting = false;
+    *bytes = (struct span){room, chunks->size};
+    return true;
 }
 
 bool chunks_next(struct chunks *chunks, struct span *bytes)
 {
-    if (!chunks->waiting && chunks->ended)
-        chunks->size = 0;
-    else if (!chunks->waiting && !get_chunk(chunks))
-        return false;
-    chunks->waiting = false;
-    *bytes = (struct span){chunks->current, chunks->size};
-    return true;
+    return chunks_next_into(chunks, chunks->bytes, bytes);
 }

@@ -10,6 +10,8 @@ struct framing {
     uint32_t (*checksum)(uint32_t before, const uint8_t *bytes, size_t size);
 };
 
+enum { CHUNK_ROOM = UINT16_MAX + 4 }; /* for the longest chunk and its checksum */
+
 struct chunks {
     const struct framing *framing;
     struct reader *reader;
@@ -17,9 +19,8 @@ struct chunks {
     uint64_t offset; /* from the start of the header */
     uint32_t checksum;
     bool ended, waiting;
-    const uint8_t *current; /* the chunk that was read last: in the reader's block, or in `bytes` */
     size_t size;
-    uint8_t bytes[UINT16_MAX];
+    uint8_t bytes[CHUNK_ROOM];
 };
 
 /* To write a file: begin, give the payload to the sink, and end. */
@@ -32,7 +33,10 @@ bool chunks_end(struct chunks *chunks);
 bool chunks_open(struct chunks *chunks, const struct framing *framing, struct span header,
                  struct reader *reader);
 
-/* Gives the next chunk's bytes, and none after the last. They last until the reader is used. */
+/* Gives the next chunk's bytes, and none after the last. They last until the next call. */
 bool chunks_next(struct chunks *chunks, struct span *bytes);
+
+/* The same, with the bytes in the caller's room. */
+bool chunks_next_into(struct chunks *chunks, uint8_t room[CHUNK_ROOM], struct span *bytes);
 
 #endif

@@ -10,7 +10,7 @@
 bool reader_allocate(struct reader *reader, size_t capacity)
 {
     reader->capacity = (size_t)MIN(capacity, reader->end - reader->offset);
-    reader->block = allocate(reader->capacity, 1);
+    reader->block = allocate_aligned(reader->capacity);
     return reader->block;
 }
 
@@ -26,26 +26,31 @@ bool reader_past_end(const struct source *source, uint64_t end)
                 end, source->size);
 }
 
-bool reader_fill(struct reader *reader)
+/* Returns how many bytes it read. */
+static size_t read_on(struct reader *reader, void *bytes, size_t most)
 {
-    size_t size = (size_t)MIN(reader->capacity, reader->end - reader->offset), got;
+    size_t size = (size_t)MIN(most, reader->end - reader->offset), got;
 
-    if (reader->ahead.size)
-        return true;
     if (!size || reader->failed)
-        return false;
-    if (!source_read(reader->source, reader->offset, reader->block, size, &got) ||
+        return 0;
+    if (!source_read(reader->source, reader->offset, bytes, size, &got) ||
         (got < size && reader->exact && !reader_past_end(reader->source, reader->end))) {
         reader->failed = true;
-        return false;
+        return 0;
     }
     reader->offset += got;
     if (got < size)
         reader->end = reader->offset;
     if (!reader->quiet)
         progress_add(got);
-    reader->ahead = (struct span){reader->block, got};
-    return got > 0;
+    return got;
+}
+
+bool reader_fill(struct reader *reader)
+{
+    if (!reader->ahead.size)
+        reader->ahead = (struct span){reader->block, read_on(reader, reader->block, reader->capacity)};
+    return reader->ahead.size;
 }
 
 bool reader_next(struct reader *reader, struct span *span)
@@ -85,11 +90,22 @@ size_t reader_copy(struct reader *reader, void *bytes, size_t size)
     return done;
 }
 
+static bool cut_short(const struct reader *reader, const char *what)
+{
+    return !reader->failed && fail("%s is truncated", what);
+}
+
 bool reader_need(struct reader *reader, void *bytes, size_t size, const char *what)
 {
-    if (reader_copy(reader, bytes, size) == size)
-        return true;
-    return !reader->failed && fail("%s is truncated", what);
+    return reader_copy(reader, bytes, size) == size || cut_short(reader, what);
+}
+
+bool reader_need_unbuffered(struct reader *reader, void *bytes, size_t size, const char *what)
+{
+    size_t done = reader_copy(reader, bytes, MIN(size, reader->ahead.size));
+
+    return done + read_on(reader, (uint8_t *)bytes + done, size - done) == size ||
+           cut_short(reader, what);
 }
 
 bool reader_starts_with(struct reader *reader, const void *bytes, size_t size)

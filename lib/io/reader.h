@@ -53,6 +53,9 @@ static inline int reader_byte(struct reader *reader)
 /* Copies exactly `size` bytes, or fails saying that `what` is truncated. */
 bool reader_need(struct reader *reader, void *bytes, size_t size, const char *what);
 
+/* The same, but what is not yet in the block is read straight to its place, which saves a copy. */
+bool reader_need_unbuffered(struct reader *reader, void *bytes, size_t size, const char *what);
+
 /* Looks no further than the current block. */
 bool reader_starts_with(struct reader *reader, const void *bytes, size_t size);
 

@@ -22,7 +22,6 @@ struct arena {
 /* Each piece starts a cache line, so that the likeliest weights of a row share one. */
 static void *carve(struct arena *arena, size_t count, size_t size)
 {
-    enum { CACHE_LINE = 64 };
     char *piece = arena->block ? arena->block + arena->used : NULL;
 
     arena->used += count * size + CACHE_LINE;

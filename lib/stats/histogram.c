@@ -56,7 +56,7 @@ void histogram_count(struct histogram *lanes, size_t width, struct span bytes)
     void (*kernel)(struct histogram *, size_t, struct span) = histogram_count_portable;
 
 #if X86_KERNELS
-    if (bytes.size >= FEW_FOR_VECTORS * width && machine_has_avx512())
+    if (bytes.size >= FEW_FOR_VECTORS * width && machine_has_avx512_bitalg())
         kernel = histogram_count_avx512;
 #endif
     while (bytes.size) {
