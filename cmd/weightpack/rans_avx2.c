@@ -12,19 +12,20 @@
 
 enum { VECTORS = MOST_STATES / 8 };
 
-/* For each set of states: which of the next words each takes, and which state gives each of the
- * last words. */
-static uint8_t takers[256][8], givers[256][8];
+/* For each set of states: the shuffle that hands them the next words, and which state gives each of
+ * the last words. */
+static _Alignas(32) uint32_t takers[256][8];
+static uint8_t givers[256][8];
 static pthread_once_t tabulated = PTHREAD_ONCE_INIT;
 
 static void tabulate(void)
 {
     for (unsigned set = 0; set < 256; set++)
-        for (unsigned state = 0, rank = 0; state < 8; state++)
-            if (set >> state & 1) {
-                givers[set][8 - (unsigned)__builtin_popcount(set) + rank] = (uint8_t)state;
-                takers[set][state] = (uint8_t)rank++;
-            }
+        for (unsigned state = 0, rank = 0; state < 8; state++) {
+            takers[set][state] = set >> state & 1 ? 0xffff0100 + 0x202 * rank : UINT32_MAX;
+            if (set >> state & 1)
+                givers[set][8 - (unsigned)__builtin_popcount(set) + rank++] = (uint8_t)state;
+        }
 }
 
 VECTOR_BODY __m256i load_bytes(const uint8_t *bytes)
@@ -32,23 +33,10 @@ VECTOR_BODY __m256i load_bytes(const uint8_t *bytes)
     return _mm256_cvtepu8_epi32(_mm_loadl_epi64((const void *)bytes));
 }
 
-VECTOR_BODY __m256i broadcast(const uint32_t *table, size_t place)
-{
-    return _mm256_set1_epi32((int)table[place]);
-}
-
 /* Separate loads, since the gather instruction is slower on many CPUs. */
-#define LOOK_UP(table, places)                                                                     \
-    _mm256_blend_epi32(                                                                            \
-        _mm256_blend_epi32(                                                                        \
-            _mm256_blend_epi32(broadcast(table, (places)[0]), broadcast(table, (places)[1]), 2),   \
-            _mm256_blend_epi32(broadcast(table, (places)[2]), broadcast(table, (places)[3]), 8),   \
-            12),                                                                                   \
-        _mm256_blend_epi32(                                                                        \
-            _mm256_blend_epi32(broadcast(table, (places)[4]), broadcast(table, (places)[5]), 32),  \
-            _mm256_blend_epi32(broadcast(table, (places)[6]), broadcast(table, (places)[7]), 128), \
-            192),                                                                                  \
-        240)
+#define LOOK_UP_FOUR(table, places) \
+    _mm_setr_epi32((int)(table)[(places)[0]], (int)(table)[(places)[1]], (int)(table)[(places)[2]], (int)(table)[(places)[3]])
+#define LOOK_UP(table, places) _mm256_setr_m128i(LOOK_UP_FOUR(table, places), LOOK_UP_FOUR(table, (places) + 4))
 
 VECTOR_BODY unsigned set_of(__m256i mask)
 {
@@ -102,20 +90,24 @@ __attribute__((target("avx2,popcnt"))) uint8_t *rans_encode_avx2(uint32_t *state
     return words;
 }
 
-VECTOR_BODY __m256i decode_eight(__m256i state, __m256i entry, const uint8_t **words)
+VECTOR_BODY __m256i decode_eight(__m256i state, __m256i entry)
 {
     __m256i rest = _mm256_srli_epi32(state, SLOT_BITS);
     __m256i place = _mm256_and_si256(_mm256_srli_epi32(entry, 8), _mm256_set1_epi32(SLOTS - 1));
 
-    state = _mm256_add_epi32(_mm256_mullo_epi32(_mm256_srli_epi32(entry, 20), rest),
+    return _mm256_add_epi32(_mm256_mullo_epi32(_mm256_srli_epi32(entry, 20), rest),
                              _mm256_add_epi32(rest, place));
+}
+
+VECTOR_BODY __m256i refill_eight(__m256i state, const uint8_t **words)
+{
     __m256i empty = _mm256_cmpeq_epi32(_mm256_srli_epi32(state, 16), _mm256_setzero_si256());
     unsigned set = set_of(empty);
-    __m256i taken = _mm256_permutevar8x32_epi32(
-        _mm256_cvtepu16_epi32(_mm_loadu_si128((const void *)*words)), load_bytes(takers[set]));
+    __m256i taken = _mm256_shuffle_epi8(
+        _mm256_broadcastsi128_si256(_mm_loadu_si128((const void *)*words)), _mm256_load_si256((const void *)takers[set]));
 
     *words += (size_t)2 * (unsigned)__builtin_popcount(set);
-    return _mm256_blendv_epi8(state, _mm256_or_si256(_mm256_slli_epi32(state, 16), taken), empty);
+    return _mm256_or_si256(_mm256_sllv_epi32(state, _mm256_and_si256(empty, _mm256_set1_epi32(16))), taken);
 }
 
 VECTOR_BODY void store_symbols(uint8_t *symbols, const __m256i entries[4])
@@ -138,7 +130,10 @@ VECTOR_BODY void store_places(uint32_t *places, __m256i state, const uint8_t *ta
                                         _mm256_slli_epi32(load_bytes(tables), SLOT_BITS)));
 }
 
-/* The places of the next round's slots are found as soon as they can be. */
+/* A vector is refilled a few steps after it is decoded, so that neither waits for the other. The
+ * places of the next round's slots are found as soon as they can be. */
+enum { LAG = 3 };
+
 __attribute__((target("avx2,popcnt"))) size_t rans_decode_avx2(struct rans_decoder *decoder,
                                                                const uint8_t *tables,
                                                                uint8_t *symbols, size_t count)
@@ -159,13 +154,19 @@ __attribute__((target("avx2,popcnt"))) size_t rans_decode_avx2(struct rans_decod
             tables + (done + (size_t)2 * MOST_STATES <= count ? done + MOST_STATES : 0);
 
         __asm__("" : "+m"(places)); /* to load them back is quicker than to extract them */
-#pragma GCC unroll 8
-        for (size_t i = 0; i < VECTORS; i++) {
-            entries[i % 4] = LOOK_UP(slots, places + 8 * i);
-            states[i] = decode_eight(states[i], entries[i % 4], &words);
-            store_places(places + 8 * i, states[i], next + 8 * i);
-            if (i % 4 == 3)
-                store_symbols(symbols + done + 8 * (i - 3), entries);
+#pragma GCC unroll 16
+        for (size_t i = 0; i < VECTORS + LAG; i++) {
+            if (i < VECTORS) {
+                entries[i % 4] = LOOK_UP(slots, places + 8 * i);
+                states[i] = decode_eight(states[i], entries[i % 4]);
+                if (i % 4 == 3)
+                    store_symbols(symbols + done + 8 * (i - 3), entries);
+                __asm__ volatile("" : "+x"(states[i])); /* keeps this order */
+            }
+            if (i >= LAG) {
+                states[i - LAG] = refill_eight(states[i - LAG], &words);
+                store_places(places + 8 * (i - LAG), states[i - LAG], next + 8 * (i - LAG));
+            }
         }
     }
     memcpy(decoder->states, states, sizeof states);

@@ -11,17 +11,29 @@ static bool suits(const struct number_type *type)
     return strcmp(type->name, "i8") == 0 || strcmp(type->name, "u8") == 0;
 }
 
-static void choose_tables(const struct scales *scales, size_t first, size_t count, uint8_t *tables)
+KERNEL_BODY void fill_tables(const struct scales *scales, size_t first, size_t count, uint8_t *tables)
 {
-    uint16_t expected[STRIP_VALUES];
+    _Alignas(CACHE_LINE) uint16_t expected[STRIP_VALUES];
 
     scales_fill(scales, first, count, expected);
 #pragma omp simd
     for (size_t i = 0; i < count; i++) {
         int16_t level = (int16_t)expected[i];
 
-        tables[i] = (uint8_t)(MIN(MAX(level, 0), 2 * STEP_TABLES - 1) >> 1);
+        level = level < 0 ? 0 : level;
+        level = level > 2 * STEP_TABLES - 1 ? 2 * STEP_TABLES - 1 : level;
+        tables[i] = (uint8_t)level / 2;
     }
+}
+
+FOR_AVX2 static void fill_tables_avx2(const struct scales *scales, size_t first, size_t count, uint8_t *tables)
+{
+    fill_tables(scales, first, count, tables);
+}
+
+static void choose_tables(const struct scales *scales, size_t first, size_t count, uint8_t *tables)
+{
+    (machine_has_avx2() ? fill_tables_avx2 : fill_tables)(scales, first, count, tables);
 }
 
 /* Unsigned weights lie around their mean, of which a few thousand tell enough. */

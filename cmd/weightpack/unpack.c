@@ -15,7 +15,7 @@
 #include "tasks.h"
 
 /* A task holds two segments' worth, and there are two more tasks than threads. */
-enum { MOST_THREADS = 3, KEPT_MEMORY = 2 << 20 };
+enum { MOST_THREADS = 3, KEPT_MEMORY = 2 << 20, LARGE_PAGE = 2 << 20 };
 
 struct unpacker {
     struct wpk_reader wpk;
@@ -33,6 +33,21 @@ struct unpack_task {
     struct buffer coded, bytes; /* the former starts with the frame */
 };
 
+/* The old contents are lost. To fault in small pages would take a fifth of the time for 20 MB. */
+static bool make_room(struct buffer *buffer, size_t size)
+{
+    if (size <= buffer->capacity || size < LARGE_PAGE / 4)
+        return buffer_reserve(buffer, size);
+    free(buffer->data);
+    buffer->capacity = (size + LARGE_PAGE - 1) / LARGE_PAGE * LARGE_PAGE;
+    if (!(buffer->data = aligned_alloc(LARGE_PAGE, buffer->capacity))) {
+        buffer->capacity = 0;
+        return fail(NO_MEMORY);
+    }
+    machine_prefer_large_pages(buffer->data, buffer->capacity);
+    return true;
+}
+
 static bool take_segment(void *context, void *item, bool *more)
 {
     struct wpk_reader *wpk = &((struct unpacker *)context)->wpk;
@@ -41,7 +56,7 @@ static bool take_segment(void *context, void *item, bool *more)
 
     return !(*more = wpk->offset < wpk->header.size) ||
            (wpk_read_head(wpk, &task->head, NULL, NULL) &&
-            buffer_reserve(&task->coded, head->frame + head->coded + 1) &&
+            make_room(&task->coded, head->frame + head->coded + 1) &&
             payload_read(&wpk->payload, task->coded.data, head->frame + head->coded));
 }
 
@@ -54,7 +69,7 @@ static bool decode_numbers(void *context, void *item, void *room)
     const uint8_t *coded = (uint8_t *)task->coded.data + task->head.frame;
 
     task->bytes.size = task->head.size <= SEGMENT_LIMIT ? (size_t)task->head.size : 0;
-    if (!buffer_reserve(&task->bytes, task->bytes.size))
+    if (!make_room(&task->bytes, task->bytes.size))
         return false;
     for (size_t i = 0, at = 0; i < task->head.count;
          coded += commands[i].coded, at += (size_t)commands[i++].size) {
@@ -142,7 +157,7 @@ static bool decode_literals(struct unpacker *unpacker, const struct unpack_task 
 {
     struct span frame = {task->coded.data, task->head.frame};
 
-    if (!buffer_reserve(&unpacker->literals, task->head.literals))
+    if (!make_room(&unpacker->literals, task->head.literals))
         return false;
     size_t size =
         ZSTD_DCtx_refPrefix(unpacker->zstd, unpacker->history.data, unpacker->history.size);
