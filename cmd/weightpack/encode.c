@@ -49,10 +49,16 @@ static bool try_zstd(struct segment_space *space, struct span bytes, size_t code
     return true;
 }
 
-/* Leaves the best coding at the end of `out`. A delta of under a quarter needs no rival. */
+/* Masks take a block only if the coding that is slower to unpack would do little better. */
+static bool needs_rival(const struct command *command)
+{
+    return command->kind != MASKS && (command->kind != DELTA || command->coded >= command->size / 4);
+}
+
+/* Leaves the best coding at the end of `out`. */
 static bool code_numbers(const struct encoding *encoding, struct command *command, uint8_t *bytes)
 {
-    static const uint8_t kinds[] = {DELTA, FLOATS, FIELDS, STEPS, PALETTE};
+    static const uint8_t kinds[] = {DELTA, FLOATS, MASKS, FIELDS, STEPS, PALETTE};
     struct segment_space *space = encoding->space;
     struct buffer *out = &encoding->segment->coded;
     const struct number_type *type = &number_types[command->type];
@@ -67,12 +73,11 @@ static bool code_numbers(const struct encoding *encoding, struct command *comman
             return false;
         block.old = space->old.data;
     }
-    for (size_t i = 0; i < LENGTH(kinds); i++) {
+    for (size_t i = 0; i < LENGTH(kinds) && needs_rival(command); i++) {
         const struct coding *coding = command_facts[kinds[i]].coding;
         size_t before = out->size;
 
-        if (!coding->suits(type) || (kinds[i] == DELTA && !block.old) ||
-            (command->kind == DELTA && command->coded < size / 4))
+        if (!coding->suits(type) || (kinds[i] == DELTA && !block.old))
             continue;
         if (!coding->encode(&space->numbers, &block, out))
             return false;

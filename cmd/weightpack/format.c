@@ -35,6 +35,7 @@ const struct command_facts command_facts[] = {
     [FIELDS] = {"fields", &coding_fields},
     [STEPS] = {"steps", &coding_steps},
     [DELTA] = {"delta", &coding_delta},
+    [MASKS] = {"masks", &coding_masks},
 };
 
 void wpk_write_header(const struct wpk_header *header, uint8_t bytes[WPK_HEADER_SIZE])

@@ -42,6 +42,7 @@ enum command_kind {
     FIELDS,
     STEPS,
     DELTA,
+    MASKS,
     COMMAND_KINDS
 };
 

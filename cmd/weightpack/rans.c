@@ -102,15 +102,21 @@ bool rans_encode_bytes(struct buffer *out, const uint8_t *bytes, size_t count)
     return good;
 }
 
-static void fill_table(uint32_t *entries, const uint16_t slots[SYMBOLS])
+KERNEL_BODY void fill_table(uint32_t *entries, const uint16_t slots[SYMBOLS])
 {
     for (uint32_t symbol = 0; symbol < SYMBOLS; entries += slots[symbol++]) {
         uint32_t count = slots[symbol], entry = symbol | (count - 1) << 20;
 
+        for (uint32_t done = 0; done < count; done += FILL_STEP)
 #pragma omp simd
-        for (uint32_t i = 0; i < count; i++)
-            entries[i] = entry | i << 8;
+            for (uint32_t i = 0; i < FILL_STEP; i++)
+                (entries + done)[i] = entry + (done << 8) + (i << 8);
     }
+}
+
+FOR_AVX2 static void fill_table_avx2(uint32_t *entries, const uint16_t slots[SYMBOLS])
+{
+    fill_table(entries, slots);
 }
 
 bool rans_open(struct rans_decoder *decoder, struct span *coded, size_t count, unsigned tables)
@@ -121,8 +127,9 @@ bool rans_open(struct rans_decoder *decoder, struct span *coded, size_t count, u
 
     for (size_t table = 0; table < tables; table++)
         if (table_read(&reader, slots))
-            fill_table(decoder->slots + table * SLOTS, slots);
+            (machine_has_avx2() ? fill_table_avx2 : fill_table)(decoder->slots + table * SLOTS, slots);
     decoder->state_count = states_for(count);
+    decoder->next = 0;
     decoder->starved = false;
     if (!bits_finish(&reader, coded) || !varint_take(coded, &words) || words > coded->size ||
         4 * decoder->state_count + 2 * words > coded->size)
@@ -134,33 +141,60 @@ bool rans_open(struct rans_decoder *decoder, struct span *coded, size_t count, u
     return true;
 }
 
-void rans_decode(struct rans_decoder *decoder, const uint8_t *tables, uint8_t *symbols,
-                 size_t count)
+static void decode_plain(struct rans_decoder *decoder, struct rans_run run)
 {
-    size_t i = 0, mask = decoder->state_count - 1;
-
-#if X86_KERNELS
-    if (decoder->state_count == MOST_STATES && machine_has_avx2())
-        i = (machine_has_avx512() ? rans_decode_avx512 : rans_decode_avx2)(decoder, tables, symbols,
-                                                                           count);
-#endif
+    size_t mask = decoder->state_count - 1, next = decoder->next;
     struct span words = decoder->words;
-    for (; i < count; i++) {
-        uint32_t state = decoder->states[i & mask],
-                 entry = decoder->slots[(size_t)tables[i] * SLOTS + state % SLOTS];
+
+    for (size_t i = 0; i < run.count; i++, next = (next + 1) & mask) {
+        uint32_t state = decoder->states[next],
+                 entry = run.slots[(run.tables ? (size_t)run.tables[i] * SLOTS : 0) + state % SLOTS];
 
         state = ((entry >> 20) + 1) * (state / SLOTS) + (entry >> 8) % SLOTS;
         uint32_t empty = state < LEAST_STATE;
-        symbols[i] = (uint8_t)entry;
+        run.symbols[i] = (uint8_t)entry;
         if (words.size) {
             state = state << 16 * empty | (load_le16(words.bytes) & -empty);
             span_skip(&words, (size_t)2 * empty);
         } else {
             decoder->starved |= empty;
         }
-        decoder->states[i & mask] = state;
+        decoder->states[next] = state;
     }
     decoder->words = words;
+    decoder->next = next;
+}
+
+#if X86_KERNELS
+static struct rans_run after(struct rans_run run, size_t count)
+{
+    return (struct rans_run){run.slots, run.tables ? run.tables + count : NULL, run.symbols + count, run.count - count};
+}
+#endif
+
+static void decode(struct rans_decoder *decoder, struct rans_run run)
+{
+#if X86_KERNELS
+    if (decoder->state_count == MOST_STATES && machine_has_avx2()) {
+        size_t lead = MIN(-decoder->next % MOST_STATES, run.count);
+
+        decode_plain(decoder, (struct rans_run){run.slots, run.tables, run.symbols, lead});
+        run = after(run, lead);
+        run = after(run, (machine_has_avx512() ? rans_decode_avx512 : rans_decode_avx2)(decoder, run));
+    }
+#endif
+    decode_plain(decoder, run);
+}
+
+void rans_decode(struct rans_decoder *decoder, const uint8_t *tables, uint8_t *symbols,
+                 size_t count)
+{
+    decode(decoder, (struct rans_run){decoder->slots, tables, symbols, count});
+}
+
+void rans_decode_under(struct rans_decoder *decoder, size_t table, uint8_t *symbols, size_t count)
+{
+    decode(decoder, (struct rans_run){decoder->slots + table * SLOTS, NULL, symbols, count});
 }
 
 bool rans_close(const struct rans_decoder *decoder)
@@ -174,15 +208,11 @@ bool rans_close(const struct rans_decoder *decoder)
 bool rans_decode_bytes(struct rans_decoder *decoder, struct span *coded, uint8_t *bytes,
                        size_t count)
 {
-    static const uint8_t first[4096];
-
     if (!rans_open(decoder, coded, count, 1))
         return false;
-    if (decoder->slots[0] >> 20 == SLOTS - 1 && rans_close(decoder)) { /* only one symbol */
+    if (decoder->slots[0] >> 20 == SLOTS - 1 && rans_close(decoder)) /* only one symbol */
         memset(bytes, (uint8_t)decoder->slots[0], count);
-        return true;
-    }
-    for (size_t done = 0; done < count; done += sizeof first)
-        rans_decode(decoder, first, bytes + done, MIN(count - done, sizeof first));
+    else
+        rans_decode_under(decoder, 0, bytes, count);
     return rans_close(decoder);
 }

@@ -34,8 +34,9 @@ VECTOR_BODY __m256i load_bytes(const uint8_t *bytes)
 }
 
 /* Separate loads, since the gather instruction is slower on many CPUs. */
+#define INSERT(four, table, places, i) _mm_insert_epi32(four, (int)(table)[(places)[i]], i)
 #define LOOK_UP_FOUR(table, places) \
-    _mm_setr_epi32((int)(table)[(places)[0]], (int)(table)[(places)[1]], (int)(table)[(places)[2]], (int)(table)[(places)[3]])
+    INSERT(INSERT(INSERT(_mm_cvtsi32_si128((int)(table)[*(places)]), table, places, 1), table, places, 2), table, places, 3)
 #define LOOK_UP(table, places) _mm256_setr_m128i(LOOK_UP_FOUR(table, places), LOOK_UP_FOUR(table, (places) + 4))
 
 VECTOR_BODY unsigned set_of(__m256i mask)
@@ -101,13 +102,14 @@ VECTOR_BODY __m256i decode_eight(__m256i state, __m256i entry)
 
 VECTOR_BODY __m256i refill_eight(__m256i state, const uint8_t **words)
 {
-    __m256i empty = _mm256_cmpeq_epi32(_mm256_srli_epi32(state, 16), _mm256_setzero_si256());
+    __m256i empty = _mm256_cmpeq_epi16(state, _mm256_setzero_si256()); /* the high halves count */
     unsigned set = set_of(empty);
     __m256i taken = _mm256_shuffle_epi8(
         _mm256_broadcastsi128_si256(_mm_loadu_si128((const void *)*words)), _mm256_load_si256((const void *)takers[set]));
 
     *words += (size_t)2 * (unsigned)__builtin_popcount(set);
-    return _mm256_or_si256(_mm256_sllv_epi32(state, _mm256_and_si256(empty, _mm256_set1_epi32(16))), taken);
+    __m256i shift = _mm256_madd_epi16(empty, _mm256_set1_epi32(-16 * 65536)); /* 16 or 0 */
+    return _mm256_or_si256(_mm256_sllv_epi32(state, shift), taken);
 }
 
 VECTOR_BODY void store_symbols(uint8_t *symbols, const __m256i entries[4])
@@ -123,35 +125,32 @@ VECTOR_BODY void store_symbols(uint8_t *symbols, const __m256i entries[4])
                                                     _mm256_setr_epi32(0, 4, 1, 5, 2, 6, 3, 7)));
 }
 
-VECTOR_BODY void store_places(uint32_t *places, __m256i state, const uint8_t *tables)
+VECTOR_BODY void store_places(uint32_t *places, __m256i state, const uint8_t *tables, size_t at)
 {
+    __m256i table = tables ? load_bytes(tables + at) : _mm256_setzero_si256();
+
     _mm256_storeu_si256((void *)places,
                         _mm256_or_si256(_mm256_and_si256(state, _mm256_set1_epi32(SLOTS - 1)),
-                                        _mm256_slli_epi32(load_bytes(tables), SLOT_BITS)));
+                                        _mm256_slli_epi32(table, SLOT_BITS)));
 }
 
 /* A vector is refilled a few steps after it is decoded, so that neither waits for the other. The
  * places of the next round's slots are found as soon as they can be. */
 enum { LAG = 3 };
 
-__attribute__((target("avx2,popcnt"))) size_t rans_decode_avx2(struct rans_decoder *decoder,
-                                                               const uint8_t *tables,
-                                                               uint8_t *symbols, size_t count)
+VECTOR_BODY size_t decode(struct rans_decoder *decoder, const uint32_t *slots, const uint8_t *tables, uint8_t *symbols, size_t count)
 {
     const uint8_t *words = decoder->words.bytes, *end = words + decoder->words.size;
-    const uint32_t *slots = decoder->slots;
     __m256i states[VECTORS], entries[4];
-    uint32_t places[MOST_STATES];
+    _Alignas(32) uint32_t places[MOST_STATES];
     size_t done = 0;
 
-    pthread_once(&tabulated, tabulate);
     memcpy(states, decoder->states, sizeof states);
     for (size_t i = 0; i < VECTORS && count >= MOST_STATES; i++)
-        store_places(places + 8 * i, states[i], tables + 8 * i);
+        store_places(places + 8 * i, states[i], tables, 8 * i);
     for (; done + MOST_STATES <= count && end - words >= (ptrdiff_t)2 * MOST_STATES;
          done += MOST_STATES) {
-        const uint8_t *next =
-            tables + (done + (size_t)2 * MOST_STATES <= count ? done + MOST_STATES : 0);
+        size_t next = done + (size_t)2 * MOST_STATES <= count ? done + MOST_STATES : 0;
 
         __asm__("" : "+m"(places)); /* to load them back is quicker than to extract them */
 #pragma GCC unroll 16
@@ -165,12 +164,19 @@ __attribute__((target("avx2,popcnt"))) size_t rans_decode_avx2(struct rans_decod
             }
             if (i >= LAG) {
                 states[i - LAG] = refill_eight(states[i - LAG], &words);
-                store_places(places + 8 * (i - LAG), states[i - LAG], next + 8 * (i - LAG));
+                store_places(places + 8 * (i - LAG), states[i - LAG], tables, next + 8 * (i - LAG));
             }
         }
     }
     memcpy(decoder->states, states, sizeof states);
     span_skip(&decoder->words, (size_t)(words - decoder->words.bytes));
     return done;
+}
+
+__attribute__((target("avx2,popcnt"))) size_t rans_decode_avx2(struct rans_decoder *decoder, struct rans_run run)
+{
+    pthread_once(&tabulated, tabulate);
+    return run.tables ? decode(decoder, run.slots, run.tables, run.symbols, run.count)
+                      : decode(decoder, run.slots, NULL, run.symbols, run.count);
 }
 #endif

@@ -22,9 +22,9 @@ VECTOR_BODY __m256i look_up_eight(const uint32_t *table, const uint32_t *places)
     return entries;
 }
 
-VECTOR_BODY void store_places(uint32_t *places, __m512i state, const uint8_t *tables)
+VECTOR_BODY void store_places(uint32_t *places, __m512i state, const uint8_t *tables, size_t at)
 {
-    __m512i table = _mm512_cvtepu8_epi32(_mm_loadu_si128((const void *)tables));
+    __m512i table = tables ? _mm512_cvtepu8_epi32(_mm_loadu_si128((const void *)(tables + at))) : _mm512_setzero_si512();
 
     _mm512_storeu_si512(places,
                         _mm512_or_si512(_mm512_and_si512(state, _mm512_set1_epi32(SLOTS - 1)),
@@ -46,22 +46,20 @@ VECTOR_BODY __m512i decode_vector(__m512i state, __m512i entry, const uint8_t **
     return _mm512_or_si512(_mm512_mask_slli_epi32(state, empty, state, 16), taken);
 }
 
-TARGET size_t rans_decode_avx512(struct rans_decoder *decoder, const uint8_t *tables,
+VECTOR_BODY size_t decode(struct rans_decoder *decoder, const uint32_t *slots, const uint8_t *tables,
                                  uint8_t *symbols, size_t count)
 {
     const uint8_t *words = decoder->words.bytes, *end = words + decoder->words.size;
     __m512i states[VECTORS];
     _Alignas(64) uint32_t places[MOST_STATES];
-    const uint32_t *slots = decoder->slots;
     size_t done = 0;
 
     memcpy(states, decoder->states, sizeof states);
     for (size_t i = 0; i < VECTORS && count >= MOST_STATES; i++)
-        store_places(places + LANES * i, states[i], tables + LANES * i);
+        store_places(places + LANES * i, states[i], tables, LANES * i);
     for (; done + MOST_STATES <= count && end - words >= (ptrdiff_t)2 * MOST_STATES;
          done += MOST_STATES) {
-        const uint8_t *next =
-            tables + (done + (size_t)2 * MOST_STATES <= count ? done + MOST_STATES : 0);
+        size_t next = done + (size_t)2 * MOST_STATES <= count ? done + MOST_STATES : 0;
 
         __asm__("" : "+m"(places));
 #pragma GCC unroll 4
@@ -71,12 +69,18 @@ TARGET size_t rans_decode_avx512(struct rans_decoder *decoder, const uint8_t *ta
                                    look_up_eight(slots, places + i + 8), 1);
 
             states[i / LANES] = decode_vector(states[i / LANES], entry, &words);
-            store_places(places + i, states[i / LANES], next + i);
+            store_places(places + i, states[i / LANES], tables, next + i);
             _mm_storeu_si128((void *)(symbols + done + i), _mm512_cvtepi32_epi8(entry));
         }
     }
     memcpy(decoder->states, states, sizeof states);
     span_skip(&decoder->words, (size_t)(words - decoder->words.bytes));
     return done;
+}
+
+TARGET size_t rans_decode_avx512(struct rans_decoder *decoder, struct rans_run run)
+{
+    return run.tables ? decode(decoder, run.slots, run.tables, run.symbols, run.count)
+                      : decode(decoder, run.slots, NULL, run.symbols, run.count);
 }
 #endif
