@@ -32,7 +32,8 @@ struct coding {
     bool (*decode)(struct workspace *space, struct span coded, const struct block *block);
 };
 
-extern const struct coding coding_floats, coding_palette, coding_fields, coding_steps, coding_delta, coding_masks;
+extern const struct coding coding_floats, coding_palette, coding_fields, coding_steps, coding_delta,
+    coding_masks, coding_pairs;
 
 /* Room for so many keys, or NULL. */
 static inline uint16_t *workspace_keys(struct workspace *space, size_t count)

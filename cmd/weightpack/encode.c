@@ -49,16 +49,18 @@ static bool try_zstd(struct segment_space *space, struct span bytes, size_t code
     return true;
 }
 
-/* Masks take a block only if the coding that is slower to unpack would do little better. */
+/* Masks and pairs take a block only if the coding that is slower to unpack would do little better.
+ */
 static bool needs_rival(const struct command *command)
 {
-    return command->kind != MASKS && (command->kind != DELTA || command->coded >= command->size / 4);
+    return command->kind != MASKS && command->kind != PAIRS &&
+           (command->kind != DELTA || command->coded >= command->size / 4);
 }
 
 /* Leaves the best coding at the end of `out`. */
 static bool code_numbers(const struct encoding *encoding, struct command *command, uint8_t *bytes)
 {
-    static const uint8_t kinds[] = {DELTA, FLOATS, MASKS, FIELDS, STEPS, PALETTE};
+    static const uint8_t kinds[] = {DELTA, FLOATS, MASKS, FIELDS, PAIRS, STEPS, PALETTE};
     struct segment_space *space = encoding->space;
     struct buffer *out = &encoding->segment->coded;
     const struct number_type *type = &number_types[command->type];

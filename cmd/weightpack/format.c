@@ -36,6 +36,7 @@ const struct command_facts command_facts[] = {
     [STEPS] = {"steps", &coding_steps},
     [DELTA] = {"delta", &coding_delta},
     [MASKS] = {"masks", &coding_masks},
+    [PAIRS] = {"pairs", &coding_pairs},
 };
 
 void wpk_write_header(const struct wpk_header *header, uint8_t bytes[WPK_HEADER_SIZE])

@@ -43,6 +43,7 @@ enum command_kind {
     STEPS,
     DELTA,
     MASKS,
+    PAIRS,
     COMMAND_KINDS
 };
 

@@ -18,7 +18,9 @@ static bool lay_out(struct workspace *space, const struct block *block, struct p
     const struct masks_form *form = masks_form_of(block->type);
     size_t count = block->count / form->blocks, size = block->type->size;
 
-    *parts = (struct parts){form, {.count = count, .blocks = block->bytes}, .rest = block->count % form->blocks * size,
+    *parts = (struct parts){form,
+                            {.count = count, .blocks = block->bytes},
+                            .rest = block->count % form->blocks * size,
                             .rest_at = block->bytes + count * form->blocks * size};
     for (size_t i = 0; i < form->planes; i++)
         parts->symbols += count * form->sizes[i];
@@ -83,7 +85,8 @@ static bool decode(struct workspace *space, struct span coded, const struct bloc
         coded.size != parts.rest)
         return false;
     for (size_t i = 0; i < parts.form->planes; i++)
-        rans_decode_under(&space->decoder, i, parts.records.planes[i], parts.records.count * parts.form->sizes[i]);
+        rans_decode_under(&space->decoder, i, parts.records.planes[i],
+                          parts.records.count * parts.form->sizes[i]);
     masks_join(block->type, parts.records);
     memcpy(parts.rest_at, coded.bytes, parts.rest);
     return rans_close(&space->decoder);

@@ -8,8 +8,8 @@
 
 enum { MOST_PLANES = 8 };
 
-/* A record is some blocks. It has raw bytes, and a few symbols in each plane. The last plane has the
- * masks, and the others the side bytes. */
+/* A record is some blocks. It has raw bytes, and a few symbols in each plane. The last plane has
+ * the masks, and the others the side bytes. */
 struct masks_form {
     size_t blocks, raw, planes;
     size_t sizes[MOST_PLANES];

@@ -18,7 +18,8 @@ KERNEL_BODY uint64_t each_value(unsigned width)
     return 255 / ((1u << width) - 1) * EACH_BYTE;
 }
 
-/* Adds the top bit of each value to the bit below, which then tells the outer half from the inner. */
+/* Adds the top bit of each value to the bit below, which then tells the outer half from the inner.
+ */
 KERNEL_BODY void fold(row *rows, unsigned width)
 {
 #pragma GCC unroll 8
@@ -53,7 +54,8 @@ KERNEL_BODY void split_rows(row *rows, unsigned width, size_t size, uint8_t *mas
         memcpy(i == width - 2 ? mask : raw + size * MIN(i, width - 2), &rows[i], size);
 }
 
-KERNEL_BODY void join_rows(row *rows, unsigned width, size_t size, const uint8_t *mask, const uint8_t *raw)
+KERNEL_BODY void join_rows(row *rows, unsigned width, size_t size, const uint8_t *mask,
+                           const uint8_t *raw)
 {
 #pragma GCC unroll 8
     for (size_t i = 0; i < width; i++)
@@ -121,8 +123,8 @@ KERNEL_BODY void join_q8(struct records at)
     }
 }
 
-/* In the other types a record is one block. This is where it has its side bytes, the bytes that stay
- * raw, and the top bits of its values, which have `width` bits there. */
+/* In the other types a record is one block. This is where it has its side bytes, the bytes that
+ * stay raw, and the top bits of its values, which have `width` bits there. */
 struct layout {
     size_t size, side_at, raw_at, raw, top_at;
     unsigned width;
@@ -158,7 +160,9 @@ static inline uint32_t fourth_bits(const uint8_t *low)
 #pragma GCC unroll 4
     for (size_t i = 0; i < 4; i++)
         bits |= (uint32_t)((load_le(low + i % 2 * 8, 8) >> (3 + i / 2 * 4) & EACH_BYTE) *
-                               UINT64_C(0x0102040810204080) >> 56) << 8 * i;
+                               UINT64_C(0x0102040810204080) >>
+                           56)
+                << 8 * i;
     return bits;
 }
 
@@ -180,7 +184,8 @@ KERNEL_BODY void carry(uint8_t *in_block, uint8_t *apart, size_t size, bool join
     memcpy(joins ? in_block : apart, joins ? apart : in_block, size);
 }
 
-KERNEL_BODY void move_tops(struct layout type, uint8_t *tops, uint8_t *mask, uint8_t *raw, bool joins, bit_finder *find)
+KERNEL_BODY void move_tops(struct layout type, uint8_t *tops, uint8_t *mask, uint8_t *raw,
+                           bool joins, bit_finder *find)
 {
     uint8_t *from = joins ? mask : tops, *to = joins ? tops : mask;
     row rows[4];
@@ -200,6 +205,21 @@ KERNEL_BODY void move_tops(struct layout type, uint8_t *tops, uint8_t *mask, uin
     }
 }
 
+/* The same as move_blocks, in fewer stores. */
+KERNEL_BODY void join_q5(struct layout type, struct records at, bit_finder *find)
+{
+#pragma GCC unroll 2
+    for (size_t i = 0; i < at.count; i++, at.blocks += type.size, at.raw += type.raw) {
+        uint64_t head = load_le32(at.planes[type.top_at] + 4 * i) ^ find(at.raw);
+
+#pragma GCC unroll 4
+        for (size_t plane = type.top_at; plane--;)
+            head = head << 8 | at.planes[plane][i];
+        store_le(at.blocks, 8, head);
+        memcpy(at.blocks + type.raw_at, at.raw, type.raw);
+    }
+}
+
 KERNEL_BODY void move_blocks(struct layout type, struct records at, bool joins, bit_finder *find)
 {
     const size_t *sizes = type.form.sizes, last = type.form.planes - 1;
@@ -211,7 +231,8 @@ KERNEL_BODY void move_blocks(struct layout type, struct records at, bool joins, 
         for (size_t plane = 0; plane < last; side += sizes[plane++])
             carry(side, at.planes[plane] + i * sizes[plane], sizes[plane], joins);
         carry(at.blocks + type.raw_at, at.raw, type.raw, joins);
-        move_tops(type, at.blocks + type.top_at, at.planes[last] + i * sizes[last], at.raw, joins, find);
+        move_tops(type, at.blocks + type.top_at, at.planes[last] + i * sizes[last], at.raw, joins,
+                  find);
     }
 }
 
@@ -220,9 +241,9 @@ KERNEL_BODY void move(size_t size, struct records at, bool joins, bit_finder *fi
     if (size == Q8_SIZE)
         joins ? join_q8(at) : split_q8(at);
     else if (size == q5_0.size)
-        move_blocks(q5_0, at, joins, find);
+        joins ? join_q5(q5_0, at, find) : move_blocks(q5_0, at, joins, find);
     else if (size == q5_1.size)
-        move_blocks(q5_1, at, joins, find);
+        joins ? join_q5(q5_1, at, find) : move_blocks(q5_1, at, joins, find);
     else if (size == q4_k.size)
         move_blocks(q4_k, at, joins, find);
     else if (size == q5_k.size)
@@ -243,12 +264,14 @@ FOR_AVX2 static void join_avx2(size_t size, struct records at)
 
 void masks_split(const struct number_type *type, struct records records)
 {
-    machine_has_avx2() ? split_avx2(type->size, records) : move(type->size, records, false, fourth_bits);
+    machine_has_avx2() ? split_avx2(type->size, records)
+                       : move(type->size, records, false, fourth_bits);
 }
 
 void masks_join(const struct number_type *type, struct records records)
 {
-    machine_has_avx2() ? join_avx2(type->size, records) : move(type->size, records, true, fourth_bits);
+    machine_has_avx2() ? join_avx2(type->size, records)
+                       : move(type->size, records, true, fourth_bits);
 }
 
 /* A byte of q4_0 or q4_1 is two values already, and so quick enough by its fields. */

@@ -127,7 +127,8 @@ bool rans_open(struct rans_decoder *decoder, struct span *coded, size_t count, u
 
     for (size_t table = 0; table < tables; table++)
         if (table_read(&reader, slots))
-            (machine_has_avx2() ? fill_table_avx2 : fill_table)(decoder->slots + table * SLOTS, slots);
+            (machine_has_avx2() ? fill_table_avx2 : fill_table)(decoder->slots + table * SLOTS,
+                                                                slots);
     decoder->state_count = states_for(count);
     decoder->next = 0;
     decoder->starved = false;
@@ -148,7 +149,8 @@ static void decode_plain(struct rans_decoder *decoder, struct rans_run run)
 
     for (size_t i = 0; i < run.count; i++, next = (next + 1) & mask) {
         uint32_t state = decoder->states[next],
-                 entry = run.slots[(run.tables ? (size_t)run.tables[i] * SLOTS : 0) + state % SLOTS];
+                 entry =
+                     run.slots[(run.tables ? (size_t)run.tables[i] * SLOTS : 0) + state % SLOTS];
 
         state = ((entry >> 20) + 1) * (state / SLOTS) + (entry >> 8) % SLOTS;
         uint32_t empty = state < LEAST_STATE;
@@ -168,7 +170,8 @@ static void decode_plain(struct rans_decoder *decoder, struct rans_run run)
 #if X86_KERNELS
 static struct rans_run after(struct rans_run run, size_t count)
 {
-    return (struct rans_run){run.slots, run.tables ? run.tables + count : NULL, run.symbols + count, run.count - count};
+    return (struct rans_run){run.slots, run.tables ? run.tables + count : NULL, run.symbols + count,
+                             run.count - count};
 }
 #endif
 
@@ -180,7 +183,8 @@ static void decode(struct rans_decoder *decoder, struct rans_run run)
 
         decode_plain(decoder, (struct rans_run){run.slots, run.tables, run.symbols, lead});
         run = after(run, lead);
-        run = after(run, (machine_has_avx512() ? rans_decode_avx512 : rans_decode_avx2)(decoder, run));
+        run = after(run,
+                    (machine_has_avx512() ? rans_decode_avx512 : rans_decode_avx2)(decoder, run));
     }
 #endif
     decode_plain(decoder, run);

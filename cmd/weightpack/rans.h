@@ -31,7 +31,8 @@ struct rans_decoder {
 /* Takes a stream of `count` symbols off `coded`. These fail without a cause. */
 bool rans_open(struct rans_decoder *decoder, struct span *coded, size_t count, unsigned tables);
 
-/* The next symbols, each under its own table or all under one. Multiples of MOST_STATES are quickest. */
+/* The next symbols, each under its own table or all under one. Multiples of MOST_STATES are
+ * quickest. */
 void rans_decode(struct rans_decoder *decoder, const uint8_t *tables, uint8_t *symbols,
                  size_t count);
 void rans_decode_under(struct rans_decoder *decoder, size_t table, uint8_t *symbols, size_t count);

@@ -35,9 +35,12 @@ VECTOR_BODY __m256i load_bytes(const uint8_t *bytes)
 
 /* Separate loads, since the gather instruction is slower on many CPUs. */
 #define INSERT(four, table, places, i) _mm_insert_epi32(four, (int)(table)[(places)[i]], i)
-#define LOOK_UP_FOUR(table, places) \
-    INSERT(INSERT(INSERT(_mm_cvtsi32_si128((int)(table)[*(places)]), table, places, 1), table, places, 2), table, places, 3)
-#define LOOK_UP(table, places) _mm256_setr_m128i(LOOK_UP_FOUR(table, places), LOOK_UP_FOUR(table, (places) + 4))
+#define LOOK_UP_FOUR(table, places)                                                                \
+    INSERT(INSERT(INSERT(_mm_cvtsi32_si128((int)(table)[*(places)]), table, places, 1), table,     \
+                  places, 2),                                                                      \
+           table, places, 3)
+#define LOOK_UP(table, places)                                                                     \
+    _mm256_setr_m128i(LOOK_UP_FOUR(table, places), LOOK_UP_FOUR(table, (places) + 4))
 
 VECTOR_BODY unsigned set_of(__m256i mask)
 {
@@ -97,15 +100,16 @@ VECTOR_BODY __m256i decode_eight(__m256i state, __m256i entry)
     __m256i place = _mm256_and_si256(_mm256_srli_epi32(entry, 8), _mm256_set1_epi32(SLOTS - 1));
 
     return _mm256_add_epi32(_mm256_mullo_epi32(_mm256_srli_epi32(entry, 20), rest),
-                             _mm256_add_epi32(rest, place));
+                            _mm256_add_epi32(rest, place));
 }
 
 VECTOR_BODY __m256i refill_eight(__m256i state, const uint8_t **words)
 {
     __m256i empty = _mm256_cmpeq_epi16(state, _mm256_setzero_si256()); /* the high halves count */
     unsigned set = set_of(empty);
-    __m256i taken = _mm256_shuffle_epi8(
-        _mm256_broadcastsi128_si256(_mm_loadu_si128((const void *)*words)), _mm256_load_si256((const void *)takers[set]));
+    __m256i taken =
+        _mm256_shuffle_epi8(_mm256_broadcastsi128_si256(_mm_loadu_si128((const void *)*words)),
+                            _mm256_load_si256((const void *)takers[set]));
 
     *words += (size_t)2 * (unsigned)__builtin_popcount(set);
     __m256i shift = _mm256_madd_epi16(empty, _mm256_set1_epi32(-16 * 65536)); /* 16 or 0 */
@@ -138,7 +142,8 @@ VECTOR_BODY void store_places(uint32_t *places, __m256i state, const uint8_t *ta
  * places of the next round's slots are found as soon as they can be. */
 enum { LAG = 3 };
 
-VECTOR_BODY size_t decode(struct rans_decoder *decoder, const uint32_t *slots, const uint8_t *tables, uint8_t *symbols, size_t count)
+VECTOR_BODY size_t decode(struct rans_decoder *decoder, const uint32_t *slots,
+                          const uint8_t *tables, uint8_t *symbols, size_t count)
 {
     const uint8_t *words = decoder->words.bytes, *end = words + decoder->words.size;
     __m256i states[VECTORS], entries[4];
@@ -173,7 +178,8 @@ VECTOR_BODY size_t decode(struct rans_decoder *decoder, const uint32_t *slots, c
     return done;
 }
 
-__attribute__((target("avx2,popcnt"))) size_t rans_decode_avx2(struct rans_decoder *decoder, struct rans_run run)
+__attribute__((target("avx2,popcnt"))) size_t rans_decode_avx2(struct rans_decoder *decoder,
+                                                               struct rans_run run)
 {
     pthread_once(&tabulated, tabulate);
     return run.tables ? decode(decoder, run.slots, run.tables, run.symbols, run.count)

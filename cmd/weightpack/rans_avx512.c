@@ -24,7 +24,8 @@ VECTOR_BODY __m256i look_up_eight(const uint32_t *table, const uint32_t *places)
 
 VECTOR_BODY void store_places(uint32_t *places, __m512i state, const uint8_t *tables, size_t at)
 {
-    __m512i table = tables ? _mm512_cvtepu8_epi32(_mm_loadu_si128((const void *)(tables + at))) : _mm512_setzero_si512();
+    __m512i table = tables ? _mm512_cvtepu8_epi32(_mm_loadu_si128((const void *)(tables + at)))
+                           : _mm512_setzero_si512();
 
     _mm512_storeu_si512(places,
                         _mm512_or_si512(_mm512_and_si512(state, _mm512_set1_epi32(SLOTS - 1)),
@@ -46,8 +47,8 @@ VECTOR_BODY __m512i decode_vector(__m512i state, __m512i entry, const uint8_t **
     return _mm512_or_si512(_mm512_mask_slli_epi32(state, empty, state, 16), taken);
 }
 
-VECTOR_BODY size_t decode(struct rans_decoder *decoder, const uint32_t *slots, const uint8_t *tables,
-                                 uint8_t *symbols, size_t count)
+VECTOR_BODY size_t decode(struct rans_decoder *decoder, const uint32_t *slots,
+                          const uint8_t *tables, uint8_t *symbols, size_t count)
 {
     const uint8_t *words = decoder->words.bytes, *end = words + decoder->words.size;
     __m512i states[VECTORS];

@@ -138,10 +138,12 @@ bool scales_read(struct scales *scales, struct rans_decoder *decoder, struct spa
     scales->row = (size_t)shape / 4;
     scales->row_count = (count + scales->row - 1) / scales->row;
     scales->base = (uint16_t)base;
+    scales->has_rows = shape & HAS_ROWS;
+    scales->has_columns = shape & HAS_COLUMNS;
     memset(scales->rows, 0, scales->row_count);
     memset(scales->columns, 0, scales->row);
-    return (!(shape & HAS_ROWS) ||
+    return (!scales->has_rows ||
             rans_decode_bytes(decoder, coded, scales->rows, scales->row_count)) &&
-           (!(shape & HAS_COLUMNS) ||
+           (!scales->has_columns ||
             rans_decode_bytes(decoder, coded, scales->columns, scales->row));
 }

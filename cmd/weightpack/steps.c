@@ -1,17 +1,14 @@
-/* Weights of 8 bits, under a table for each half octave of the size that is expected of them. */
-#include "base/byteorder.h"
-#include "base/error.h"
-#include "base/machine.h"
-#include "codings.h"
+#include "steps.h"
 
 enum { STEP_TABLES = 16 };
 
-static bool suits(const struct number_type *type)
+bool is_byte_weight(const struct number_type *type)
 {
     return strcmp(type->name, "i8") == 0 || strcmp(type->name, "u8") == 0;
 }
 
-KERNEL_BODY void fill_tables(const struct scales *scales, size_t first, size_t count, uint8_t *tables)
+KERNEL_BODY void fill_tables(const struct scales *scales, size_t first, size_t count,
+                             uint8_t *tables)
 {
     _Alignas(CACHE_LINE) uint16_t expected[STRIP_VALUES];
 
@@ -26,7 +23,8 @@ KERNEL_BODY void fill_tables(const struct scales *scales, size_t first, size_t c
     }
 }
 
-FOR_AVX2 static void fill_tables_avx2(const struct scales *scales, size_t first, size_t count, uint8_t *tables)
+FOR_AVX2 static void fill_tables_avx2(const struct scales *scales, size_t first, size_t count,
+                                      uint8_t *tables)
 {
     fill_tables(scales, first, count, tables);
 }
@@ -36,8 +34,44 @@ static void choose_tables(const struct scales *scales, size_t first, size_t coun
     (machine_has_avx2() ? fill_tables_avx2 : fill_tables)(scales, first, count, tables);
 }
 
+bool steps_write(struct workspace *space, const uint8_t *symbols, uint16_t *levels, size_t count,
+                 size_t row, struct buffer *out)
+{
+    uint8_t tables[STRIP_VALUES];
+
+    if (!scales_write(&space->scales, levels, count, row, out))
+        return false;
+    for (size_t first = 0; first < count; first += STRIP_VALUES) {
+        size_t size = MIN(STRIP_VALUES, count - first);
+
+        choose_tables(&space->scales, first, size, tables);
+#pragma omp simd
+        for (size_t i = 0; i < size; i++)
+            levels[first + i] = (uint16_t)(tables[i] << 8 | symbols[first + i]);
+    }
+    return rans_encode(out, levels, count, STEP_TABLES);
+}
+
+bool steps_open(struct workspace *space, struct span *coded, size_t count)
+{
+    return scales_read(&space->scales, &space->decoder, coded, count) &&
+           rans_open(&space->decoder, coded, count, STEP_TABLES);
+}
+
+void steps_read(struct workspace *space, size_t first, size_t count, uint8_t *symbols)
+{
+    _Alignas(CACHE_LINE) uint8_t tables[STRIP_VALUES];
+    bool varies = space->scales.has_rows || space->scales.has_columns;
+
+    choose_tables(&space->scales, first, varies ? count : 1, tables);
+    if (varies)
+        rans_decode(&space->decoder, tables, symbols, count);
+    else
+        rans_decode_under(&space->decoder, tables[0], symbols, count);
+}
+
 /* Unsigned weights lie around their mean, of which a few thousand tell enough. */
-static uint8_t find_zero(const struct block *block)
+uint8_t steps_zero(const struct block *block)
 {
     size_t sum = 0, count = 0;
 
@@ -47,15 +81,13 @@ static uint8_t find_zero(const struct block *block)
     return (uint8_t)(count ? (sum + count / 2) / count : 0);
 }
 
-/* A magnitude of 1 is at level 0, or a little more. */
 KERNEL_BODY void find_levels(const uint8_t *bytes, size_t count, uint8_t zero, uint16_t *levels)
 {
 #pragma omp simd
     for (size_t i = 0; i < count; i++) {
         int32_t step = (uint8_t)(bytes[i] - zero + 128) - 128;
 
-        levels[i] =
-            (uint16_t)((bits_of_float((float)(step < 0 ? 1 - step : 1 + step)) >> 21) - 4 * 127);
+        levels[i] = level_of_step(step < 0 ? 1 - step : 1 + step);
     }
 }
 
@@ -68,40 +100,21 @@ FOR_AVX2 static void find_levels_avx2(const uint8_t *bytes, size_t count, uint8_
 static bool encode(struct workspace *space, const struct block *block, struct buffer *out)
 {
     uint16_t *keys = workspace_keys(space, block->count);
-    uint8_t tables[STRIP_VALUES];
 
-    if (keys && machine_has_avx2())
-        find_levels_avx2(block->bytes, block->count, find_zero(block), keys);
-    else if (keys)
-        find_levels(block->bytes, block->count, find_zero(block), keys);
-    if (!keys || !scales_write(&space->scales, keys, block->count, block->row, out))
+    if (!keys)
         return false;
-    for (size_t first = 0; first < block->count; first += STRIP_VALUES) {
-        size_t count = MIN(STRIP_VALUES, block->count - first);
-        const uint8_t *bytes = block->bytes + first;
-
-        choose_tables(&space->scales, first, count, tables);
-#pragma omp simd
-        for (size_t i = 0; i < count; i++)
-            keys[first + i] = (uint16_t)(tables[i] << 8 | bytes[i]);
-    }
-    return rans_encode(out, keys, block->count, STEP_TABLES);
+    (machine_has_avx2() ? find_levels_avx2 : find_levels)(block->bytes, block->count,
+                                                          steps_zero(block), keys);
+    return steps_write(space, block->bytes, keys, block->count, block->row, out);
 }
 
 static bool decode(struct workspace *space, struct span coded, const struct block *block)
 {
-    uint8_t tables[STRIP_VALUES];
-
-    if (!scales_read(&space->scales, &space->decoder, &coded, block->count) ||
-        !rans_open(&space->decoder, &coded, block->count, STEP_TABLES))
+    if (!steps_open(space, &coded, block->count))
         return false;
-    for (size_t first = 0; first < block->count; first += STRIP_VALUES) {
-        size_t count = MIN(STRIP_VALUES, block->count - first);
-
-        choose_tables(&space->scales, first, count, tables);
-        rans_decode(&space->decoder, tables, block->bytes + first, count);
-    }
+    for (size_t first = 0; first < block->count; first += STRIP_VALUES)
+        steps_read(space, first, MIN(STRIP_VALUES, block->count - first), block->bytes + first);
     return rans_close(&space->decoder) && !coded.size;
 }
 
-const struct coding coding_steps = {suits, encode, decode};
+const struct coding coding_steps = {is_byte_weight, encode, decode};

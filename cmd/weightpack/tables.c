@@ -15,18 +15,20 @@ static unsigned sum_capped(const uint16_t slots[SYMBOLS], uint16_t cap)
 }
 
 /* As if one slot at a time were taken from the first symbol that has the most. */
-static void remove_excess(uint16_t slots[SYMBOLS])
+static void remove_excess(uint16_t slots[SYMBOLS], uint16_t most)
 {
-    uint16_t cap = 1; /* the lowest that leaves enough */
+    uint16_t cap = most; /* the lowest that leaves enough; rounding adds at most one slot each */
 
-    for (uint16_t step = SLOTS / 2; step; step /= 2)
-        if (sum_capped(slots, (uint16_t)(cap + step - 1)) < SLOTS)
-            cap = (uint16_t)(cap + step);
+    for (uint16_t step = SYMBOLS / 2; step; step /= 2)
+        if (step < cap && sum_capped(slots, (uint16_t)(cap - step)) >= SLOTS)
+            cap = (uint16_t)(cap - step);
     unsigned excess = sum_capped(slots, cap) - SLOTS;
-    for (size_t i = 0; i < SYMBOLS; i++) {
-        bool gives = slots[i] >= cap && excess;
+    for (size_t i = 0; i < SYMBOLS; i++)
+        slots[i] = MIN(slots[i], cap);
+    for (; excess; slots++) {
+        unsigned gives = *slots == cap;
 
-        slots[i] = (uint16_t)(MIN(slots[i], cap) - gives);
+        *slots = (uint16_t)(*slots - gives);
         excess -= gives;
     }
 }
@@ -34,21 +36,25 @@ static void remove_excess(uint16_t slots[SYMBOLS])
 /* The commonest symbols make up for the rounding. */
 static bool share_slots(const uint8_t roots[SYMBOLS], uint16_t slots[SYMBOLS])
 {
-    uint32_t total = 0, sum = 0;
+    int32_t total = 0;
     uint16_t most = 0;
 
     for (size_t i = 0; i < SYMBOLS; i++)
-        total += (uint32_t)roots[i] * roots[i];
+        total += roots[i] * roots[i];
     if (!total)
         return false;
+#pragma omp simd reduction(max : most)
     for (size_t i = 0; i < SYMBOLS; i++) {
-        uint32_t share = roots[i] ? ((uint32_t)roots[i] * roots[i] * SLOTS + total / 2) / total : 0;
+        /* In doubles it is as exact, and vectors can do it. */
+        int32_t dividend = roots[i] * roots[i] * SLOTS + total / 2;
+        uint16_t share = (uint16_t)(int32_t)((double)dividend / total);
 
-        sum += slots[i] = (uint16_t)MAX(share, roots[i] > 0);
+        slots[i] = share ? share : roots[i] > 0;
         most = MAX(most, slots[i]);
     }
+    unsigned sum = sum_capped(slots, most);
     if (sum > SLOTS) {
-        remove_excess(slots);
+        remove_excess(slots, most);
         return true;
     }
     while (*slots != most)

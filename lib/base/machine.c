@@ -24,7 +24,9 @@ static void detect(void)
     avx2 = __builtin_cpu_supports("avx2") && __builtin_cpu_supports("bmi2");
     avx512 = !(choice && strcmp(choice, "avx2") == 0) && __builtin_cpu_supports("avx512bw") &&
              __builtin_cpu_supports("avx512vl");
-    avx512_bitalg = avx512 && __builtin_cpu_supports("avx512bitalg") && __builtin_cpu_supports("avx512vbmi") && __builtin_cpu_supports("avx512vbmi2") && __builtin_cpu_supports("gfni");
+    avx512_bitalg = avx512 && __builtin_cpu_supports("avx512bitalg") &&
+                    __builtin_cpu_supports("avx512vbmi") && __builtin_cpu_supports("avx512vbmi2") &&
+                    __builtin_cpu_supports("gfni");
 #endif
 }
 

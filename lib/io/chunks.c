@@ -76,17 +76,16 @@ static bool get(struct chunks *chunks, uint8_t *bytes, size_t size)
     return reader_need_unbuffered(chunks->reader, bytes, size, chunks->framing->what);
 }
 
+/* One read takes a chunk and the length of the next. */
 static bool get_chunk(struct chunks *chunks, uint8_t room[CHUNK_ROOM])
 {
-    uint8_t length[LENGTH_BYTES];
-
-    if (!get(chunks, length, LENGTH_BYTES))
-        return false;
-    add(chunks, length, LENGTH_BYTES);
-    chunks->size = load_le(length, LENGTH_BYTES);
+    add(chunks, chunks->next_length, LENGTH_BYTES);
+    chunks->size = load_le(chunks->next_length, LENGTH_BYTES);
     chunks->ended = chunks->size < FULL;
-    if (!get(chunks, room, chunks->size + CHECKSUM_BYTES))
+    if (!get(chunks, room, chunks->ended ? chunks->size + CHECKSUM_BYTES : CHUNK_ROOM))
         return false;
+    if (!chunks->ended)
+        memcpy(chunks->next_length, room + FULL + CHECKSUM_BYTES, LENGTH_BYTES);
     add(chunks, room, chunks->size);
     chunks->offset += CHECKSUM_BYTES;
     return load_le(room + chunks->size, CHECKSUM_BYTES) == chunks->checksum ||
@@ -100,7 +99,7 @@ bool chunks_open(struct chunks *chunks, const struct framing *framing, struct sp
     start(chunks, framing, header);
     chunks->reader = reader;
     chunks->waiting = true;
-    return get_chunk(chunks, chunks->bytes);
+    return get(chunks, chunks->next_length, LENGTH_BYTES) && get_chunk(chunks, chunks->bytes);
 }
 
 bool chunks_next_into(struct chunks *chunks, uint8_t room[CHUNK_ROOM], struct span *bytes)

@@ -10,7 +10,7 @@ struct framing {
     uint32_t (*checksum)(uint32_t before, const uint8_t *bytes, size_t size);
 };
 
-enum { CHUNK_ROOM = UINT16_MAX + 4 }; /* for the longest chunk and its checksum */
+enum { CHUNK_ROOM = UINT16_MAX + 6 }; /* for the longest chunk, its checksum and the next length */
 
 struct chunks {
     const struct framing *framing;
@@ -20,6 +20,7 @@ struct chunks {
     uint32_t checksum;
     bool ended, waiting;
     size_t size;
+    uint8_t next_length[2];
     uint8_t bytes[CHUNK_ROOM];
 };
 

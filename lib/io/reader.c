@@ -49,7 +49,8 @@ static size_t read_on(struct reader *reader, void *bytes, size_t most)
 bool reader_fill(struct reader *reader)
 {
     if (!reader->ahead.size)
-        reader->ahead = (struct span){reader->block, read_on(reader, reader->block, reader->capacity)};
+        reader->ahead =
+            (struct span){reader->block, read_on(reader, reader->block, reader->capacity)};
     return reader->ahead.size;
 }
 
