@@ -44,7 +44,8 @@ each_stored() {
     if is_slow; then skip 'this tests no C'; fi
     each_stored reference 2>used
     printf '%s\n' plain literal dictionary copy base {floats,delta}-{6,7,8} fields-{0,1,2,3,9,10,11,12,13,14,15,16} \
-        palette-8 steps-{4,5} rows columns narrow sparse exceptions states-{2,64} >expected
+        palette-8 {steps,pairs}-{4,5} rows columns narrow sparse exceptions states-{2,64} \
+        masks-{11..16} blocks-over raw-bits-{0..4} odd outliers >expected
     same "$(sort -u used)" "$(sort expected)"
 }
 
@@ -52,7 +53,9 @@ each_stored() {
     if is_slow; then skip 'this tests no C'; fi
     weights transformer 1 >model
     artifact 200K >opaque
-    for file in model opaque; do
+    weights int8 10 >bytes
+    weights quantized 70000 >blocks
+    for file in model opaque bytes blocks; do
         weightpack $file >packed
         reference packed 2>/dev/null | cmp - $file
     done
@@ -60,8 +63,10 @@ each_stored() {
 
 @test "the file is the same for any kernels, any threads, and a pipe" {
     for kind in floats integers blocks; do weights $kind >$kind; done
+    weights int8 10 >int8
+    weights quantized 70000 >quantized
     artifact 9M >opaque
-    tar -cf all floats integers opaque blocks
+    tar -cf all floats integers opaque blocks int8 quantized
     round_trip all -j 3
     BYTECOST_CPU=portable weightpack -j 1 all | cmp - packed
     weightpack < <(cat all) | cmp - packed
@@ -91,6 +96,14 @@ each_stored() {
     same "$(total bytes <table) $(total packed <table)" "$(wc -c <model) $(wc -c <packed)"
     gives part,coding '(other) zstd' 'i8 steps' 'u8 steps' 'bytes fields' 'I16 fields' 'I32 fields' 'I64 fields' \
         'quantized palette' '(framing) NA' <table
+}
+
+@test "quantized weights get the quick codings, unless those would lose much" {
+    weights quantized | weightpack | weightpack -s | gives coding zstd fields fields masks masks masks masks masks masks NA
+    weights blocks | weightpack | weightpack -s | gives coding zstd fields fields fields fields fields fields fields fields NA
+    weights int8 10 | weightpack | weightpack -s | gives coding zstd pairs pairs pairs pairs pairs NA
+    # In tensors this short, the tables of the pairs take too much.
+    weights int8 | weightpack | weightpack -s | gives coding zstd steps steps steps steps steps NA
 }
 
 @test "normal bf16 weights take their entropy, whatever the scales of their rows and columns" {

@@ -49,8 +49,7 @@ static bool try_zstd(struct segment_space *space, struct span bytes, size_t code
     return true;
 }
 
-/* Masks and pairs take a block only if the coding that is slower to unpack would do little better.
- */
+/* Masks and pairs decline a block themselves if a slower coding would do much better. */
 static bool needs_rival(const struct command *command)
 {
     return command->kind != MASKS && command->kind != PAIRS &&

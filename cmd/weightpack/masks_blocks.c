@@ -18,8 +18,7 @@ KERNEL_BODY uint64_t each_value(unsigned width)
     return 255 / ((1u << width) - 1) * EACH_BYTE;
 }
 
-/* Adds the top bit of each value to the bit below, which then tells the outer half from the inner.
- */
+/* XORs each value's top bit into the bit below, which then tells the outer half from the inner. */
 KERNEL_BODY void fold(row *rows, unsigned width)
 {
 #pragma GCC unroll 8
@@ -224,6 +223,10 @@ KERNEL_BODY void move_blocks(struct layout type, struct records at, bool joins, 
 {
     const size_t *sizes = type.form.sizes, last = type.form.planes - 1;
 
+    if (joins && type.raw < ROW && type.width == 1) {
+        join_q5(type, at, find);
+        return;
+    }
     for (size_t i = 0; i < at.count; i++, at.blocks += type.size, at.raw += type.form.raw) {
         uint8_t *side = at.blocks + type.side_at;
 
@@ -236,14 +239,17 @@ KERNEL_BODY void move_blocks(struct layout type, struct records at, bool joins, 
     }
 }
 
+/* Each type gets its own loop, in which its layout is constant. */
 KERNEL_BODY void move(size_t size, struct records at, bool joins, bit_finder *find)
 {
-    if (size == Q8_SIZE)
-        joins ? join_q8(at) : split_q8(at);
+    if (size == Q8_SIZE && joins)
+        join_q8(at);
+    else if (size == Q8_SIZE)
+        split_q8(at);
     else if (size == q5_0.size)
-        joins ? join_q5(q5_0, at, find) : move_blocks(q5_0, at, joins, find);
+        move_blocks(q5_0, at, joins, find);
     else if (size == q5_1.size)
-        joins ? join_q5(q5_1, at, find) : move_blocks(q5_1, at, joins, find);
+        move_blocks(q5_1, at, joins, find);
     else if (size == q4_k.size)
         move_blocks(q4_k, at, joins, find);
     else if (size == q5_k.size)
@@ -264,14 +270,18 @@ FOR_AVX2 static void join_avx2(size_t size, struct records at)
 
 void masks_split(const struct number_type *type, struct records records)
 {
-    machine_has_avx2() ? split_avx2(type->size, records)
-                       : move(type->size, records, false, fourth_bits);
+    if (machine_has_avx2())
+        split_avx2(type->size, records);
+    else
+        move(type->size, records, false, fourth_bits);
 }
 
 void masks_join(const struct number_type *type, struct records records)
 {
-    machine_has_avx2() ? join_avx2(type->size, records)
-                       : move(type->size, records, true, fourth_bits);
+    if (machine_has_avx2())
+        join_avx2(type->size, records);
+    else
+        move(type->size, records, true, fourth_bits);
 }
 
 /* A byte of q4_0 or q4_1 is two values already, and so quick enough by its fields. */

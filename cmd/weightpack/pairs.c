@@ -7,8 +7,10 @@
 
 enum { CLASSES = 16, MOST_RAW_BITS = 4, SAMPLE = 16 << 10, EXCEPTION_BITS = 20 };
 
-/* In bits a value, against coding the values whole. */
-#define MOST_LOSS 0.1
+/* In bits a value, over the entropy of the values. A window may lose more than the whole coding, as
+ * the scales win some back. Past the final loss, even zstd's Huffman codes do better. */
+#define WINDOW_LOSS 0.1
+#define FINAL_LOSS 0.05
 
 struct window {
     uint8_t least, raw_bits;
@@ -27,17 +29,18 @@ static double cost_of(struct window window, const struct histogram *sample, size
     uint64_t classes[CLASSES] = {0}, exceptions = 0;
 
     for (size_t i = 0; i < SYMBOLS; i++) {
-        size_t class = (uint8_t)(i - window.least) >> window.raw_bits;
+        size_t own = (uint8_t)(i - window.least) >> window.raw_bits;
 
-        classes[class < CLASSES ? class : CLASSES / 2] += sample->counts[i];
-        exceptions += class < CLASSES ? 0 : sample->counts[i];
+        classes[own < CLASSES ? own : CLASSES / 2] += sample->counts[i];
+        exceptions += own < CLASSES ? 0 : sample->counts[i];
     }
     return entropy_of(classes, CLASSES) + window.raw_bits +
            EXCEPTION_BITS * (double)exceptions / (double)count;
 }
 
 /* Returns whether any window is good enough. */
-static bool choose_window(const struct block *block, uint8_t zero, struct window *best)
+static bool choose_window(const struct block *block, uint8_t zero, struct window *best,
+                          double *entropy)
 {
     struct histogram sample = {0};
     size_t count = 0;
@@ -45,7 +48,8 @@ static bool choose_window(const struct block *block, uint8_t zero, struct window
 
     for (size_t i = 0; i < block->count; i += block->count / SAMPLE | 1, count++)
         sample.counts[block->bytes[i]]++;
-    double limit = histogram_entropy(&sample) + MOST_LOSS;
+    *entropy = histogram_entropy(&sample);
+    double limit = *entropy + WINDOW_LOSS;
     for (uint8_t bits = 0; bits <= MOST_RAW_BITS; bits++) {
         struct window window = {(uint8_t)(zero - (CLASSES / 2 << bits)), bits};
         double cost = cost_of(window, &sample, count);
@@ -80,8 +84,8 @@ KERNEL_BODY bool split_group(struct encoder *encoder, const uint8_t *values, siz
                              size_t count)
 {
     struct window window = encoder->window;
-    uint8_t classes[GROUP], sizes[GROUP], beyond = 0, zero = encoder->zero,
-                                          *symbols = encoder->symbols + first / 2;
+    uint8_t classes[GROUP], sizes[GROUP], beyond = 0, zero = encoder->zero;
+    uint8_t *symbols = encoder->symbols + first / 2;
     uint16_t *levels = encoder->levels + first / 2;
     struct raw_group raw;
 
@@ -119,13 +123,11 @@ FOR_AVX2 static bool split_avx2(struct encoder *encoder, const uint8_t *values, 
     return split(encoder, values, count);
 }
 
-static bool encode(struct workspace *space, const struct block *block, struct buffer *out)
+static bool write_block(struct encoder encoder, const struct block *block, struct buffer *out)
 {
-    struct encoder encoder = {space, .zero = steps_zero(block)};
+    struct workspace *space = encoder.space;
     size_t pairs = block->count / 2, row = block->row % 2 ? 0 : block->row / 2;
 
-    if (!pairs || !choose_window(block, encoder.zero, &encoder.window))
-        return true;
     if (!(encoder.levels = workspace_keys(space, pairs)) || !buffer_reserve(&space->side, pairs) ||
         !buffer_reserve(&space->raw, pairs + GROUP))
         return false;
@@ -139,6 +141,21 @@ static bool encode(struct workspace *space, const struct block *block, struct bu
            buffer_append(out, space->raw.data,
                          (size_t)(encoder.raw - (uint8_t *)space->raw.data)) &&
            buffer_append(out, space->exceptions.data, space->exceptions.size);
+}
+
+static bool encode(struct workspace *space, const struct block *block, struct buffer *out)
+{
+    struct encoder encoder = {space, .zero = steps_zero(block)};
+    size_t start = out->size;
+    double entropy;
+
+    if (block->count < 2 || !choose_window(block, encoder.zero, &encoder.window, &entropy))
+        return true;
+    if (!write_block(encoder, block, out))
+        return false;
+    if (8 * (double)(out->size - start) > (entropy + FINAL_LOSS) * (double)block->count)
+        out->size = start;
+    return true;
 }
 
 KERNEL_BODY void join_group(struct window window, const uint8_t *symbols, const uint8_t *planes,

@@ -10,7 +10,6 @@
 
 enum { LANES = 16, VECTORS = MOST_STATES / LANES };
 
-/* Separate loads, since the gather instruction is slower on many CPUs. */
 VECTOR_BODY __m256i look_up_eight(const uint32_t *table, const uint32_t *places)
 {
     __m256i entries = _mm256_set1_epi32((int)table[places[0]]);
@@ -20,6 +19,13 @@ VECTOR_BODY __m256i look_up_eight(const uint32_t *table, const uint32_t *places)
         entries = _mm256_mask_broadcastd_epi32(entries, (__mmask8)(1u << i),
                                                _mm_cvtsi32_si128((int)table[places[i]]));
     return entries;
+}
+
+VECTOR_BODY __m512i look_up(const uint32_t *table, const uint32_t *places, bool gathers)
+{
+    return gathers ? _mm512_i32gather_epi32(_mm512_loadu_si512(places), table, 4)
+                   : _mm512_inserti64x4(_mm512_castsi256_si512(look_up_eight(table, places)),
+                                        look_up_eight(table, places + 8), 1);
 }
 
 VECTOR_BODY void store_places(uint32_t *places, __m512i state, const uint8_t *tables, size_t at)
@@ -54,6 +60,7 @@ VECTOR_BODY size_t decode(struct rans_decoder *decoder, const uint32_t *slots,
     __m512i states[VECTORS];
     _Alignas(64) uint32_t places[MOST_STATES];
     size_t done = 0;
+    bool gathers = machine_has_fast_gather();
 
     memcpy(states, decoder->states, sizeof states);
     for (size_t i = 0; i < VECTORS && count >= MOST_STATES; i++)
@@ -65,9 +72,7 @@ VECTOR_BODY size_t decode(struct rans_decoder *decoder, const uint32_t *slots,
         __asm__("" : "+m"(places));
 #pragma GCC unroll 4
         for (size_t i = 0; i < MOST_STATES; i += LANES) {
-            __m512i entry =
-                _mm512_inserti64x4(_mm512_castsi256_si512(look_up_eight(slots, places + i)),
-                                   look_up_eight(slots, places + i + 8), 1);
+            __m512i entry = look_up(slots, places + i, gathers);
 
             states[i / LANES] = decode_vector(states[i / LANES], entry, &words);
             store_places(places + i, states[i / LANES], tables, next + i);

@@ -12,7 +12,19 @@
 #include "base/error.h"
 
 static pthread_once_t detected = PTHREAD_ONCE_INIT;
-static bool avx2, avx512, avx512_bitalg;
+static bool avx2, avx512, avx512_bitalg, fast_gather;
+
+#if X86_KERNELS
+#include <cpuid.h>
+
+/* Older compilers have no name for it. */
+static bool has_avx512_fp16(void)
+{
+    unsigned a, b, c, d;
+
+    return __get_cpuid_count(7, 0, &a, &b, &c, &d) && d >> 23 & 1;
+}
+#endif
 
 static void detect(void)
 {
@@ -27,6 +39,7 @@ static void detect(void)
     avx512_bitalg = avx512 && __builtin_cpu_supports("avx512bitalg") &&
                     __builtin_cpu_supports("avx512vbmi") && __builtin_cpu_supports("avx512vbmi2") &&
                     __builtin_cpu_supports("gfni");
+    fast_gather = avx512_bitalg && __builtin_cpu_is("intel") && has_avx512_fp16();
 #endif
 }
 
@@ -46,6 +59,12 @@ bool machine_has_avx512_bitalg(void)
 {
     pthread_once(&detected, detect);
     return avx512_bitalg;
+}
+
+bool machine_has_fast_gather(void)
+{
+    pthread_once(&detected, detect);
+    return fast_gather;
 }
 
 static uint64_t within_rlimit(int resource, uint64_t amount)

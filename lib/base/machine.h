@@ -19,10 +19,11 @@
  * plain code and from a FOR_AVX2 function, and so compiled for each. */
 #define KERNEL_BODY __attribute__((always_inline)) static inline
 
-/* All are false under BYTECOST_CPU=portable, and the last two under BYTECOST_CPU=avx2. */
+/* All are false under BYTECOST_CPU=portable, and all but the first under BYTECOST_CPU=avx2. */
 bool machine_has_avx2(void);
 bool machine_has_avx512(void);        /* BW and VL, as since Skylake */
 bool machine_has_avx512_bitalg(void); /* and VBMI, VBMI2 and GFNI, as since Ice Lake */
+bool machine_has_fast_gather(void);   /* it beats separate loads, as since Sapphire Rapids */
 
 /* CPUs within the affinity mask and the cgroup's quota. */
 int machine_cpus(void);

@@ -123,7 +123,10 @@ seeds_wpk() {
     if [ "$FUZZ_VARIANT" = read ]; then
         cp "$tests"/stored/*.wpk .
     else
-        for kind in floats integers blocks tuned; do keep python3 -BS "$tests/support/weights.py" $kind; done
+        for kind in floats integers blocks tuned quantized 'int8 3'; do
+            # shellcheck disable=SC2086 # a kind and its arguments
+            keep python3 -BS "$tests/support/weights.py" $kind
+        done
     fi
 }
 

@@ -5,7 +5,7 @@ import random
 import struct
 import sys
 
-from wpk_reference import SIDES, SIZES, block_of
+from wpk_reference import Q5_0, Q5_1, Q5_K, Q6_K, Q8_0, SIDES, SIZES, block_of
 
 draw = random.Random(1)
 FORMS = {"F64": "d", "F32": "f", "F16": "e", "I8": "b", "U8": "B", "I16": "h", "I32": "i", "I64": "q"}
@@ -79,21 +79,57 @@ def integers():
     )
 
 
-def blocks():
-    """A GGUF file with a tensor of each quantized type that .wpk knows."""
+def int8(scale="1"):
+    """A tensor for each number of raw bits. The first two have values far from the rest."""
+    tensors = []
+    for bits in range(5):
+        dtype, low, count = *(("U8", 0) if bits % 2 else ("I8", -128)), 4000 * int(scale) + bits
+        sizes = [size for _ in range(count) for size in [2 ** draw.uniform(-2, 0)] * 512][:count]
+        values = bounded([draw.gauss(0, 2.6 * size * 2**bits) for size in sizes], low, low + 255, low + 128)
+        if bits < 2:
+            values[0], values[1], values[-2] = low, low + 255, low + 3
+        tensors.append((f"bits{bits}", dtype, [count], values))
+    return safetensors(*tensors)
+
+
+def gguf(size, make_block):
+    """A tensor of each quantized type that .wpk knows."""
     table = data = b""
     for number, kind in enumerate([2, 3, 6, 7, 8, 12, 13, 14], 9):
-        count, values, side = 3000 // SIZES[number], 256 if kind >= 12 else 32, len(SIDES[number])
+        count, values = size // SIZES[number], 256 if kind >= 12 else 32
         table += struct.pack("<Q3sIQIQ", 3, b"t%02d" % kind, 1, count * values, kind, len(data))
         for _ in range(count):
-            head = bytes(draw.choices([1, 2, 3], k=side))
-            if kind in (6, 7, 13, 14):
-                data += block_of(number, head, bounded(normal(values, 2), 0, 31, 16))
-            else:
-                data += head + bytes(bounded(normal(SIZES[number] - side, 4), 0, 255, 128))
+            data += make_block(number, bytes(draw.choices([1, 2, 3], k=len(SIDES[number]))), values)
         data += bytes(-len(data) % 32)
     head = b"GGUF" + struct.pack("<IQQ", 3, 8, 0) + table
     return head + bytes(-len(head) % 32) + data
+
+
+def blocks():
+    """The values use little of their range."""
+
+    def make_block(number, side, count):
+        if number in (Q5_0, Q5_1, Q5_K, Q6_K):
+            return block_of(number, side, bounded(normal(count, 2), 0, 31, 16))
+        return side + bytes(bounded(normal(SIZES[number] - len(side), 4), 0, 255, 128))
+
+    return gguf(3000, make_block)
+
+
+def quantized(size="6000"):
+    """The values fill their range, as a quantizer leaves them. A few blocks of q8_0 reach neither 127 nor -127."""
+
+    def make_block(number, side, count):
+        values, bits = normal(count), {Q5_0: 5, Q5_1: 5, Q5_K: 5, Q6_K: 6, Q8_0: 8}.get(number, 4)
+        if number == Q8_0:
+            step = max(map(abs, values)) / (127 if draw.random() < 0.95 else 100)
+            return side + encode("I8", [round(value / step) for value in values])
+        values = bounded([value * 11 * 2**bits - 0.5 for value in values], 0, 2**bits - 1, 2**bits // 2)
+        if bits > 4:
+            return block_of(number, side, values)
+        return side + bytes(low + 16 * high for low, high in zip(values[::2], values[1::2], strict=True))
+
+    return gguf(int(size), make_block)
 
 
 def tuned(change="0", prefix="", scale="1"):

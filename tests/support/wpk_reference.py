@@ -6,6 +6,7 @@ It writes the original, and on standard error the features of the format that th
 """
 
 import ctypes
+import itertools
 import sys
 from ctypes import c_char_p, c_size_t, c_uint64, c_void_p
 from pathlib import Path
@@ -13,7 +14,7 @@ from pathlib import Path
 SIZES = [1, 2, 4, 8, 1, 1, 2, 2, 4, 18, 20, 22, 24, 34, 144, 176, 210]
 SIDES = ["", "0", "012", "0123456", *[None] * 5, "01", "0123", "01", "0123", "01"]
 SIDES += ["0123444455556666", "0123444455556666", "000000000000000012"]
-F16, BF16, F32, Q5_0, Q5_1, Q5_K, Q6_K = 6, 7, 8, 11, 12, 15, 16
+F16, BF16, F32, Q5_0, Q5_1, Q8_0, Q4_K, Q5_K, Q6_K = 6, 7, 8, 11, 12, 13, 14, 15, 16
 MANTISSA = {F16: 10, BF16: 7, F32: 23}
 used = set()
 
@@ -178,6 +179,80 @@ def steps(coded, _number, count, _):
     return bytes(stream(coded, count, 16, lambda i: 0 if expected[i] >= 32768 else min(expected[i], 31) // 2))
 
 
+def pairs(coded, number, count, _):
+    least, width, last = coded.fixed(1), coded.fixed(1), coded.take(count % 2)
+    classes = [half for symbol in steps(coded, number, count // 2, None) for half in (symbol % 16, symbol // 16)]
+    raws = [raw for i in range(0, len(classes), 128) for raw in read_raws(coded, min(len(classes) - i, 128), width)]
+    values = bytearray((least + (own << width) + raw) % 256 for own, raw in zip(classes, raws, strict=True)) + last
+    place = 0
+    used.update([f"raw-bits-{width}"] + ["odd"] * len(last))
+    while not coded.ended():
+        place += coded.number() + 1
+        values[place - 1] = coded.fixed(1)
+        used.add("outliers")
+    return values
+
+
+# The raw bytes of a record, and its symbols in each plane.
+RECORDS = {
+    Q5_0: (16, [1, 1, 4]),
+    Q5_1: (16, [1, 1, 1, 1, 4]),
+    Q8_0: (217, [8, 8, 8, 8, 31]),
+    Q4_K: (96, [1, 1, 1, 1, 4, 4, 4, 32]),
+    Q5_K: (128, [1, 1, 1, 1, 4, 4, 4, 32]),
+    Q6_K: (160, [16, 1, 1, 32]),
+}
+
+
+def rows_of(w, raw, mask):
+    n, m = len(mask), w - 2
+    rows = [bytearray(raw[i : i + n]) for i in range(0, len(raw), n)]
+    rows.insert(m, bytearray(mask))
+    for i, f in itertools.product(range(n), range(0, 8, w)):
+        for j in range(w):
+            if (rows[j][i] >> f + m ^ rows[m][i] >> f + j) & 1:
+                rows[j][i] ^= 1 << f + m
+                rows[m][i] ^= 1 << f + j
+        for row in rows:
+            row[i] ^= (row[i] >> f + m + 1 & 1) << f + m
+    return rows
+
+
+def record_of(number, raw, planes, mask):
+    side = b"".join(planes)
+    if number == Q8_0:
+        blocks = b""
+        for low, high, place, peak, values in zip(*planes, rows_of(8, raw, mask), strict=True):
+            values.append(0)
+            values[31] = values[place % 32]
+            values[place % 32] = peak
+            blocks += bytes([low, high]) + values
+        return blocks
+    if number == Q4_K:
+        return side + b"".join(rows_of(4, raw, mask))
+    if number == Q6_K:
+        return raw[:128] + b"".join(rows_of(2, raw[128:], mask)) + side
+    tops = bytearray(mask)
+    for n, i in itertools.product(range(len(mask) // 4), range(32)):
+        if number == Q5_K:
+            tops[i] ^= (raw[n // 2 * 32 + i] >> n % 2 * 4 + 3 & 1) << n
+        else:
+            tops[i // 8] ^= (raw[i % 16] >> i // 16 * 4 + 3 & 1) << i % 8
+    return side + tops + raw
+
+
+def masks(coded, number, count, _):
+    raw_size, sizes = RECORDS[number]
+    records, over = divmod(count, 8 if number == Q8_0 else 1)
+    raws = [coded.take(raw_size) for _ in range(records)]
+    tables = [plane for plane, size in enumerate(sizes) for _ in range(records * size)]
+    symbols = Reader(bytes(stream(coded, len(tables), len(sizes), tables.__getitem__)))
+    planes = [[symbols.take(size) for _ in range(records)] for size in sizes]
+    used.update(["blocks-over"] * bool(over))
+    whole = [record_of(number, raw, own, mask) for raw, *own, mask in zip(raws, *planes, strict=True)]
+    return b"".join(whole) + coded.take(over * SIZES[number])
+
+
 def delta(coded, number, count, base):
     m, z, expected = MANTISSA[number], coded.number(), scales(coded, count)
     sign, values = 2 ** (8 * SIZES[number] - 1), []
@@ -195,7 +270,7 @@ def delta(coded, number, count, base):
     return joined(values, SIZES[number])
 
 
-CODINGS = {3: floats, 4: palette, 5: fields, 6: steps, 7: delta}
+CODINGS = {3: floats, 4: palette, 5: fields, 6: steps, 7: delta, 8: masks, 9: pairs}
 
 
 def read_command(payload, ends):
