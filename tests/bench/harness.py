@@ -56,21 +56,23 @@ def verdict(value, limit, unit="x"):
 def race(title, entries, rounds=11):
     """Prints median wall times against the first entry's. An entry is a label, a command or None,
     and perhaps a limit on that ratio. Commands take turns, so that all meet the same noise; a slow
-    one stops once it has had ten seconds."""
+    one stops once it has had ten seconds. Returns the medians by label."""
     times = {entry[0]: [] for entry in entries}
     for _ in range(rounds):
         for label, command, *_ in entries:
             if command and sum(times[label]) < 10:
                 times[label].append(seconds(command))
     print(f"\n{title}")
-    base = statistics.median(times[entries[0][0]])
+    medians = {label: statistics.median(taken) for label, taken in times.items() if taken}
+    base = medians[entries[0][0]]
     for label, command, *limit in entries:
         if not command:
             print(f"  {label:34} skipped: not installed")
             continue
-        median = statistics.median(times[label])
+        median = medians[label]
         note = verdict(median / base, limit[0]) if limit else ""
         print(f"  {label:34} {median:8.3f} s {median / base:8.3f}x  {note}".rstrip())
+    return medians
 
 
 def make(path, command):

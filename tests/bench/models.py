@@ -166,24 +166,24 @@ def weightpack():
 
 
 def packing():
-    for word in "SmolLM2", "distilbert":
-        weightpack_speed(word, model(word))
-    for path in MORE:
-        if not path.endswith(".safetensors"):
-            weightpack_speed(os.path.basename(path), shlex.quote(path), with_zipnn=False)
-
-
-def weightpack_speed(word, path, with_zipnn=True):
-    run(f"weightpack {path} >model.wpk; zstd -3 <{path} >model.zst")
-    entries = [("zstd -3, one thread", f"zstd -3 --single-thread <{path}"), ("zstd -3 -T2", f"zstd -3 -T2 <{path}")]
-    entries += [(f"weightpack -j {n}", f"weightpack -j {n} {path}", 1) for n in (1, 2)]
-    race(f"Packing {word}", entries)
-    unpacking = [(f"weightpack -d -j {n}", f"weightpack -d -j {n} model.wpk", 0.7) for n in (1, 2)]
-    race(f"Unpacking {word}", [("zstd -d", "zstd -dc model.zst"), *unpacking], rounds=21)
     zipnn = os.environ.get("ZIPNN_PYTHON") or python_with("zipnn")
-    for threads in (1, 2) if zipnn and with_zipnn else ():
-        _, pack, unpack = output(f"{zipnn} -B {PEERS} zipnn {path} {threads}").split()
-        print(f"  ZipNN in memory, {threads} threads: packs in {float(pack):.3f} s, unpacks in {float(unpack):.3f} s")
+    for row in hub():
+        weightpack_speed(row["model"], shlex.quote(row["path"]), zipnn)
+    for path in MORE:
+        weightpack_speed(os.path.basename(path), shlex.quote(path), path.endswith(".safetensors") and zipnn)
+
+
+def weightpack_speed(name, path, zipnn):
+    run(f"weightpack {path} >model.wpk; zstd -3 <{path} >model.zst")
+    for threads, flag in (1, "--single-thread"), (2, "-T2"):
+        ours = f"weightpack -j {threads}"
+        entries = [(f"zstd -3 {flag}", f"zstd -3 {flag} <{path}"), (ours, f"{ours} {path}", 1)]
+        times = [race(f"Packing {name}", entries, rounds=5)[ours]]
+        entries = [("zstd -d", "zstd -dc model.zst"), (ours, f"{ours} -d model.wpk", 0.7)]
+        times.append(race(f"Unpacking {name}", entries, rounds=21)[ours])
+        peer = output(f"{zipnn} -B {PEERS} zipnn {path} {threads}").split()[1:] if zipnn else []
+        for task, own, theirs in zip(("packs", "unpacks"), times, map(float, peer), strict=False):
+            print(f"  ZipNN {task} in {theirs:.3f} s, in memory: {own / theirs:.3f}x, {verdict(own / theirs, 1)}")
 
 
 def flat():
