@@ -177,13 +177,14 @@ def weightpack_speed(name, path, zipnn):
     run(f"weightpack {path} >model.wpk; zstd -3 <{path} >model.zst")
     for threads, flag in (1, "--single-thread"), (2, "-T2"):
         ours = f"weightpack -j {threads}"
-        entries = [(f"zstd -3 {flag}", f"zstd -3 {flag} <{path}"), (ours, f"{ours} {path}", 1)]
-        times = [race(f"Packing {name}", entries, rounds=5)[ours]]
-        entries = [("zstd -d", "zstd -dc model.zst"), (ours, f"{ours} -d model.wpk", 0.7)]
-        times.append(race(f"Unpacking {name}", entries, rounds=21)[ours])
-        peer = output(f"{zipnn} -B {PEERS} zipnn {path} {threads}").split()[1:] if zipnn else []
-        for task, own, theirs in zip(("packs", "unpacks"), times, map(float, peer), strict=False):
-            print(f"  ZipNN {task} in {theirs:.3f} s, in memory: {own / theirs:.3f}x, {verdict(own / theirs, 1)}")
+        pack, unpack = f"{ours} {path}", f"{ours} -d model.wpk"
+        race(f"Packing {name}", [(f"zstd -3 {flag}", f"zstd -3 {flag} <{path}"), (ours, pack, 1)], rounds=5)
+        race(f"Unpacking {name}", [("zstd -d", "zstd -dc model.zst"), (ours, unpack, 0.7)], rounds=21)
+        if zipnn:
+            command = f"{zipnn} -B {PEERS} zipnn {path} {threads} {shlex.join([pack, unpack])}"
+            times = [float(word) for word in output(command).split()]
+            for task, theirs, own in zip(("packs", "unpacks"), times[:2], times[2:], strict=True):
+                print(f"  ZipNN {task} in {theirs:.3f} s, in memory: {own / theirs:.3f}x, {verdict(own / theirs, 1)}")
 
 
 def flat():

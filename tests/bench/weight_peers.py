@@ -1,15 +1,18 @@
 """Peers of weightpack and quantcost, on a safetensors file.
 
 usage: weight_peers.py pcodec FILE           the size of the file with each tensor under pcodec
-       weight_peers.py zipnn FILE THREADS    its size under ZipNN, and the seconds to pack and to unpack
+       weight_peers.py zipnn FILE THREADS PACK UNPACK
+                                             the seconds of ZipNN to pack and to unpack, then of the commands
        weight_peers.py quantize FILE ...     the error of each tensor in each of quantcost's formats
 """
 
 import json
+import statistics
 import sys
 import time
 
 import numpy as np
+from harness import seconds
 
 FLOATS = {"F32": "<f4", "F16": "<f2", "BF16": "<u2"}
 
@@ -36,8 +39,9 @@ def pcodec(path):
     print(size)
 
 
-def zipnn(path, threads):
-    """The times leave out starting Python and reading the file, and are the best of three."""
+def zipnn(path, threads, pack, unpack):
+    """All four take turns, so that they meet the same noise, and the times are medians. ZipNN's leave out
+    starting Python and reading the file."""
     import torch
 
     torch.jit.script = lambda function: function  # ZipNN compiles helpers that this does not use
@@ -47,16 +51,17 @@ def zipnn(path, threads):
     name = {"F32": "float32", "F16": "float16", "BF16": "bfloat16"}[dtype]
     with open(path, "rb") as file:
         data = file.read()
+    data = data[len(data) % 4 :]  # ZipNN 0.5.4 can crash on a length that is not whole floats
     times = []
-    for _ in range(3):
+    for _ in range(9):
         coder, copy = ZipNN(input_format="byte", bytearray_dtype=name, threads=int(threads)), bytearray(data)
         start = time.perf_counter()
         packed = coder.compress(copy)
         middle = time.perf_counter()
         unpacked = coder.decompress(packed)
-        times.append((middle - start, time.perf_counter() - middle))
+        times.append((middle - start, time.perf_counter() - middle, seconds(pack), seconds(unpack)))
         assert unpacked == data
-    print(len(packed), *map(min, zip(*times, strict=True)))
+    print(*map(statistics.median, zip(*times, strict=True)))
 
 
 def in_steps(values, steps):
