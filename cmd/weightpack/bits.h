@@ -8,6 +8,12 @@
 
 #define EACH_BYTE UINT64_C(0x0101010101010101)
 
+/* The lowest bit of each byte of a word, as one byte. */
+static inline uint8_t low_bit_of_each(uint64_t word)
+{
+    return (uint8_t)((word & EACH_BYTE) * UINT64_C(0x0102040810204080) >> 56);
+}
+
 /* It needs 8 bytes of room past what it writes. */
 struct bit_writer {
     uint8_t *at;

@@ -5,7 +5,7 @@
 #include "segment.h"
 
 /* Level 4 makes up for the frames, against one stream of level 3. */
-enum { TRIAL_LEVEL = 3, LEVEL = 4, WINDOW_BITS = 22, SAMPLE = 16 << 10, WORTH_HISTORY = 16 << 10 };
+enum { TRIAL_LEVEL = 3, LEVEL = 4, WINDOW_BITS = 22, WORTH_HISTORY = 16 << 10 };
 
 /* About what a command costs beyond its coding. */
 enum { COMMAND_COST = 12 };
@@ -30,22 +30,22 @@ static bool compress(struct segment_space *space, int level, struct span history
     return !ZSTD_isError(frame->size) || fail(NO_MEMORY);
 }
 
-/* zstd gets the whole block only if a sample of it comes close. */
+/* zstd gets the whole block only if it does as well on two samples from the middle. The first is so
+ * short that zstd's tables weigh on it, and it may lose 1%. */
 static bool try_zstd(struct segment_space *space, struct span bytes, size_t coded, bool *wins)
 {
-    struct span sample = {bytes.bytes + (bytes.size - MIN(bytes.size, SAMPLE)) / 2,
-                          MIN(bytes.size, SAMPLE)};
+    static const size_t sizes[] = {16 << 10, ZSTD_BLOCKSIZE_MAX, SIZE_MAX};
 
-    if (!compress(space, TRIAL_LEVEL, (struct span){0}, sample, &space->trial))
-        return false;
-    *wins = false;
-    if ((double)space->trial.size / (double)sample.size >
-        1.01 * (double)(coded + COMMAND_COST) / (double)bytes.size)
-        return true;
-    if (sample.size < bytes.size &&
-        !compress(space, TRIAL_LEVEL, (struct span){0}, bytes, &space->trial))
-        return false;
-    *wins = space->trial.size <= coded + COMMAND_COST;
+    *wins = true;
+    for (size_t i = 0, size = 0; *wins && size < bytes.size; i++) {
+        size = MIN(bytes.size, sizes[i]);
+        if (!compress(space, TRIAL_LEVEL, (struct span){0},
+                      (struct span){bytes.bytes + (bytes.size - size) / 2, size}, &space->trial))
+            return false;
+        *wins =
+            (double)space->trial.size * (double)bytes.size <=
+            (!i && size < bytes.size ? 1.01 : 1) * (double)(coded + COMMAND_COST) * (double)size;
+    }
     return true;
 }
 

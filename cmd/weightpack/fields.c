@@ -73,7 +73,7 @@ KERNEL_BODY void join_runs(enum high_bits kind, const uint8_t *restrict values,
 }
 
 /* q5_0 and q5_1 have a word of high bits, and then the low four of values i and i + 16 in byte i. A
- * multiplication moves eight bits to eight bytes, or back. */
+ * multiplication moves eight bits to eight bytes. */
 KERNEL_BODY void split_q5(const uint8_t *packed, uint8_t *values)
 {
     for (size_t i = 0; i < 4; i++) {
@@ -89,9 +89,7 @@ KERNEL_BODY void split_q5(const uint8_t *packed, uint8_t *values)
 KERNEL_BODY void join_q5(const uint8_t *values, uint8_t *packed)
 {
     for (size_t i = 0; i < 4; i++)
-        packed[i] = (uint8_t)((load_le(values + 8 * i, 8) >> 4 & EACH_BYTE) *
-                                  UINT64_C(0x0102040810204080) >>
-                              56);
+        packed[i] = low_bit_of_each(load_le(values + 8 * i, 8) >> 4);
     for (size_t i = 0; i < 16; i += 8)
         store_le(packed + 4 + i, 8,
                  (load_le(values + i, 8) & 15 * EACH_BYTE) |

@@ -71,15 +71,16 @@ enum { SCALE_LOW, SCALE_HIGH, PLACE, PEAK, Q8_MASK };
 /* The first, or 0 if there is none. */
 KERNEL_BODY uint8_t find_peak(const uint8_t *values)
 {
-    uint8_t first = ROW;
+    uint8_t is_peak[ROW];
+    uint64_t places = UINT64_C(1) << ROW;
 
-#pragma omp simd reduction(min : first)
-    for (uint8_t i = 0; i < ROW; i++) {
-        uint8_t place = ((values[i] - 127) & 0xfd) ? ROW : i;
-
-        first = MIN(first, place);
-    }
-    return first % ROW;
+#pragma omp simd
+    for (size_t i = 0; i < ROW; i++)
+        is_peak[i] = (values[i] == 127) | (values[i] == (uint8_t)-127);
+#pragma GCC unroll 4
+    for (size_t i = 0; i < ROW; i += 8)
+        places |= (uint64_t)low_bit_of_each(load_le(is_peak + i, 8)) << i;
+    return (uint8_t)(__builtin_ctzll(places) % ROW);
 }
 
 KERNEL_BODY void split_q8(struct records at)
@@ -151,17 +152,14 @@ KERNEL_BODY void fold_q5_k(const uint8_t *from, const uint8_t *low, uint8_t *to)
 }
 
 /* q5_0 and q5_1 have the top bits in a word, and the low four of values i and i + 16 in byte i.
- * This gives bit 3 of each value. A multiplication moves a bit of eight bytes to one byte. */
+ * This gives bit 3 of each value. */
 static inline uint32_t fourth_bits(const uint8_t *low)
 {
     uint32_t bits = 0;
 
 #pragma GCC unroll 4
     for (size_t i = 0; i < 4; i++)
-        bits |= (uint32_t)((load_le(low + i % 2 * 8, 8) >> (3 + i / 2 * 4) & EACH_BYTE) *
-                               UINT64_C(0x0102040810204080) >>
-                           56)
-                << 8 * i;
+        bits |= (uint32_t)low_bit_of_each(load_le(low + i % 2 * 8, 8) >> (3 + i / 2 * 4)) << 8 * i;
     return bits;
 }
 

@@ -13,7 +13,7 @@
 
 /* A payload of up to this size is held back, in case plain zstd does better. */
 enum { HELD_LIMIT = 4 << 20 };
-enum { MOST_THREADS = 6, SAMPLE_SIZE = 128 << 20 };
+enum { MOST_THREADS = 6, WAITING = 8, SAMPLE_SIZE = 128 << 20 };
 
 struct packer {
     struct first_pass first_pass;
@@ -100,7 +100,7 @@ static bool run_segments(struct packer *packer, int threads,
     packer->planner = (struct planner){.first_pass = &packer->first_pass};
     return tasks_run(&(struct tasks){take_segment, run_segment, give, segment_free,
                                      segment_space_free, packer, sizeof(struct segment),
-                                     sizeof(struct segment_space)},
+                                     sizeof(struct segment_space), WAITING},
                      MIN(threads, MOST_THREADS));
 }
 

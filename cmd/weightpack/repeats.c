@@ -224,9 +224,10 @@ static bool scan(struct search *search, const struct regions *regions, int threa
     search->scanned = regions;
     search->region = search->offset = 0;
     XXH3_64bits_reset(search->digest);
-    bool good = tasks_run(&(struct tasks){take_span, cut_span, give_span, release_span,
-                                          .context = search, .task_size = sizeof(struct span_task)},
-                          MIN(threads, MOST_THREADS));
+    bool good =
+        tasks_run(&(struct tasks){take_span, cut_span, give_span, release_span, .context = search,
+                                  .task_size = sizeof(struct span_task), .waiting = 2},
+                  MIN(threads, MOST_THREADS));
     *digest = XXH3_64bits_digest(search->digest);
     return good;
 }

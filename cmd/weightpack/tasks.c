@@ -78,7 +78,7 @@ static void give(void *context, void *item)
 
 bool tasks_run(const struct tasks *tasks, int threads)
 {
-    size_t count = (size_t)threads, backlog = threads > 1 ? count + 2 : 1;
+    size_t count = (size_t)threads, backlog = threads > 1 ? count + tasks->waiting : 1;
     struct run run = {tasks, allocate(backlog, tasks->task_size),
                       allocate(count, tasks->space_size), .threads = count,
                       .busy = allocate(count, sizeof *run.busy)};

@@ -15,6 +15,7 @@ struct tasks {
     void (*release_task)(void *task), (*release_space)(void *space);
     void *context;
     size_t task_size, space_size;
+    size_t waiting; /* tasks beyond one a thread, so that a slow one does not hold up the rest */
 };
 
 bool tasks_run(const struct tasks *tasks, int threads);

@@ -14,8 +14,9 @@
 #include "stats/digest.h"
 #include "tasks.h"
 
-/* A task holds two segments' worth, and there are two more tasks than threads. */
-enum { MOST_THREADS = 3, KEPT_MEMORY = 2 << 20, LARGE_PAGE = 2 << 20 };
+/* A task holds two segments' worth, so these bound the memory. */
+enum { MOST_THREADS = 3, WAITING = 2 };
+enum { KEPT_MEMORY = 2 << 20, LARGE_PAGE = 2 << 20 };
 
 struct unpacker {
     struct wpk_reader wpk;
@@ -283,7 +284,8 @@ static bool unpack(struct unpacker *unpacker, struct reader *reader, int threads
                           release_space,
                           unpacker,
                           sizeof(struct unpack_task),
-                          sizeof(struct workspace)};
+                          sizeof(struct workspace),
+                          WAITING};
     uint64_t digest;
 
     if (!wpk_reader_open(&unpacker->wpk, reader) || !check_base(unpacker))
