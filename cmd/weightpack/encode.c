@@ -102,26 +102,30 @@ static bool code_numbers(const struct encoding *encoding, struct command *comman
     return true;
 }
 
-/* The bytes of the literals, or with `all` of whatever is no copy. */
+/* The bytes of the literals, or with `all` of whatever is no copy. They are gathered just after the
+ * room for their history, since zstd is slower if the two lie apart. */
 static bool compress_literals(const struct encoding *encoding, bool all, struct buffer *frame)
 {
     const struct segment *segment = encoding->segment;
     const struct command *commands = segment->commands.data;
     struct segment_space *space = encoding->space;
     const uint8_t *bytes = space->bytes.data;
+    size_t start = (size_t)segment->history, size = 0;
 
-    space->literals.size = frame->size = 0;
+    if (!buffer_reserve(&space->literals, start + (size_t)segment->size))
+        return false;
+    uint8_t *literals = (uint8_t *)space->literals.data + start;
     for (size_t i = 0; i < segment->commands.size / sizeof *commands; bytes += commands[i++].size)
-        if ((commands[i].kind == LITERAL || (all && commands[i].kind >= FLOATS)) &&
-            !buffer_append(&space->literals, bytes, (size_t)commands[i].size))
-            return false;
-    size_t history = space->literals.size >= WORTH_HISTORY ? (size_t)segment->history : 0;
-    return !space->literals.size ||
-           (buffer_reserve(&space->history, history) &&
-            source_read_all(encoding->first_pass->regions.source, segment->offset - history,
-                            space->history.data, history) &&
-            compress(space, LEVEL, (struct span){space->history.data, history},
-                     buffer_span(&space->literals), frame));
+        if (commands[i].kind == LITERAL || (all && commands[i].kind >= FLOATS)) {
+            memcpy(literals + size, bytes, (size_t)commands[i].size);
+            size += (size_t)commands[i].size;
+        }
+    size_t history = size >= WORTH_HISTORY ? start : 0;
+    frame->size = 0;
+    return !size || (source_read_all(encoding->first_pass->regions.source,
+                                     segment->offset - history, literals - history, history) &&
+                     compress(space, LEVEL, (struct span){literals - history, history},
+                              (struct span){literals, size}, frame));
 }
 
 /* Numbers may repeat others, in this segment or the one before. */
@@ -226,7 +230,6 @@ void segment_space_free(void *item)
 
     workspace_free(&space->numbers);
     buffer_free(&space->bytes);
-    buffer_free(&space->history);
     buffer_free(&space->old);
     buffer_free(&space->literals);
     buffer_free(&space->trial);

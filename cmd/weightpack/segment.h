@@ -37,7 +37,7 @@ bool segment_plan(struct planner *planner, struct segment *segment);
 /* What one thread keeps from segment to segment. Starts zeroed. */
 struct segment_space {
     struct workspace numbers;
-    struct buffer bytes, history, old, literals, trial;
+    struct buffer bytes, old, literals, trial;
     struct float_tally *tally;
     ZSTD_CCtx *zstd;
 };
