@@ -50,8 +50,8 @@ static bool choose_window(const struct block *block, uint8_t zero, struct window
         sample.counts[block->bytes[i]]++;
     *entropy = histogram_entropy(&sample);
     double limit = *entropy + WINDOW_LOSS;
-    for (uint8_t bits = 0; bits <= MOST_RAW_BITS; bits++) {
-        struct window window = {(uint8_t)(zero - (CLASSES / 2 << bits)), bits};
+    for (unsigned bits = 0; bits <= MOST_RAW_BITS; bits++) {
+        struct window window = {(uint8_t)(zero - (CLASSES / 2 << bits)), (uint8_t)bits};
         double cost = cost_of(window, &sample, count);
 
         if (cost < limit) {
@@ -195,9 +195,9 @@ KERNEL_BODY void join(struct window window, struct workspace *space, const uint8
                       size_t pairs, uint8_t *values)
 {
 #pragma GCC unroll 5
-    for (uint8_t bits = 0; bits <= MOST_RAW_BITS; bits++) /* compiled for each */
+    for (unsigned bits = 0; bits <= MOST_RAW_BITS; bits++) /* compiled for each */
         if (window.raw_bits == bits)
-            join_with((struct window){window.least, bits}, space, planes, pairs, values);
+            join_with((struct window){window.least, (uint8_t)bits}, space, planes, pairs, values);
 }
 
 FOR_AVX2 static void join_avx2(struct window window, struct workspace *space, const uint8_t *planes,

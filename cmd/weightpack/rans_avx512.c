@@ -21,12 +21,16 @@ VECTOR_BODY __m256i look_up_eight(const uint32_t *table, const uint32_t *places)
     return entries;
 }
 
+/* At -O0, gcc's own macro for the gather draws this warning. */
+#pragma GCC diagnostic push
+#pragma GCC diagnostic ignored "-Wsign-conversion"
 VECTOR_BODY __m512i look_up(const uint32_t *table, const uint32_t *places, bool gathers)
 {
     return gathers ? _mm512_i32gather_epi32(_mm512_loadu_si512(places), table, 4)
                    : _mm512_inserti64x4(_mm512_castsi256_si512(look_up_eight(table, places)),
                                         look_up_eight(table, places + 8), 1);
 }
+#pragma GCC diagnostic pop
 
 VECTOR_BODY void store_places(uint32_t *places, __m512i state, const uint8_t *tables, size_t at)
 {

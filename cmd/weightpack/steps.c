@@ -17,8 +17,8 @@ KERNEL_BODY void fill_tables(const struct scales *scales, size_t first, size_t c
     for (size_t i = 0; i < count; i++) {
         int16_t level = (int16_t)expected[i];
 
-        level = level < 0 ? 0 : level;
-        level = level > 2 * STEP_TABLES - 1 ? 2 * STEP_TABLES - 1 : level;
+        level = (int16_t)MAX(level, 0);
+        level = (int16_t)MIN(level, 2 * STEP_TABLES - 1);
         tables[i] = (uint8_t)level / 2;
     }
 }
