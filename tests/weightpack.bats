@@ -153,6 +153,22 @@ each_stored() {
     done
 }
 
+@test "bytes that change in kind get tables of their own, in a small file and in a large one" {
+    for count in 64 1100; do
+        weights stripes "$count" >file
+        round_trip file
+        packed=$(wc -c <packed)
+        ((packed < count * 16384 * 55 / 100))
+    done
+}
+
+@test "a file of near repeats, too large to hold back, is within 1% of zstd -3" {
+    need zstd
+    weights drifting 6500 >file
+    packed=$(weightpack file | wc -c) plain=$(zstd -3 <file | wc -c)
+    ((packed > 4200000 && packed <= plain + plain / 100 + 128))
+}
+
 @test "real models come back, and are no larger than under zstd -3 but for the framing" {
     need_corpus
     for file in "$CORPUS"/{models,containers}/*.{tflite,npz,safetensors,bin,pt,pth,pte,onnx,gguf}; do

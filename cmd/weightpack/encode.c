@@ -2,10 +2,11 @@
 #include <stdlib.h>
 
 #include "base/error.h"
+#include "frames.h"
 #include "segment.h"
 
-/* Level 4 makes up for the frames, against one stream of level 3. */
-enum { TRIAL_LEVEL = 3, LEVEL = 4, WINDOW_BITS = 22, WORTH_HISTORY = 16 << 10 };
+/* A small file has time for more effort, and its worst parts do not average out. */
+enum { SMALL_FILE = 16 << 20, WORTH_HISTORY = 16 << 10 };
 
 /* About what a command costs beyond its coding. */
 enum { COMMAND_COST = 12 };
@@ -16,20 +17,6 @@ struct encoding {
     struct segment_space *space;
 };
 
-static bool compress(struct segment_space *space, int level, struct span history, struct span bytes,
-                     struct buffer *frame)
-{
-    size_t room = ZSTD_compressBound(bytes.size);
-
-    if (!buffer_reserve(frame, room))
-        return false;
-    ZSTD_CCtx_setParameter(space->zstd, ZSTD_c_compressionLevel, level);
-    ZSTD_CCtx_setParameter(space->zstd, ZSTD_c_windowLog, WINDOW_BITS);
-    ZSTD_CCtx_refPrefix(space->zstd, history.bytes, history.size);
-    frame->size = ZSTD_compress2(space->zstd, frame->data, room, bytes.bytes, bytes.size);
-    return !ZSTD_isError(frame->size) || fail(NO_MEMORY);
-}
-
 /* zstd gets the whole block only if it does as well on two samples from the middle. The first is so
  * short that zstd's tables weigh on it, and it may lose 1%. */
 static bool try_zstd(struct segment_space *space, struct span bytes, size_t coded, bool *wins)
@@ -39,8 +26,9 @@ static bool try_zstd(struct segment_space *space, struct span bytes, size_t code
     *wins = true;
     for (size_t i = 0, size = 0; *wins && size < bytes.size; i++) {
         size = MIN(bytes.size, sizes[i]);
-        if (!compress(space, TRIAL_LEVEL, (struct span){0},
-                      (struct span){bytes.bytes + (bytes.size - size) / 2, size}, &space->trial))
+        if (!frame_compress(space->zstd, TRIAL, (struct span){0},
+                            (struct span){bytes.bytes + (bytes.size - size) / 2, size},
+                            &space->trial))
             return false;
         *wins =
             (double)space->trial.size * (double)bytes.size <=
@@ -110,7 +98,8 @@ static bool compress_literals(const struct encoding *encoding, bool all, struct 
     const struct command *commands = segment->commands.data;
     struct segment_space *space = encoding->space;
     const uint8_t *bytes = space->bytes.data;
-    size_t start = (size_t)segment->history, size = 0;
+    struct source *source = encoding->first_pass->regions.source;
+    size_t start = (size_t)segment->history, size = 0, untyped = 0;
 
     if (!buffer_reserve(&space->literals, start + (size_t)segment->size))
         return false;
@@ -119,13 +108,16 @@ static bool compress_literals(const struct encoding *encoding, bool all, struct 
         if (commands[i].kind == LITERAL || (all && commands[i].kind >= FLOATS)) {
             memcpy(literals + size, bytes, (size_t)commands[i].size);
             size += (size_t)commands[i].size;
+            untyped += commands[i].type == UNTYPED ? (size_t)commands[i].size : 0;
         }
     size_t history = size >= WORTH_HISTORY ? start : 0;
+    enum effort effort = source->size <= SMALL_FILE ? THOROUGH : untyped > size / 2 ? SPLIT : QUICK;
+
     frame->size = 0;
-    return !size || (source_read_all(encoding->first_pass->regions.source,
-                                     segment->offset - history, literals - history, history) &&
-                     compress(space, LEVEL, (struct span){literals - history, history},
-                              (struct span){literals, size}, frame));
+    return !size ||
+           (source_read_all(source, segment->offset - history, literals - history, history) &&
+            frame_compress(space->zstd, effort, (struct span){literals - history, history},
+                           (struct span){literals, size}, frame));
 }
 
 /* Numbers may repeat others, in this segment or the one before. */

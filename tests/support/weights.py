@@ -178,6 +178,22 @@ def transformer(layers="4"):
     )
 
 
+def stripes(count):
+    """No model: stretches of 16K, each of sixteen byte values of its own."""
+    return b"".join(bytes(draw.choices(draw.sample(range(256), 16), k=16384)) for _ in range(int(count)))
+
+
+def drifting(count):
+    """No model: a record, half letters and half high bytes, of which a little changes each time."""
+    halves, records = (range(97, 123), range(128, 256)), []
+    record = bytearray(draw.choice(half) for half in halves for _ in range(8192))
+    for _ in range(int(count)):
+        for place in draw.sample(range(len(record)), 400):
+            record[place] = draw.choice(halves[place // 8192])
+        records.append(bytes(record))
+    return b"".join(records)
+
+
 def many(count):
     """Names that do not fold into kinds."""
     names = [f"{draw.getrandbits(200):x}.weight" for _ in range(int(count))]

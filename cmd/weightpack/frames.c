@@ -1,0 +1,80 @@
+#include "frames.h"
+
+#include "base/error.h"
+#include "stats/histogram.h"
+
+/* With its own smaller table, level 6 forgets sooner than level 3, which skips through noise. */
+enum { WINDOW_BITS = 22, THOROUGH_HASH_BITS = 20 };
+
+enum { STEP = 8 << 10, TABLE_BITS = 500 };
+
+/* Bytes that shrink by this factor gain nothing from more tables. */
+enum { MOSTLY_MATCHES = 16 };
+
+/* The size up to the first step that would pay for a table of its own. Only the bytes that are not
+ * matched gain by it, and the ratio of the block before stands for their share. */
+static size_t before_change(struct span bytes, double ratio)
+{
+    struct histogram block = {0};
+    double bits = 0;
+
+    for (size_t size = 0; ratio * MOSTLY_MATCHES > 1 && size + STEP <= bytes.size; size += STEP) {
+        struct histogram step = {0};
+
+        histogram_count(&step, 1, (struct span){bytes.bytes + size, STEP});
+        histogram_merge(&block, &step);
+        double apart = bits + histogram_entropy(&step) * STEP;
+        bits = histogram_entropy(&block) * (double)(size + STEP);
+        if ((bits - apart) * ratio >= TABLE_BITS)
+            return size;
+    }
+    return bytes.size;
+}
+
+/* A block has one set of tables, so it should end where the bytes change in kind. Below its slow
+ * levels, libzstd sees to that only from version 1.5.7. */
+static bool compress_by_block(ZSTD_CCtx *zstd, struct span bytes, struct buffer *frame)
+{
+    ZSTD_outBuffer out = {frame->data, frame->capacity, 0};
+    double ratio = 0.25;
+
+    ZSTD_CCtx_setPledgedSrcSize(zstd, bytes.size);
+    do {
+        struct span most = {bytes.bytes, MIN(bytes.size, ZSTD_BLOCKSIZE_MAX)};
+        ZSTD_inBuffer in = {bytes.bytes, before_change(most, ratio), 0};
+
+        span_skip(&bytes, in.size);
+        if (ZSTD_compressStream2(zstd, &out, &in, bytes.size ? ZSTD_e_flush : ZSTD_e_end))
+            return fail(NO_MEMORY);
+        ratio = (double)(out.pos - frame->size) / (double)in.size;
+        frame->size = out.pos;
+    } while (bytes.size);
+    return true;
+}
+
+static bool compress(ZSTD_CCtx *zstd, enum effort effort, struct span history, struct span bytes,
+                     struct buffer *frame)
+{
+    static const int levels[] = {[TRIAL] = 3, [QUICK] = 4, [SPLIT] = 4, [THOROUGH] = 6};
+
+    frame->size = 0;
+    if (!buffer_reserve(frame, ZSTD_compressBound(bytes.size)))
+        return false;
+    ZSTD_CCtx_setParameter(zstd, ZSTD_c_compressionLevel, levels[effort]);
+    ZSTD_CCtx_setParameter(zstd, ZSTD_c_windowLog, WINDOW_BITS);
+    ZSTD_CCtx_setParameter(zstd, ZSTD_c_hashLog, effort == THOROUGH ? THOROUGH_HASH_BITS : 0);
+    ZSTD_CCtx_refPrefix(zstd, history.bytes, history.size);
+    if (effort >= SPLIT)
+        return compress_by_block(zstd, bytes, frame);
+    frame->size = ZSTD_compress2(zstd, frame->data, frame->capacity, bytes.bytes, bytes.size);
+    return !ZSTD_isError(frame->size) || fail(NO_MEMORY);
+}
+
+/* Where nearly all is matches, which of them a quick level happens to find is worth over 1%. */
+bool frame_compress(ZSTD_CCtx *zstd, enum effort effort, struct span history, struct span bytes,
+                    struct buffer *frame)
+{
+    return compress(zstd, effort, history, bytes, frame) &&
+           (effort != SPLIT || frame->size * MOSTLY_MATCHES > bytes.size ||
+            compress(zstd, THOROUGH, history, bytes, frame));
+}
