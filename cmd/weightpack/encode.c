@@ -91,8 +91,8 @@ static bool code_numbers(const struct encoding *encoding, struct command *comman
 }
 
 /* The bytes of the literals, or with `all` of whatever is no copy. They are gathered just after the
- * room for their history, since zstd is slower if the two lie apart. Where most of a segment is
- * numbers or copies, more effort gains little. */
+ * room for their history, since zstd is slower if the two lie apart. More effort gains little
+ * on numbers, or on few bytes. */
 static bool compress_literals(const struct encoding *encoding, bool all, struct buffer *frame)
 {
     const struct segment *segment = encoding->segment;
@@ -112,9 +112,9 @@ static bool compress_literals(const struct encoding *encoding, bool all, struct 
             untyped += commands[i].type == UNTYPED ? (size_t)commands[i].size : 0;
         }
     size_t history = size >= WORTH_HISTORY ? start : 0;
-    enum effort effort = untyped < segment->size / 4 ? QUICK
-                         : source->size > SMALL_FILE ? SPLIT
-                                                     : THOROUGH;
+    enum effort effort = untyped < MIN(source->size, SEGMENT_LIMIT) / 8 ? QUICK
+                         : source->size > SMALL_FILE                    ? SPLIT
+                                                                        : THOROUGH;
 
     frame->size = 0;
     return !size ||
