@@ -5,7 +5,6 @@
 #include "frames.h"
 #include "segment.h"
 
-/* A small file has time for more effort, and its worst parts do not average out. */
 enum { SMALL_FILE = 16 << 20, WORTH_HISTORY = 16 << 10 };
 
 /* About what a command costs beyond its coding. */
@@ -90,9 +89,17 @@ static bool code_numbers(const struct encoding *encoding, struct command *comman
     return true;
 }
 
+/* More effort gains little on numbers, or on few bytes. A small file has time for the most, and its
+ * worst parts do not average out. */
+static enum effort effort_for(size_t untyped, uint64_t file_size)
+{
+    if (untyped < MIN(file_size, SEGMENT_LIMIT) / 8)
+        return QUICK;
+    return file_size > SMALL_FILE ? SPLIT : THOROUGH;
+}
+
 /* The bytes of the literals, or with `all` of whatever is no copy. They are gathered just after the
- * room for their history, since zstd is slower if the two lie apart. More effort gains little
- * on numbers, or on few bytes. */
+ * room for their history, since zstd is slower if the two lie apart. */
 static bool compress_literals(const struct encoding *encoding, bool all, struct buffer *frame)
 {
     const struct segment *segment = encoding->segment;
@@ -112,14 +119,11 @@ static bool compress_literals(const struct encoding *encoding, bool all, struct 
             untyped += commands[i].type == UNTYPED ? (size_t)commands[i].size : 0;
         }
     size_t history = size >= WORTH_HISTORY ? start : 0;
-    enum effort effort = untyped < MIN(source->size, SEGMENT_LIMIT) / 8 ? QUICK
-                         : source->size > SMALL_FILE                    ? SPLIT
-                                                                        : THOROUGH;
-
     frame->size = 0;
     return !size ||
            (source_read_all(source, segment->offset - history, literals - history, history) &&
-            frame_compress(space->zstd, effort, (struct span){literals - history, history},
+            frame_compress(space->zstd, effort_for(untyped, source->size),
+                           (struct span){literals - history, history},
                            (struct span){literals, size}, frame));
 }
 

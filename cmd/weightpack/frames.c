@@ -3,10 +3,10 @@
 #include "base/error.h"
 #include "stats/histogram.h"
 
-/* With its own smaller table, level 6 forgets sooner than level 3, which skips through noise. */
-enum { WINDOW_BITS = 22, THOROUGH_HASH_BITS = 20 };
+enum { WINDOW_BITS = 22, STEP = 8 << 10, TABLE_BITS = 500 };
 
-enum { STEP = 8 << 10, TABLE_BITS = 500 };
+/* With its own smaller table, level 6 forgets sooner than level 3, which skips through noise. */
+enum { THOROUGH_HASH_BITS = 20 };
 
 /* Bytes that shrink by this factor gain nothing from more tables. */
 enum { MOSTLY_MATCHES = 16 };
@@ -18,7 +18,9 @@ static size_t before_change(struct span bytes, double ratio)
     struct histogram block = {0};
     double bits = 0;
 
-    for (size_t size = 0; ratio * MOSTLY_MATCHES > 1 && size + STEP <= bytes.size; size += STEP) {
+    if (ratio * MOSTLY_MATCHES <= 1)
+        return bytes.size;
+    for (size_t size = 0; size + STEP <= bytes.size; size += STEP) {
         struct histogram step = {0};
 
         histogram_count(&step, 1, (struct span){bytes.bytes + size, STEP});
