@@ -10,15 +10,21 @@
 
 enum { LANES = 16, VECTORS = MOST_STATES / LANES };
 
+/* Eight at a time would take all the mask registers. */
+VECTOR_BODY __m128i look_up_four(const uint32_t *table, const uint32_t *places)
+{
+    __m128i entries = _mm_cvtsi32_si128((int)table[places[0]]);
+
+#pragma GCC unroll 4
+    for (unsigned i = 1; i < 4; i++)
+        entries = _mm_mask_broadcastd_epi32(entries, (__mmask8)(1u << i),
+                                            _mm_cvtsi32_si128((int)table[places[i]]));
+    return entries;
+}
+
 VECTOR_BODY __m256i look_up_eight(const uint32_t *table, const uint32_t *places)
 {
-    __m256i entries = _mm256_set1_epi32((int)table[places[0]]);
-
-#pragma GCC unroll 8
-    for (unsigned i = 1; i < 8; i++)
-        entries = _mm256_mask_broadcastd_epi32(entries, (__mmask8)(1u << i),
-                                               _mm_cvtsi32_si128((int)table[places[i]]));
-    return entries;
+    return _mm256_setr_m128i(look_up_four(table, places), look_up_four(table, places + 4));
 }
 
 /* At -O0, gcc's own macro for the gather draws this warning. */
@@ -58,13 +64,12 @@ VECTOR_BODY __m512i decode_vector(__m512i state, __m512i entry, const uint8_t **
 }
 
 VECTOR_BODY size_t decode(struct rans_decoder *decoder, const uint32_t *slots,
-                          const uint8_t *tables, uint8_t *symbols, size_t count)
+                          const uint8_t *tables, uint8_t *symbols, size_t count, bool gathers)
 {
     const uint8_t *words = decoder->words.bytes, *end = words + decoder->words.size;
     __m512i states[VECTORS];
     _Alignas(64) uint32_t places[MOST_STATES];
     size_t done = 0;
-    bool gathers = machine_has_fast_gather();
 
     memcpy(states, decoder->states, sizeof states);
     for (size_t i = 0; i < VECTORS && count >= MOST_STATES; i++)
@@ -90,7 +95,9 @@ VECTOR_BODY size_t decode(struct rans_decoder *decoder, const uint32_t *slots,
 
 TARGET size_t rans_decode_avx512(struct rans_decoder *decoder, struct rans_run run)
 {
-    return run.tables ? decode(decoder, run.slots, run.tables, run.symbols, run.count)
-                      : decode(decoder, run.slots, NULL, run.symbols, run.count);
+    if (machine_has_fast_gather())
+        return decode(decoder, run.slots, run.tables, run.symbols, run.count, true);
+    return run.tables ? decode(decoder, run.slots, run.tables, run.symbols, run.count, false)
+                      : decode(decoder, run.slots, NULL, run.symbols, run.count, false);
 }
 #endif
