@@ -81,8 +81,10 @@ bool rans_encode(struct buffer *out, const uint16_t *keys, size_t count, unsigne
     uint8_t *words =
         encode_plain(states, state_count, codes, keys + vectored, count - vectored, end);
 #if X86_KERNELS
+    /* The first CPUs with AVX-512 lower their clock for its floats. */
     if (vectored)
-        words = rans_encode_avx2(states, codes, keys, vectored, words);
+        words = (machine_has_avx512_bitalg() ? rans_encode_avx512 : rans_encode_avx2)(
+            states, codes, keys, vectored, words);
 #endif
     varint_append(out, (size_t)(end - words) / 2);
     for (size_t i = 0; i < state_count; i++)

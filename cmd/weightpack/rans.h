@@ -55,6 +55,8 @@ struct rans_run {
  * bytes before that. Decoding returns how many symbols it did, and leaves the last words alone. */
 uint8_t *rans_encode_avx2(uint32_t *states, const uint32_t *codes, const uint16_t *keys,
                           size_t count, uint8_t *words);
+uint8_t *rans_encode_avx512(uint32_t *states, const uint32_t *codes, const uint16_t *keys,
+                            size_t count, uint8_t *words);
 size_t rans_decode_avx2(struct rans_decoder *decoder, struct rans_run run);
 size_t rans_decode_avx512(struct rans_decoder *decoder, struct rans_run run);
 
