@@ -17,19 +17,44 @@ KERNEL_BODY uint32_t value_at(struct float_form form, const uint8_t *bytes, size
     return form.size == 4 ? load_le32(bytes + 4 * place) : load_le16(bytes + 2 * place);
 }
 
-/* Returns how many values are zero. */
+/* The 16 bits that have its sign and its level. */
+KERNEL_BODY uint16_t top_at(struct float_form form, const uint8_t *bytes, size_t place)
+{
+    return load_le16(bytes + form.size * place + form.size - 2);
+}
+
+/* The OR of values of 2 or 4 bytes. By words, there are few lanes to join at the end. */
+KERNEL_BODY uint32_t bits_in_use(const uint8_t *bytes, size_t count, size_t size)
+{
+    size_t words = count * size / 8;
+    uint64_t used = load_le(bytes + 8 * words, count * size % 8);
+
+#pragma omp simd reduction(| : used)
+    for (size_t i = 0; i < words; i++)
+        used |= load_le(bytes + 8 * i, 8);
+    used |= used >> 32;
+    return size == 4 ? (uint32_t)used : (uint16_t)(used | used >> 16);
+}
+
+/* Returns how many values are zero. Sums of 16 bits keep the vectors narrow. */
 KERNEL_BODY size_t find_levels(struct float_form form, const struct block *block, uint16_t *levels)
 {
     const uint8_t *bytes = block->bytes;
-    size_t count = block->count;
-    uint32_t zeros = 0;
+    size_t zeros = block->count;
 
-#pragma omp simd reduction(+ : zeros)
-    for (size_t i = 0; i < count; i++) {
-        uint32_t magnitude = value_at(form, bytes, i) & ((1u << (8 * form.size - 1)) - 1);
+    for (size_t first = 0; first < block->count; first += 1 << 15) {
+        size_t end = MIN(block->count, first + (1 << 15));
+        uint16_t nonzero = 0;
 
-        levels[i] = (uint16_t)(magnitude >> form.raw_bits);
-        zeros += !magnitude;
+#pragma omp simd reduction(+ : nonzero)
+        for (size_t i = first; i < end; i++) {
+            uint16_t top = top_at(form, bytes, i) & INT16_MAX;
+
+            levels[i] = top >> form.raw_bits % 16;
+            top |= form.size == 4 ? load_le16(bytes + 4 * i) : 0;
+            nonzero = (uint16_t)(nonzero + MIN(top, 1));
+        }
+        zeros -= nonzero;
     }
     return zeros;
 }
@@ -61,73 +86,97 @@ static size_t settle_group(struct encoder *encoder, struct float_form form, size
             add_exception(encoder, first + i, level);
             *key = (uint16_t)((expected[i] & 3) << 8 | EXPECTED_STEP << 1 | (*key & 1));
         }
-        for (size_t j = 0; j < RAW_BYTES; j++)
+        for (size_t j = 0; j < form.size - 1; j++)
             raw->bytes[j][kept] = raw->bytes[j][i];
         kept += !(encoder->sparse && zero);
     }
     return kept;
 }
 
-KERNEL_BODY void encode_group(struct float_form form, struct encoder *encoder, size_t first,
-                              size_t count, const uint16_t *expected)
+/* Turns levels into keys. Returns whether any has no step. */
+KERNEL_BODY bool make_keys(struct float_form form, const uint8_t *bytes, size_t count,
+                           const uint16_t *expected, uint16_t *keys)
 {
-    const uint8_t *bytes = encoder->block->bytes + first * form.size;
-    uint32_t raw_mask = (1u << form.raw_bits) - 1, used32 = 0;
-    uint16_t *keys = encoder->keys + first, used16 = 0, beyond = 0;
-    struct raw_group raw;
+    uint16_t beyond = 0;
 
-#pragma omp simd reduction(| : used32, used16, beyond)
+#pragma omp simd reduction(| : beyond)
     for (size_t i = 0; i < count; i++) {
-        uint16_t top = load_le16(bytes + form.size * i + form.size - 2), level = keys[i];
-        uint16_t step = (uint16_t)(level - (expected[i] & ~3u) + EXPECTED_STEP),
-                 some = level ? UINT16_MAX : 0;
+        uint16_t step = (uint16_t)(keys[i] - (expected[i] & ~3u) + EXPECTED_STEP),
+                 some = keys[i] ? UINT16_MAX : 0;
 
         beyond |= (uint16_t)((step | (uint16_t)(step - 1)) & some);
         keys[i] = (uint16_t)((uint16_t)((expected[i] & 3) << 8) | (uint16_t)((step & some) << 1) |
-                             top >> 15);
-        if (form.size == 4)
-            used32 |= load_le32(bytes + 4 * i);
-        else
-            used16 |= top;
+                             top_at(form, bytes, i) >> 15);
     }
-    unsigned zeros = (unsigned)__builtin_ctz(used32 | used16 | ~raw_mask),
-             width = form.raw_bits - zeros;
-#pragma omp simd
-    for (size_t i = 0; i < count; i++) {
-        uint32_t bits = (value_at(form, bytes, i) & raw_mask) >> zeros;
+    return beyond > HIGHEST_STEP;
+}
 
-        raw.bytes[0][i] = (uint8_t)bits;
-        raw.bytes[1][i] = form.size == 4 ? (uint8_t)(bits >> 8) : 0;
-        raw.bytes[2][i] = form.size == 4 ? (uint8_t)(bits >> 16) : 0;
+/* Returns their width. The bits above that are left in, as the planes do not take them. */
+KERNEL_BODY unsigned take_raw(struct float_form form, const uint8_t *bytes, size_t count,
+                              struct raw_group *raw)
+{
+    unsigned zeros =
+        (unsigned)__builtin_ctz(bits_in_use(bytes, count, form.size) | 1u << form.raw_bits);
+
+    if (form.size == 2) {
+        uint16_t factor = (uint16_t)(256 >> zeros); /* a shift would be done in 32 bits */
+
+#pragma omp simd
+        for (size_t i = 0; i < count; i++)
+            raw->bytes[0][i] = (uint8_t)((uint16_t)(load_le16(bytes + 2 * i) * factor) >> 8);
+    } else {
+#pragma omp simd
+        for (size_t i = 0; i < count; i++) {
+            uint32_t bits = load_le32(bytes + 4 * i) >> zeros;
+
+            raw->bytes[0][i] = (uint8_t)bits;
+            raw->bytes[1][i] = (uint8_t)(bits >> 8);
+            raw->bytes[2][i] = (uint8_t)(bits >> 16);
+        }
     }
+    return form.raw_bits - zeros;
+}
+
+KERNEL_BODY void encode_group(struct float_form form, struct encoder *encoder, size_t first,
+                              size_t count, const uint16_t *expected, bool settles)
+{
+    const uint8_t *bytes = encoder->block->bytes + first * form.size;
+    struct raw_group raw;
+    unsigned width = take_raw(form, bytes, count, &raw);
+
     encoder->widths[first / GROUP] = (uint8_t)width;
-    size_t kept = beyond > HIGHEST_STEP || encoder->sparse
-                      ? settle_group(encoder, form, first, count, expected, &raw)
-                      : count;
+    size_t kept = settles ? settle_group(encoder, form, first, count, expected, &raw) : count;
     encoder->raw = kept == GROUP ? planes_put(encoder->raw, &raw, GROUP, width)
                                  : planes_put(encoder->raw, &raw, kept, width);
+}
+
+KERNEL_BODY void encode_strip(struct float_form form, struct encoder *encoder, size_t first,
+                              size_t count)
+{
+    uint16_t expected[STRIP_VALUES];
+    size_t at = 0;
+
+    scales_fill(&encoder->space->scales, first, count, expected);
+    bool settles = make_keys(form, encoder->block->bytes + first * form.size, count, expected,
+                             encoder->keys + first) ||
+                   encoder->sparse;
+    for (; at + GROUP <= count; at += GROUP)
+        encode_group(form, encoder, first + at, GROUP, expected + at, settles);
+    if (at < count)
+        encode_group(form, encoder, first + at, count - at, expected + at, settles);
 }
 
 /* Leaving the zeros out rounds each group up to whole bytes, and is slower. */
 KERNEL_BODY bool encode(struct float_form form, struct encoder *encoder, struct buffer *out)
 {
     const struct block *block = encoder->block;
-    uint16_t expected[STRIP_VALUES];
 
     encoder->sparse = find_levels(form, block, encoder->keys) * form.raw_bits > block->count / 6;
     if (!varint_append(out, encoder->sparse ? SPARSE : DENSE) ||
         !scales_write(&encoder->space->scales, encoder->keys, block->count, block->row, out))
         return false;
-    for (size_t first = 0; first < block->count; first += GROUP) {
-        if (first % STRIP_VALUES == 0)
-            scales_fill(&encoder->space->scales, first, MIN(STRIP_VALUES, block->count - first),
-                        expected);
-        if (block->count - first >= GROUP)
-            encode_group(form, encoder, first, GROUP, expected + first % STRIP_VALUES);
-        else
-            encode_group(form, encoder, first, block->count - first,
-                         expected + first % STRIP_VALUES);
-    }
+    for (size_t first = 0; first < block->count; first += STRIP_VALUES)
+        encode_strip(form, encoder, first, MIN(STRIP_VALUES, block->count - first));
     return !encoder->failed;
 }
 

@@ -28,25 +28,24 @@ KERNEL_BODY size_t planes_size(size_t count, unsigned width)
 }
 
 /* Byte i of a plane of n bytes has the values i, i + n, i + 2n and so on. Those past `count` are 0.
- */
-KERNEL_BODY uint8_t *plane_put(uint8_t *restrict out, uint8_t *restrict values, size_t count,
-                               unsigned bits)
+ * It has their bits from `lowest` on. */
+KERNEL_BODY uint8_t *plane_put(uint8_t *restrict out, const uint8_t *restrict values, size_t count,
+                               unsigned bits, unsigned lowest)
 {
-    size_t size = plane_size(count, bits);
-    unsigned places = 8 / bits;
+    size_t size = plane_size(count, bits), step = count == GROUP ? 8 : 1;
+    uint64_t mask = ((1u << bits) - 1) * EACH_BYTE;
 
+    /* A word at a time, as vectors have no shifts of bytes. */
 #pragma omp simd
-    for (size_t i = 0; i < size; i++) {
-        uint8_t byte = 0;
+    for (size_t i = 0; i < size / step; i++) {
+        uint64_t word = 0;
 
 #pragma GCC unroll 8
-        for (unsigned place = 0; place < places; place++)
-            byte |= (uint8_t)((values[place * size + i] & ((1u << bits) - 1)) << place * bits);
-        out[i] = byte;
+        for (unsigned place = 0; place < 8 / bits; place++)
+            word |= (load_le(values + place * size + i * step, step) >> lowest & mask)
+                    << place * bits;
+        store_le(out + i * step, step, word);
     }
-#pragma omp simd
-    for (size_t i = 0; i < GROUP; i++)
-        values[i] = (uint8_t)(values[i] >> bits);
     return out + size;
 }
 
@@ -57,9 +56,9 @@ KERNEL_BODY uint8_t *planes_put(uint8_t *out, struct raw_group *raw, size_t coun
     uint8_t *top = raw->bytes[width / 8];
     if (count < GROUP)
         memset(top + count, 0, GROUP - count);
-    out = width & 4 ? plane_put(out, top, count, 4) : out;
-    out = width & 2 ? plane_put(out, top, count, 2) : out;
-    return width & 1 ? plane_put(out, top, count, 1) : out;
+    out = width & 4 ? plane_put(out, top, count, 4, 0) : out;
+    out = width & 2 ? plane_put(out, top, count, 2, width & 4) : out;
+    return width & 1 ? plane_put(out, top, count, 1, width & 6) : out;
 }
 
 /* The new bits go below those that the values have, if they have any. */

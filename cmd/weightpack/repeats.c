@@ -91,24 +91,36 @@ static uint64_t echo_hash(const uint8_t *bytes)
     return hash_add(load_le(bytes, 8) * HASH_GOLDEN, load_le(bytes + 8, 8));
 }
 
+/* Whether any of the next places starts with bytes that were remembered. */
+static bool meets_echo(const struct search *search, const uint8_t *bytes)
+{
+    for (size_t i = 0; i < ECHO_STRIDE; i++) {
+        uint64_t hash = echo_hash(bytes + i);
+
+        if (search->marks[hash >> (64 - ECHO_BITS)] == (uint32_t)(hash >> 15))
+            return true;
+    }
+    return false;
+}
+
 static void probe_echoes(struct search *search, const struct span_task *task)
 {
     const uint8_t *bytes = task->bytes.data;
+    size_t size = task->bytes.size - MIN(task->bytes.size, ECHO_STRIDE + ECHO_BYTES - 1), at = 0;
 
-    for (size_t at = 0; at + ECHO_STRIDE + ECHO_BYTES <= task->bytes.size; at += ECHO_STRIDE) {
-        uint64_t offset = task->offset + at, hash;
+    for (uint64_t probe = task->offset / PROBE_SPACING; at < size; probe++) {
+        uint64_t place = probe * PROBE_SPACING + probe * 97 * ECHO_STRIDE % PROBE_SPACING;
 
-        for (size_t i = 0; offset % PROBE_SPACING / ECHO_STRIDE ==
-                               offset / PROBE_SPACING * 97 % (PROBE_SPACING / ECHO_STRIDE) &&
-                           i < ECHO_STRIDE;
-             i++) {
-            hash = echo_hash(bytes + at + i);
-            if (search->marks[hash >> (64 - ECHO_BITS)] == (uint32_t)(hash >> 15))
-                search->repeats->echoes[offset / PROBE_SPACING / 8] |=
-                    (uint8_t)(1 << offset / PROBE_SPACING % 8);
+        if (place + ECHO_STRIDE <= task->offset)
+            continue;
+        for (size_t end = (size_t)MIN(size, place - MIN(place, task->offset)); at < end;
+             at += ECHO_STRIDE) {
+            uint64_t hash = echo_hash(bytes + at);
+
+            search->marks[hash >> (64 - ECHO_BITS)] = (uint32_t)(hash >> 15);
         }
-        hash = echo_hash(bytes + at);
-        search->marks[hash >> (64 - ECHO_BITS)] = (uint32_t)(hash >> 15);
+        if (at < size && meets_echo(search, bytes + at))
+            search->repeats->echoes[probe / 8] |= (uint8_t)(1 << probe % 8);
     }
 }
 
