@@ -1,3 +1,4 @@
+#define ZSTD_STATIC_LINKING_ONLY
 #include "frames.h"
 
 #include "base/error.h"
@@ -33,22 +34,37 @@ static size_t before_change(struct span bytes, double ratio)
     return bytes.size;
 }
 
+/* Otherwise zstd copies a stream away from its history, and then takes a fifth longer. The
+ * parameter is not in the stable interface, so the library must be the header's own. */
+static void compress_in_place(ZSTD_CCtx *zstd)
+{
+#if ZSTD_VERSION_NUMBER >= 10504 && defined(ZSTD_c_stableInBuffer)
+    if (ZSTD_versionNumber() == ZSTD_VERSION_NUMBER)
+        ZSTD_CCtx_setParameter(zstd, ZSTD_c_stableInBuffer, 1);
+#else
+    (void)zstd;
+#endif
+}
+
 /* A block has one set of tables, so it should end where the bytes change in kind. Below its slow
  * levels, libzstd sees to that only from version 1.5.7. */
 static bool compress_by_block(ZSTD_CCtx *zstd, struct span bytes, struct buffer *frame)
 {
     ZSTD_outBuffer out = {frame->data, frame->capacity, 0};
+    ZSTD_inBuffer in = {bytes.bytes, 0, 0};
     double ratio = 0.25;
 
+    compress_in_place(zstd);
     ZSTD_CCtx_setPledgedSrcSize(zstd, bytes.size);
     do {
-        struct span most = {bytes.bytes, MIN(bytes.size, ZSTD_BLOCKSIZE_MAX)};
-        ZSTD_inBuffer in = {bytes.bytes, before_change(most, ratio), 0};
+        size_t size =
+            before_change((struct span){bytes.bytes, MIN(bytes.size, ZSTD_BLOCKSIZE_MAX)}, ratio);
 
-        span_skip(&bytes, in.size);
+        in.size += size;
+        span_skip(&bytes, size);
         if (ZSTD_compressStream2(zstd, &out, &in, bytes.size ? ZSTD_e_flush : ZSTD_e_end))
             return fail(NO_MEMORY);
-        ratio = (double)(out.pos - frame->size) / (double)in.size;
+        ratio = (double)(out.pos - frame->size) / (double)size;
         frame->size = out.pos;
     } while (bytes.size);
     return true;
