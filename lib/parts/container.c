@@ -27,6 +27,7 @@ bool container_open(struct container *container, struct source *source)
         .path = source->seekable ? source->path : "-",
         .source = spool_if_pipe(source, SPOOL_MEMORY),
         .latest = container->blocks,
+        .in_use = container->blocks,
     };
     if (!container->source)
         return false;
@@ -141,18 +142,28 @@ bool bytes_at(struct container *container, uint64_t offset, void *bytes, size_t 
             break;
         }
         block->used = ++container->clock;
+        container->in_use = block;
         piece = (size_t)MIN(size - done, end_of(block) - offset);
         memcpy((char *)bytes + done, (char *)block->bytes.data + (offset - block->offset), piece);
     }
     return !container->failed;
 }
 
+/* Parsers read names and varints byte by byte, so the block of the last read is tried first. */
 uint64_t number_at(struct container *container, uint64_t offset, size_t size)
 {
+    const struct cache_block *block = container->in_use;
+    uint64_t at = offset - block->offset;
     uint8_t bytes[8] = {0};
 
-    bytes_at(container, offset, container->big_endian ? bytes + 8 - size : bytes, size);
-    return container->big_endian ? load_be(bytes, 8) : load_le(bytes, 8);
+    if (!container->failed && at < block->bytes.size && block->bytes.size - at >= sizeof bytes)
+        memcpy(bytes, (uint8_t *)block->bytes.data + at, sizeof bytes);
+    else
+        bytes_at(container, offset, bytes, size);
+    unsigned spare = (unsigned)(64 - 8 * size);
+    return !size
+               ? 0
+               : (container->big_endian ? load_be(bytes, 8) : load_le(bytes, 8) << spare) >> spare;
 }
 
 char *text_at(struct container *container, uint64_t offset, uint64_t size)

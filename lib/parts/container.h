@@ -24,7 +24,8 @@ struct container {
 
     const char *path; /* its address; "-" for any pipe. The source that was given owns it. */
     struct source *source;
-    struct cache_block blocks[CACHE_BLOCKS], *latest;
+    struct cache_block blocks[CACHE_BLOCKS];
+    struct cache_block *latest, *in_use; /* the last to be fetched, and to be read */
     uint64_t clock;
     struct buffer text;
 };
