@@ -68,6 +68,7 @@ each_stored() {
     artifact 9M >opaque
     tar -cf all floats integers opaque blocks int8 quantized
     round_trip all -j 3
+    BYTECOST_CPU=avx2 weightpack all | cmp - packed
     BYTECOST_CPU=portable weightpack -j 1 all | cmp - packed
     weightpack < <(cat all) | cmp - packed
     BYTECOST_CPU=avx2 weightpack -d < <(cat packed) | cmp - all

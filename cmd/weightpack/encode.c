@@ -5,7 +5,7 @@
 #include "frames.h"
 #include "segment.h"
 
-enum { SMALL_FILE = 16 << 20, WORTH_HISTORY = 16 << 10 };
+enum { TINY_FILE = 1 << 20, SMALL_FILE = 16 << 20, WORTH_HISTORY = 16 << 10 };
 
 /* About what a command costs beyond its coding. */
 enum { COMMAND_COST = 12 };
@@ -95,7 +95,7 @@ static enum effort effort_for(size_t untyped, uint64_t file_size)
 {
     if (untyped < MIN(file_size, SEGMENT_LIMIT) / 8)
         return QUICK;
-    return file_size > SMALL_FILE ? SPLIT : THOROUGH;
+    return file_size > SMALL_FILE ? SPLIT : file_size > TINY_FILE ? THOROUGH : UTMOST;
 }
 
 /* The bytes of the literals, or with `all` of whatever is no copy. They are gathered just after the

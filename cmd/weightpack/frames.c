@@ -73,14 +73,15 @@ static bool compress_by_block(ZSTD_CCtx *zstd, struct span bytes, struct buffer 
 static bool compress(ZSTD_CCtx *zstd, enum effort effort, struct span history, struct span bytes,
                      struct buffer *frame)
 {
-    static const int levels[] = {[TRIAL] = 3, [QUICK] = 4, [SPLIT] = 4, [THOROUGH] = 6};
+    static const int levels[] = {
+        [TRIAL] = 3, [QUICK] = 4, [SPLIT] = 4, [THOROUGH] = 6, [UTMOST] = 9};
 
     frame->size = 0;
     if (!buffer_reserve(frame, ZSTD_compressBound(bytes.size)))
         return false;
     ZSTD_CCtx_setParameter(zstd, ZSTD_c_compressionLevel, levels[effort]);
     ZSTD_CCtx_setParameter(zstd, ZSTD_c_windowLog, WINDOW_BITS);
-    ZSTD_CCtx_setParameter(zstd, ZSTD_c_hashLog, effort == THOROUGH ? THOROUGH_HASH_BITS : 0);
+    ZSTD_CCtx_setParameter(zstd, ZSTD_c_hashLog, effort >= THOROUGH ? THOROUGH_HASH_BITS : 0);
     ZSTD_CCtx_refPrefix(zstd, history.bytes, history.size);
     if (effort >= SPLIT)
         return compress_by_block(zstd, bytes, frame);
