@@ -14,6 +14,10 @@ load support/common
     "$BUILD/unit/spool"
 }
 
+@test "a kind of piece that is rare at first stays in the sample" {
+    "$BUILD/unit/sample"
+}
+
 @test "any text survives escaping, and any line splitting" {
     "$BUILD/unit/text"
 }
