@@ -34,6 +34,7 @@ KERNEL_BODY uint8_t *plane_put(uint8_t *restrict out, const uint8_t *restrict va
 {
     size_t size = plane_size(count, bits), step = count == GROUP ? 8 : 1;
     uint64_t mask = ((1u << bits) - 1) * EACH_BYTE;
+    unsigned places = 8 / bits;
 
     /* A word at a time, as vectors have no shifts of bytes. */
 #pragma omp simd
@@ -41,7 +42,7 @@ KERNEL_BODY uint8_t *plane_put(uint8_t *restrict out, const uint8_t *restrict va
         uint64_t word = 0;
 
 #pragma GCC unroll 8
-        for (unsigned place = 0; place < 8 / bits; place++)
+        for (unsigned place = 0; place < places; place++)
             word |= (load_le(values + place * size + i * step, step) >> lowest & mask)
                     << place * bits;
         store_le(out + i * step, step, word);
