@@ -186,7 +186,7 @@ $(FUZZ:%=fuzz/%): fuzz/%: all fuzzers
 	@tests/fuzz/run.sh $(BUILD)/bin $(BUILD)/fuzz $(FUZZ_SECONDS) $(FUZZ_SEED) $*
 
 fuzzers: | libraries
-	$(MAKE) BUILD=$(BUILD)/fuzz CC=clang CFLAGS='-O1 -g1 $(SANITIZE) -fsanitize=fuzzer-no-link' \
+	$(MAKE) BUILD=$(BUILD)/fuzz CC=clang CFLAGS='-O1 -g1 $(SANITIZE) -fsanitize=fuzzer-no-link -DFUZZING' \
 		$(FUZZERS:$(BUILD)/%=$(BUILD)/fuzz/%)
 
 $(FUZZERS): $(BUILD)/%: $(BUILD)/obj/tests/fuzz/%.o $(TOOL_PARTS) $(LIBRARY)

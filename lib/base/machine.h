@@ -16,8 +16,13 @@
 #endif
 
 /* A loop that the compiler can vectorize is written once, as a KERNEL_BODY. It is called both from
- * plain code and from a FOR_AVX2 function, and so compiled for each. */
+ * plain code and from a FOR_AVX2 function, and so compiled for each. For the fuzzers, all those
+ * copies would double the time of the build. */
+#ifdef FUZZING
+#define KERNEL_BODY static inline
+#else
 #define KERNEL_BODY __attribute__((always_inline)) static inline
+#endif
 
 /* All are false under BYTECOST_CPU=portable, and all but the first under BYTECOST_CPU=avx2. */
 bool machine_has_avx2(void);
