@@ -6,7 +6,6 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <strings.h>
 
 #include "base/error.h"
 
@@ -24,11 +23,12 @@ struct spelling {
 
 static bool skip(const char **text, const char *prefix)
 {
-    size_t length = strlen(prefix);
+    const char *at = *text;
 
-    if (strncasecmp(*text, prefix, length) != 0)
-        return false;
-    *text += length;
+    for (; *prefix; at++, prefix++)
+        if (tolower((unsigned char)*at) != tolower((unsigned char)*prefix))
+            return false;
+    *text = at;
     return true;
 }
 
