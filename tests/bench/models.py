@@ -158,8 +158,9 @@ def weightpack():
     for path in MORE:
         quoted, whole = shlex.quote(path), os.path.getsize(path) / 100
         peer = pcodec and path.endswith(".safetensors") and int(output(f"{pcodec} -B {PEERS} pcodec {quoted}"))
-        sizes = size(f"weightpack {quoted}"), peer or 0, size(f"zstd -3 <{quoted}")
-        print(f"  {os.path.basename(path):34} ours, pcodec, zstd -3:", *(f"{n / whole:6.2f}" for n in sizes))
+        sizes = size(f"weightpack {quoted}"), peer, size(f"zstd -3 <{quoted}")
+        cells = (f"{n / whole:6.2f}" if n else "    NA" for n in sizes)
+        print(f"  {os.path.basename(path):34} ours, pcodec, zstd -3:", *cells)
     tuned = model("sst-2")
     update = size(f"weightpack --base {model('distilbert')} {tuned}") / os.path.getsize(tuned)
     print(f"  the fine-tune against its base {100 * update:.2f}%, {verdict(100 * update, 55, '%')}")
