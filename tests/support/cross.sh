@@ -35,5 +35,6 @@ for program in "$folder"/bin/* $units; do
         >"$folder/emulated${program#"$folder"}"
 done
 cp "$folder/bin/bytecost" "$folder/emulated/bin"
+cp "$folder/libbytecost.a" "$folder/emulated"
 chmod +x "$folder"/emulated/*/*
 sh tests/support/run.sh "$folder/emulated" "$@"
