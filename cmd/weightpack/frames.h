@@ -11,7 +11,7 @@ enum effort {
     QUICK,    /* makes up for having many frames, against one stream of zstd -3 */
     SPLIT,    /* also ends a block where the bytes change in kind */
     THOROUGH, /* also finds more matches, as a newer zstd than the linked one may */
-    UTMOST,   /* also compares more of them, which only few bytes have the time for */
+    UTMOST,   /* also searches longer for each match; too slow for all but tiny files */
 };
 
 /* Replaces the contents of `frame`. Matches may reach back into the history. */

@@ -21,6 +21,7 @@ struct spelling {
     char mark[MOST_GROUPS];
 };
 
+/* A cell meets dozens of these, which nearly all fail at the first byte: strncasecmp is slower. */
 static bool skip(const char **text, const char *prefix)
 {
     const char *at = *text;

@@ -1,4 +1,4 @@
-/* The sampler on a stream whose first kind of piece is rare at first, and then common. */
+/* The sampler on a stream with one piece of noise, then much text, and then more noise. */
 #include "codec/sample.h"
 #include "unit.h"
 
