@@ -60,13 +60,14 @@ COMPILE_FLAGS = $(OWN_CPPFLAGS) $(INCLUDES) $(CPPFLAGS) $(OWN_CFLAGS)
 LINK = $(CC) $(OWN_CFLAGS) $(CFLAGS) $(LDFLAGS) -o $@ $^ \
 	$(call package_flags,--libs,$($(@F)_PACKAGES)) $(ICONV) -lm $(LDLIBS)
 
+in_lib = $(wildcard lib/*/$1 lib/*/*/$1)
 LIBRARY_SOURCES = $(filter-out $(if $(NO_PNG),lib/image/png.c lib/image/png_writer.c,lib/image/no_png.c) \
-	$(if $(NO_JSON),lib/parts/%) $(if $(NO_PARTS),lib/parts/http.c),$(wildcard lib/*/*.c))
+	$(if $(NO_JSON),lib/parts/%) $(if $(NO_HASH),lib/wpk/%),$(call in_lib,*.c))
 tool_sources = $(wildcard cmd/$1.c cmd/$1/*.c)
 PRODUCT_SOURCES = $(LIBRARY_SOURCES) $(call tool_sources,*)
 TEST_SOURCES = $(wildcard tests/*/*.c)
-CHECKED_SOURCES = $(wildcard lib/*/*.c) $(call tool_sources,*) $(TEST_SOURCES)
-C_FILES = $(CHECKED_SOURCES) $(wildcard lib/*/*.h cmd/*/*.h tests/*/*.h)
+CHECKED_SOURCES = $(call in_lib,*.c) $(call tool_sources,*) $(TEST_SOURCES)
+C_FILES = $(CHECKED_SOURCES) $(call in_lib,*.h) $(wildcard cmd/*/*.h tests/*/*.h)
 SHELL_FILES = .ci/run $(wildcard .ci/*.sh cmd/*/*.sh man/examples/*.sh tests/*/*.sh tests/*/*.bash tests/*.bats completions/bash/*)
 PAGES = $(filter-out $(LEFT_OUT:%=man/%.1),$(wildcard man/*.[157]))
 EXAMPLES = $(wildcard man/examples/*.mk man/examples/*.tsv)
@@ -138,7 +139,7 @@ $(BUILD)/bench/ablation: tests/bench/ablation.c $(wildcard lib/mix/*.c) $(call o
 	@mkdir -p $(@D)
 	$(LINK)
 
--include $(wildcard $(BUILD)/obj/*/*.d $(BUILD)/obj/*/*/*.d)
+-include $(wildcard $(BUILD)/obj/*/*.d $(BUILD)/obj/*/*/*.d $(BUILD)/obj/*/*/*/*.d)
 
 # File names reach the shell through the environment, unexpanded, so that any name is safe.
 unexport FILE IMAGE

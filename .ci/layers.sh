@@ -16,11 +16,12 @@ find lib cmd -name '*.[ch]' -exec awk '
         may["cli"] = "base io table"
         may["stats"] = "base io"
         may["codec"] = "base io stats"
-        may["parts"] = "base io stats codec"
+        may["wpk"] = "base io stats codec"
+        may["parts"] = "base io stats codec wpk"
         may["image"] = "base io stats"
         may["tiles"] = "base io image codec"
         may["mix"] = "base io image"
-        may["backends"] = "base io stats codec parts image tiles mix"
+        may["backends"] = "base io stats codec wpk parts image tiles mix"
     }
     function fault(text) { print FILENAME ":" FNR ": " text; faults++ }
     FNR == 1 {

@@ -107,9 +107,3 @@ bool seen_flush(struct seen *seen)
     }
     return true;
 }
-
-void seen_free(struct seen *seen)
-{
-    for (size_t i = 0; i < LEVELS; i++)
-        free(seen->levels[i].hashes);
-}

@@ -29,6 +29,5 @@ bool seen_add(struct seen *seen, uint64_t hash, uint64_t size);
 
 /* Ends an input. */
 bool seen_flush(struct seen *seen);
-void seen_free(struct seen *seen);
 
 #endif

@@ -2,7 +2,7 @@
 #define PARTLS_PARTLS_H
 
 #include "parts/leaves.h"
-#include "parts/resolve.h"
+#include "resolve.h"
 
 #define PART_COLUMNS "part offset bytes unpacked packed ratio_pct method dtype shape"
 

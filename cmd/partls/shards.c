@@ -1,7 +1,7 @@
 /* The index of a sharded model: {"weight_map": {"TENSOR": "FILE", ...}} */
 #include "cli/process.h"
 #include "partls.h"
-#include "parts/json.h"
+#include "parts/encoding/json.h"
 
 bool shards_note(struct source *index, struct externals *externals)
 {

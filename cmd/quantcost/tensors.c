@@ -46,7 +46,7 @@ static bool needs_largest(const struct tensor *tensor)
            tensor->type->width == WIDEST;
 }
 
-static bool take(void *context, void *item, void *scratch)
+static bool take(void *context, void *item, void *scratch, bool *more)
 {
     struct pass *pass = context;
     struct task *task = item;
@@ -57,14 +57,15 @@ static bool take(void *context, void *item, void *scratch)
         pass->tensor++;
         pass->next = 0;
     }
-    if (pass->tensor == pass->end)
-        return false;
+    if (!(*more = pass->tensor < pass->end))
+        return true;
     task->tensor = pass->tensor;
     task->first = pass->next;
     pass->next += task->count = MIN(BLOCK, pass->tensor->count - pass->next);
     return true;
 }
 
+/* A failure ends only the task's tensor, so it is kept in the task. */
 static bool read_values(struct task *task, uint64_t first, uint64_t end, uint8_t *bytes)
 {
     const struct tensor *tensor = task->tensor;
@@ -84,7 +85,7 @@ static double larger(double a, double b)
     return isnan(a) || a > b ? a : b;
 }
 
-static void find_largest(void *context, void *item, void *room)
+static bool find_largest(void *context, void *item, void *room)
 {
     struct task *task = item;
     const struct tensor *tensor = task->tensor;
@@ -95,13 +96,14 @@ static void find_largest(void *context, void *item, void *room)
     (void)context;
     task->largest = 0;
     if (!read_values(task, task->first, end, bytes))
-        return;
+        return true;
     for (uint64_t at = task->first, i = 0, count; at < end; at += count, i++) {
         count = MIN(row - at % row, end - at);
         task->in_rows[i] = values_largest(
             tensor->type, bytes + (at - task->first) * tensor->type->width, (size_t)count);
         task->largest = larger(task->largest, task->in_rows[i]);
     }
+    return true;
 }
 
 static bool check(struct task *task)
@@ -114,14 +116,14 @@ static bool check(struct task *task)
     return !task->failed;
 }
 
-static void merge_largest(void *context, void *item)
+static bool merge_largest(void *context, void *item)
 {
     struct task *task = item;
     struct tensor *tensor = task->tensor;
 
     (void)context;
     if (!check(task))
-        return;
+        return true;
     tensor->largest = larger(tensor->largest, task->largest);
     for (uint64_t i = 0; has_long_rows(tensor) &&
                          (task->first / tensor->row + i) * tensor->row < task->first + task->count;
@@ -130,6 +132,7 @@ static void merge_largest(void *context, void *item)
 
         *own = larger(*own, task->in_rows[i]);
     }
+    return true;
 }
 
 /* The row that the latest value lay in. `bytes` start at the value `first`. */
@@ -185,7 +188,7 @@ static double unit_of(const struct tensor *tensor)
                                                                   : 1;
 }
 
-static void find_errors(void *context, void *item, void *room)
+static bool find_errors(void *context, void *item, void *room)
 {
     struct task *task = item;
     struct scratch *scratch = room;
@@ -198,7 +201,7 @@ static void find_errors(void *context, void *item, void *room)
 
     (void)context;
     if (!read_values(task, rows.first, (end + row - 1) / row * row, scratch->bytes))
-        return;
+        return true;
     const uint8_t *bytes = scratch->bytes + (task->first - rows.first) * width;
     task->largest = values_largest(tensor->type, bytes, (size_t)task->count);
     *strip = (struct strip){tensor->type, .nearby = task->largest, .unit = unit_of(tensor),
@@ -217,16 +220,17 @@ static void find_errors(void *context, void *item, void *room)
         task->outcomes[format] = outcome_of(
             &scratch->errors[format],
             format == KEEP || tensor->wanted[format] ? (size_t)MIN(STRIP, task->count) : 0);
+    return true;
 }
 
-static void merge_errors(void *context, void *item)
+static bool merge_errors(void *context, void *item)
 {
     struct task *task = item;
     struct tensor *tensor = task->tensor;
 
     (void)context;
     if (!check(task))
-        return;
+        return true;
     tensor->has_specials |= !isfinite(task->largest);
     for (enum format format = 0; format < FORMATS; format++) {
         struct outcome *sum = &tensor->outcomes[format], own = task->outcomes[format];
@@ -234,6 +238,7 @@ static void merge_errors(void *context, void *item)
         *sum = (struct outcome){sum->squares + own.squares, MAX(sum->worst, own.worst),
                                 sum->changed || own.changed};
     }
+    return true;
 }
 
 static bool prepare(struct tensor *tensor)
@@ -248,9 +253,15 @@ void tensors_measure(struct tensor *tensors, size_t count, int threads)
 {
     struct pass first = {tensors, tensors + count, .finding_largest = true},
                 second = {tensors, .end = tensors + count};
-    struct work work = {take,          find_largest,        merge_largest,
-                        &first,        sizeof(struct task), sizeof(struct scratch),
-                        .backlog = 256};
+    struct work work = {
+        .take = take,
+        .run = find_largest,
+        .give = merge_largest,
+        .context = &first,
+        .task_size = sizeof(struct task),
+        .scratch_size = sizeof(struct scratch),
+        .backlog = 256,
+    };
     bool good = true;
 
     for (size_t i = 0; i < count; i++)

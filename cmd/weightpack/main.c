@@ -6,7 +6,8 @@
 #include "io/address.h"
 #include "io/spool.h"
 #include "pack.h"
-#include "unpack.h"
+#include "summary.h"
+#include "wpk/unpack.h"
 
 enum { PIPE_MEMORY = 4 << 20 };
 

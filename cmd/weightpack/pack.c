@@ -6,10 +6,10 @@
 #include "base/byteorder.h"
 #include "base/error.h"
 #include "base/varint.h"
+#include "base/workers.h"
 #include "codec/codec.h"
 #include "io/progress.h"
 #include "segment.h"
-#include "tasks.h"
 
 /* A payload of up to this size is held back, in case plain zstd does better. */
 enum { HELD_LIMIT = 4 << 20 };
@@ -62,12 +62,13 @@ static bool write_head(struct packer *packer, const struct segment *segment)
     return good && (!segment->frame.size || varint_append(&packer->head, segment->frame.size));
 }
 
-static bool take_segment(void *context, void *item, bool *more)
+static bool take_segment(void *context, void *item, void *scratch, bool *more)
 {
     struct packer *packer = context;
     struct segment *segment = item;
     uint64_t before;
 
+    (void)scratch;
     do {
         if (!segment_plan(&packer->planner, segment))
             return false;
@@ -97,11 +98,21 @@ static bool write_segment(void *context, void *item)
 static bool run_segments(struct packer *packer, int threads,
                          bool (*give)(void *context, void *segment))
 {
+    threads = MIN(threads, MOST_THREADS);
+    struct work work = {
+        .take = take_segment,
+        .run = run_segment,
+        .give = give,
+        .release_task = segment_free,
+        .release_scratch = segment_space_free,
+        .context = packer,
+        .task_size = sizeof(struct segment),
+        .scratch_size = sizeof(struct segment_space),
+        .backlog = (size_t)threads + WAITING,
+    };
+
     packer->planner = (struct planner){.first_pass = &packer->first_pass};
-    return tasks_run(&(struct tasks){take_segment, run_segment, give, segment_free,
-                                     segment_space_free, packer, sizeof(struct segment),
-                                     sizeof(struct segment_space), WAITING},
-                     MIN(threads, MOST_THREADS));
+    return workers_run(&work, threads);
 }
 
 static bool write_kept(struct packer *packer)

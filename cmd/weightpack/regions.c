@@ -3,8 +3,8 @@
 #include <stdio.h>
 
 #include "base/dtype.h"
-#include "format.h"
 #include "parts/leaves.h"
+#include "wpk/format.h"
 
 /* Smaller leaves are not worth a command and a name, and join their neighbours. */
 enum { LEAST_TYPED = 256, LEAST_UNTYPED = 64 << 10 };

@@ -4,11 +4,11 @@
 
 #include "base/error.h"
 #include "base/hash.h"
-#include "format.h"
+#include "base/workers.h"
 #include "io/progress.h"
 #include "stats/chunker.h"
 #include "stats/digest.h"
-#include "tasks.h"
+#include "wpk/format.h"
 
 enum { SPAN = 1 << 20, MEAN_CHUNK = 8 << 10, MOST_THREADS = 8 };
 
@@ -49,11 +49,12 @@ struct search {
     uint32_t marks[1 << ECHO_BITS];
 };
 
-static bool take_span(void *context, void *item, bool *more)
+static bool take_span(void *context, void *item, void *scratch, bool *more)
 {
     struct search *search = context;
     struct span_task *task = item;
 
+    (void)scratch;
     if (!(*more = search->region < search->scanned->count))
         return true;
     task->region = region_at(search->scanned, search->region);
@@ -233,13 +234,21 @@ static void release_span(void *item)
 static bool scan(struct search *search, const struct regions *regions, int threads,
                  uint64_t *digest)
 {
+    threads = MIN(threads, MOST_THREADS);
+    struct work work = {
+        .take = take_span,
+        .run = cut_span,
+        .give = give_span,
+        .release_task = release_span,
+        .context = search,
+        .task_size = sizeof(struct span_task),
+        .backlog = (size_t)threads + 2,
+    };
+
     search->scanned = regions;
     search->region = search->offset = 0;
     XXH3_64bits_reset(search->digest);
-    bool good =
-        tasks_run(&(struct tasks){take_span, cut_span, give_span, release_span, .context = search,
-                                  .task_size = sizeof(struct span_task), .waiting = 2},
-                  MIN(threads, MOST_THREADS));
+    bool good = workers_run(&work, threads);
     *digest = XXH3_64bits_digest(search->digest);
     return good;
 }

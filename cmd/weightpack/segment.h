@@ -4,9 +4,9 @@
 
 #include <zstd.h>
 
-#include "format.h"
 #include "repeats.h"
 #include "stats/floats.h"
+#include "wpk/format.h"
 
 /* What the first pass found. */
 struct first_pass {

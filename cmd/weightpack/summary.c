@@ -1,10 +1,12 @@
 /* -s: what each part of the original takes in a .wpk file. */
+#include "summary.h"
+
 #include <stdlib.h>
 
 #include "base/error.h"
 #include "base/intern.h"
 #include "cli/row.h"
-#include "unpack.h"
+#include "wpk/unpack.h"
 
 struct share {
     uint64_t bytes[COMMAND_KINDS], packed;

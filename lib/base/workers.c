@@ -2,14 +2,20 @@
 
 #include <pthread.h>
 #include <stdalign.h>
+#include <stdatomic.h>
+#include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "base/error.h"
 
 enum { STACK_SIZE = 1 << 20 };
 
+#define NONE_FAILED UINT64_MAX
+
 struct slot {
     struct slot *next;
+    uint64_t number; /* in the order of taking */
     bool ready;
     alignas(max_align_t) char task[];
 };
@@ -19,6 +25,7 @@ struct pool {
 
     pthread_mutex_t taking; /* guards this group */
     bool exhausted;
+    uint64_t taken;
     int started, limit;
     pthread_t *threads;
 
@@ -27,7 +34,27 @@ struct pool {
     struct slot *first, *last, *spare;
     size_t slots;
     bool giving;
+    _Atomic uint64_t first_failed; /* may be read without the lock */
+    char cause[ERROR_SIZE];
 };
+
+/* Keeps this thread's cause if no earlier task has failed. */
+static void note_failure(struct pool *pool, const struct slot *slot)
+{
+    pthread_mutex_lock(&pool->lock);
+    if (slot->number < pool->first_failed) {
+        pool->first_failed = slot->number;
+        snprintf(pool->cause, sizeof pool->cause, "%s", error_cause());
+    }
+    pthread_mutex_unlock(&pool->lock);
+}
+
+static void free_slot(const struct work *work, struct slot *slot)
+{
+    if (work->release_task)
+        work->release_task(slot->task);
+    free(slot);
+}
 
 /* NULL only if not even the first slot can be allocated. */
 static struct slot *acquire(struct pool *pool)
@@ -70,8 +97,9 @@ static void deliver(struct pool *pool, struct slot *slot)
         pool->first = slot->next;
         pool->giving = true;
         pthread_mutex_unlock(&pool->lock);
-        if (pool->work->give)
-            pool->work->give(pool->work->context, slot->task);
+        if (pool->work->give && slot->number < pool->first_failed &&
+            !pool->work->give(pool->work->context, slot->task))
+            note_failure(pool, slot);
         pthread_mutex_lock(&pool->lock);
         pool->giving = false;
         slot->next = pool->spare;
@@ -97,17 +125,28 @@ static void start_thread(struct pool *pool)
     pthread_attr_destroy(&attributes);
 }
 
+/* Another task may fail while `take` waits, so that is checked after it too. */
+static bool fill(struct pool *pool, struct slot *slot, void *scratch)
+{
+    bool more = pool->first_failed == NONE_FAILED;
+
+    slot->number = pool->taken++;
+    if (more && !pool->work->take(pool->work->context, slot->task, scratch, &more))
+        note_failure(pool, slot);
+    return more && pool->first_failed == NONE_FAILED;
+}
+
 static struct slot *take(struct pool *pool, void *scratch)
 {
     pthread_mutex_lock(&pool->taking);
     struct slot *slot = pool->exhausted ? NULL : acquire(pool);
-    if (slot && pool->work->take(pool->work->context, slot->task, scratch)) {
+    if (slot && fill(pool, slot, scratch)) {
         enqueue(pool, slot);
         if (pool->started < pool->limit)
             start_thread(pool);
     } else if (slot) {
         pool->exhausted = true;
-        free(slot);
+        free_slot(pool->work, slot);
         slot = NULL;
     }
     pthread_mutex_unlock(&pool->taking);
@@ -122,10 +161,15 @@ static void *work_until_done(void *argument)
 
     if (!scratch)
         return NULL;
+    if (work->release_scratch)
+        memset(scratch, 0, work->scratch_size);
     for (struct slot *slot; (slot = take(pool, scratch));) {
-        work->run(work->context, slot->task, scratch);
+        if (!work->run(work->context, slot->task, scratch))
+            note_failure(pool, slot);
         deliver(pool, slot);
     }
+    if (work->release_scratch)
+        work->release_scratch(scratch);
     free(scratch);
     return NULL;
 }
@@ -139,6 +183,7 @@ bool workers_run(const struct work *work, int threads)
         .threads = allocate((size_t)threads, sizeof(pthread_t)),
         .lock = PTHREAD_MUTEX_INITIALIZER,
         .freed = PTHREAD_COND_INITIALIZER,
+        .first_failed = NONE_FAILED,
     };
 
     if (pool.threads)
@@ -147,8 +192,10 @@ bool workers_run(const struct work *work, int threads)
         pthread_join(pool.threads[i], NULL);
     for (struct slot *slot = pool.spare, *next; slot; slot = next) {
         next = slot->next;
-        free(slot);
+        free_slot(work, slot);
     }
     free(pool.threads);
+    if (pool.first_failed != NONE_FAILED)
+        return fail("%s", pool.cause);
     return pool.exhausted || fail(NO_MEMORY);
 }

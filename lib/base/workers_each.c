@@ -1,6 +1,5 @@
 /* Parallel loops, within a budget of threads and memory. */
 #include <pthread.h>
-#include <stdio.h>
 #include <stdlib.h>
 
 #include "base/error.h"
@@ -16,8 +15,6 @@ struct loop {
     pthread_mutex_t lock; /* guards this group */
     pthread_cond_t released;
     uint64_t limit, in_use;
-    bool failed;
-    char cause[ERROR_SIZE];
 };
 
 struct task {
@@ -37,7 +34,7 @@ static bool find_fitting(const struct loop *loop, struct task *task)
     return false;
 }
 
-static bool take(void *context, void *item, void *scratch)
+static bool take(void *context, void *item, void *scratch, bool *more)
 {
     struct loop *loop = context;
     struct task *task = item;
@@ -45,19 +42,18 @@ static bool take(void *context, void *item, void *scratch)
     (void)scratch;
     while (loop->first_waiting < loop->count && loop->started[loop->first_waiting])
         loop->first_waiting++;
-    if (loop->first_waiting == loop->count)
-        return false;
+    if (!(*more = loop->first_waiting < loop->count))
+        return true;
     pthread_mutex_lock(&loop->lock);
     while (!find_fitting(loop, task))
         pthread_cond_wait(&loop->released, &loop->lock);
     loop->in_use += task->memory;
     loop->started[task->number] = true;
-    bool wanted = !loop->failed;
     pthread_mutex_unlock(&loop->lock);
-    return wanted;
+    return true;
 }
 
-static void run(void *context, void *item, void *scratch)
+static bool run(void *context, void *item, void *scratch)
 {
     struct loop *loop = context;
     const struct task *task = item;
@@ -65,12 +61,10 @@ static void run(void *context, void *item, void *scratch)
 
     (void)scratch;
     pthread_mutex_lock(&loop->lock);
-    if (!good && !loop->failed)
-        snprintf(loop->cause, sizeof loop->cause, "%s", error_cause());
-    loop->failed |= !good;
     loop->in_use -= task->memory;
     pthread_cond_signal(&loop->released);
     pthread_mutex_unlock(&loop->lock);
+    return good;
 }
 
 bool workers_each_within(size_t count, struct budget budget,
@@ -92,7 +86,7 @@ bool workers_each_within(size_t count, struct budget budget,
     bool good = loop.started && workers_run(&work, (int)MIN((size_t)budget.threads, MAX(count, 1)));
 
     free(loop.started);
-    return good && (!loop.failed || fail("%s", loop.cause));
+    return good;
 }
 
 bool workers_each(size_t count, int threads, bool (*body)(void *context, size_t number),

@@ -95,7 +95,8 @@ static void read_block(struct task *task)
         note_failure(task);
 }
 
-static void run_task(void *context, void *item, void *scratch)
+/* A failure ends only the task's input, so it is kept in the task. */
+static bool run_task(void *context, void *item, void *scratch)
 {
     const struct run *run = context;
     struct task *task = item;
@@ -119,6 +120,7 @@ static void run_task(void *context, void *item, void *scratch)
         read_block(task);
     if (!task->done && !run->measure->in_order.write && !tally_block(run, task))
         note_failure(task);
+    return true;
 }
 
 static bool can_hold(const struct run *run, const struct task *task)
@@ -138,15 +140,15 @@ static void hold(struct task *task)
     task->end = task->reader.end;
 }
 
-static bool take_task(void *context, void *item, void *scratch)
+static bool take_task(void *context, void *item, void *scratch, bool *more)
 {
     struct run *run = context;
     struct task *task = item;
 
     if (!run->input) {
         run->input = inputs_next();
-        if (!run->input)
-            return false;
+        if (!(*more = run->input))
+            return true;
         run->offset = run->input->offset;
     }
     uint64_t end = task_end(run);
@@ -209,7 +211,7 @@ static bool give_pieces(struct run *run, struct task *task)
     return true;
 }
 
-static void give_task(void *context, void *item)
+static bool give_task(void *context, void *item)
 {
     struct run *run = context;
     struct task *task = item;
@@ -221,12 +223,13 @@ static void give_task(void *context, void *item)
         run->open = (struct extent){0};
     }
     if (!task->last)
-        return;
+        return true;
     struct extent whole = {input, input->offset, task->end - input->offset};
     if (run->measure->conclude && !run->measure->conclude(run->abandoned ? NULL : &whole))
         complain(input->source->path);
     run->abandoned = NULL;
     input_free(input);
+    return true;
 }
 
 int measure_run(const struct measure *measure)

@@ -139,7 +139,7 @@ bool deflate_sizes(struct streams streams, int level, const struct estimate_sett
     /* Pieces take much memory and all the threads, so one input has them at a time. */
     static pthread_mutex_t turn = PTHREAD_MUTEX_INITIALIZER;
     struct job job = {level, settings->threads, .results = results};
-    struct piecework split = {(size_t)settings->split, HISTORY, deflate_split, add_split, &job,
+    struct block_job split = {(size_t)settings->split, HISTORY, deflate_split, add_split, &job,
                               sizeof(uint64_t)};
     bool good;
 

@@ -32,7 +32,7 @@ static inline struct span piece_bytes(const struct piece *piece)
                          piece->memory.size - piece->history};
 }
 
-struct piecework {
+struct block_job {
     size_t size;
     size_t history; /* how many of the bytes before a piece come with it */
     /* On many threads at once. It fills in a result of `result_size` bytes. */
@@ -44,6 +44,6 @@ struct piecework {
 };
 
 /* Stream 0 always has a piece, and the others if they have bytes. */
-bool pieces_run(struct streams streams, const struct piecework *work, int threads);
+bool pieces_run(struct streams streams, const struct block_job *job, int threads);
 
 #endif

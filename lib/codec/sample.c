@@ -102,7 +102,7 @@ struct sample *sample_draw(struct streams streams, struct sample_settings settin
                            size_t piece_size, size_t history, int threads)
 {
     struct sample *sample = allocate(1, sizeof *sample);
-    struct piecework work = {piece_size, history, measure_piece,
+    struct block_job work = {piece_size, history, measure_piece,
                              offer,      sample,  sizeof(struct guess)};
 
     if (!sample)

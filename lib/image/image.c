@@ -37,15 +37,6 @@ bool image_open(struct image *image, struct reader *reader)
     return explain(reader);
 }
 
-void image_notice(struct image *image, const char *text)
-{
-    size_t at = 0;
-
-    while (at < MOST_NOTICES - 1 && image->notices[at] && image->notices[at] != text)
-        at++;
-    image->notices[at] = text;
-}
-
 void image_close(struct image *image)
 {
     if (image->close)

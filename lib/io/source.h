@@ -1,6 +1,6 @@
 /* Bytes by offset. Each kind of source has a struct that starts with `struct source`, and a table
  * of functions: files and pipes (file.c), spools (spool.c), stretches of another source (slice.c),
- * URLs (parts/http.c), and what partls sends (served.c). */
+ * URLs (partls/http.c), and what partls sends (served.c). */
 #ifndef IO_SOURCE_H
 #define IO_SOURCE_H
 

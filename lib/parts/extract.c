@@ -9,7 +9,7 @@
 #include "codec/codec.h"
 #include "io/progress.h"
 #include "io/reader.h"
-#include "parts/protobuf.h"
+#include "parts/encoding/protobuf.h"
 
 struct extraction {
     const struct part *part;

@@ -1,62 +1,10 @@
-/* Telling a container's format, and opening, sorting and searching its listing. */
+/* Completing, sorting and searching a container's listing. */
 #include <stdio.h>
 #include <stdlib.h>
 
 #include "parts/parts.h"
-#include "parts/signatures.h"
-#include "parts/zip.h"
 
-/* In the order of FORMAT_NAMES. */
-static const struct format *const formats[] = {
-    &format_gguf,        &format_npy,  &format_tflite, &format_elf,  &format_tar,
-    &format_safetensors, &format_onnx, &format_zip,    &format_pte,  &format_coreml,
-    &format_torch,       &format_ar,   &format_gzip,   &format_zstd, &format_xz};
-
-const struct format *format_recognize(struct span head, enum match *match)
-{
-    const struct format *best = NULL;
-
-    *match = MATCH_NONE;
-    head.size = MIN(head.size, SIGNATURE_SIZE);
-    for (size_t i = 0; i < LENGTH(formats); i++) {
-        enum match own = formats[i]->recognize(head);
-
-        if (own > *match) {
-            *match = own;
-            best = formats[i];
-        }
-    }
-    return best;
-}
-
-static bool explain_unknown(struct listing *listing)
-{
-    struct span head = container_head(&listing->container);
-    const char *title = signature_title(head);
-
-    listing->unknown = true;
-    if (!refuse_lfs_or_html(head))
-        return false;
-    if (title)
-        return fail("is not a container in a known format, but %s", title);
-    error_set("is not a container in a known format%s; those are",
-              head.size ? "" : ", being empty");
-    for (size_t i = 0; i < LENGTH(formats); i++)
-        error_set("%s%s %s", error_cause(), i ? "," : "", formats[i]->title);
-    return false;
-}
-
-static bool list_as(struct listing *listing, const struct format *format)
-{
-    listing->format = format;
-    listing->container.kind = format->title;
-    format->list(listing);
-    if (!listing->container.failed && !format->locate)
-        listing_sort(listing);
-    return !listing->container.failed;
-}
-
-static void forget_parts(struct listing *listing)
+void listing_clear(struct listing *listing)
 {
     for (size_t i = 0; i < listing->count; i++)
         free(listing_part(listing, i)->texts);
@@ -65,36 +13,9 @@ static void forget_parts(struct listing *listing)
     listing->count = 0;
 }
 
-/* A zip may have anything in front, so it also gets whatever no format claims. */
-bool listing_open(struct listing *listing, struct source *source, int forced, bool detailed)
-{
-    struct container *container = &listing->container;
-    enum match match;
-
-    *listing = (struct listing){.detailed = detailed};
-    if (!container_open(container, source))
-        return false;
-    const struct format *format = format_recognize(container_head(container), &match);
-    if (forced >= 0) {
-        format = formats[forced];
-        return format == &format_zip || format->recognize(container_head(container))
-                   ? list_as(listing, format)
-                   : fail("does not start as %s does", format->title);
-    }
-    if (format && list_as(listing, format))
-        return true;
-    if (format && (match > MATCH_HINT || !container->malformed))
-        return false;
-    forget_parts(listing);
-    container->failed = container->malformed = false;
-    if (zip_has_directory(container))
-        return list_as(listing, &format_zip);
-    return !container->failed && explain_unknown(listing);
-}
-
 void listing_close(struct listing *listing)
 {
-    forget_parts(listing);
+    listing_clear(listing);
     free(listing->fault);
     intern_free(&listing->keys);
     buffer_free(&listing->keyed);

@@ -102,6 +102,9 @@ const struct format *format_recognize(struct span head, enum match *match);
 bool listing_open(struct listing *listing, struct source *source, int format, bool detailed);
 void listing_close(struct listing *listing);
 
+/* Removes all parts, so that another format can be tried. */
+void listing_clear(struct listing *listing);
+
 static inline struct part *listing_part(const struct listing *listing, size_t number)
 {
     return (struct part *)listing->parts.data + number;

@@ -6,8 +6,8 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-#include "../unit/unit.h"
 #include "base/error.h"
+#include "fuzz/../unit/unit.h"
 #include "io/file.h"
 #include "io/reader.h"
 

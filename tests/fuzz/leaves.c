@@ -4,8 +4,8 @@
 
 #include "base/text.h"
 #include "fuzz.h"
+#include "partls/resolve.h"
 #include "parts/leaves.h"
-#include "parts/resolve.h"
 
 enum { MOST_OPENED = 8 };
 

@@ -1,5 +1,5 @@
 /* The head of an HTTP answer, with what follows a blank line as its body. */
-#include "parts/response.h"
+#include "partls/response.h"
 #include "fuzz.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)

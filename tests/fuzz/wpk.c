@@ -4,7 +4,7 @@
 #include "io/spool.h"
 #include "stats/digest.h"
 #include "weightpack/pack.h"
-#include "weightpack/unpack.h"
+#include "wpk/unpack.h"
 
 enum { FRAME = WPK_HEADER_SIZE + 2 + 4, BASE_SIZE = 32 << 10, MOST_BYTES = 5 << 20 };
 enum { AT_SIZE = 6, AT_BASE_SIZE = 26, AT_BASE_DIGEST = 34 };

@@ -1,0 +1,35 @@
+/* Opening addresses. What is unpacked on the way is kept in one spool, so that however many
+ * addresses lead through a part, it is unpacked once. */
+#ifndef PARTLS_RESOLVE_H
+#define PARTLS_RESOLVE_H
+
+#include "http.h"
+#include "io/address.h"
+#include "parts/parts.h"
+
+/* An address that was used lately, with its listings once they are needed. */
+struct resolved {
+    struct source *source;
+    struct listing *listings[2]; /* plain and detailed */
+    uint64_t used;
+};
+
+/* Starts zeroed, but for `http`. */
+struct resolver {
+    struct http_options http;
+    struct resolved recent[2 * ADDRESS_DEPTH];
+    uint64_t clock;
+    bool missing; /* the latest URL was not found */
+    struct source *spool;
+    struct intern_table addresses;
+    struct buffer records; /* one for each of those */
+};
+
+/* The source is seekable, unless the address is just a pipe. `depth` gets its number of parts. */
+struct source *resolver_open(struct resolver *resolver, const char *address, int *depth);
+void resolver_free(struct resolver *resolver);
+
+/* The part that has this key, or in a detailed listing this name or label; or NULL. */
+struct part *resolver_find(struct listing *listing, const char *key, size_t size);
+
+#endif

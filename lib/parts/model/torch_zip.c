@@ -1,0 +1,105 @@
+/* A checkpoint as a zip: FOLDER/data.pkl, and FOLDER/data/KEY for each storage. TorchScript has
+ * constants.pkl and constants/KEY too. */
+#include <stdlib.h>
+
+#include "base/text.h"
+#include "io/spool.h"
+#include "parts/extract.h"
+#include "parts/model/torch.h"
+
+enum { PICKLE_MEMORY = 8 << 20 };
+
+const struct part *torch_zip_pickle(const struct listing *listing)
+{
+    for (size_t i = 0; i < listing->count; i++) {
+        const char *slash = strchr(listing_part(listing, i)->name, '/');
+
+        if (slash && strcmp(slash, "/data.pkl") == 0)
+            return listing_part(listing, i);
+    }
+    return NULL;
+}
+
+static struct part *find_member(struct listing *listing, const char *folder, const char *name,
+                                const char *separator, struct span rest)
+{
+    char *path = text_format("%s/%s%s%.*s", folder, name, separator, (int)rest.size,
+                             rest.size ? (const char *)rest.bytes : "");
+    struct part *part = container_check(&listing->container, path)
+                            ? listing_lookup(listing, path, strlen(path))
+                            : NULL;
+
+    free(path);
+    return part;
+}
+
+static bool read_pickle(struct listing *listing, struct part *part, struct checkpoint *checkpoint,
+                        const char *prefix)
+{
+    struct source *spool = spool_create(PICKLE_MEMORY);
+    struct container container = {0};
+    struct pickle pickle = {.container = &container};
+    uint64_t at = 0;
+
+    if (spool &&
+        (part->unpacked <= PICKLE_LIMIT ||
+         fail("%.200s is over the limit of %d bytes of pickle", part->name, PICKLE_LIMIT)) &&
+        part_extract(listing, part, spool_sink(spool)) && container_open(&container, spool)) {
+        container.kind = "PyTorch";
+        checkpoint_read(checkpoint, &pickle, pickle_read(&pickle, &at), prefix);
+    }
+    bool good = at && !container.failed;
+    pickle_free(&pickle);
+    container_close(&container);
+    source_close(spool);
+    return good;
+}
+
+static bool is_big_endian(struct listing *listing, const char *folder)
+{
+    const struct part *order = find_member(listing, folder, "byteorder", "", (struct span){0});
+
+    return order && order->unpacked == strlen("big");
+}
+
+/* If the pickle cannot be read, the members are still what they are. */
+static void describe_storages(struct listing *listing, const char *folder, const char *name,
+                              const char *prefix)
+{
+    struct checkpoint checkpoint = {.big_endian = is_big_endian(listing, folder)};
+    struct part *pickle = find_member(listing, folder, name, ".pkl", (struct span){0});
+    bool good = pickle && read_pickle(listing, pickle, &checkpoint, prefix);
+
+    if (pickle && !good &&
+        container_check(&listing->container, !strstr(error_cause(), NO_MEMORY)) && !listing->fault)
+        container_check(&listing->container, (listing->fault = duplicate(error_cause())) != NULL);
+    for (size_t i = 0; good && i < checkpoint.keys.count; i++) {
+        const struct storage *storage = checkpoint_storage(&checkpoint, i);
+        struct part *part = find_member(listing, folder, name, "/", interned(&checkpoint.keys, i));
+
+        if (!part || !storage->count)
+            continue;
+        part->replaced = listing->detailed && part_is_stored(part);
+        if (part->replaced)
+            checkpoint_add_parts(&checkpoint, storage, listing, part->offset, part->bytes);
+        else
+            checkpoint_describe(&checkpoint, storage, listing, part);
+    }
+    checkpoint_free(&checkpoint);
+}
+
+void torch_zip_describe(struct listing *listing)
+{
+    const char *name = torch_zip_pickle(listing)->name;
+    char *folder = text_format("%.*s", (int)strcspn(name, "/"), name);
+
+    /* Any zip may have a data.pkl. */
+    if (container_check(&listing->container, folder) && listing_index(listing) &&
+        (find_member(listing, folder, "version", "", (struct span){0}) ||
+         find_member(listing, folder, ".data/version", "", (struct span){0}) ||
+         find_member(listing, folder, "data/0", "", (struct span){0}))) {
+        describe_storages(listing, folder, "data", "");
+        describe_storages(listing, folder, "constants", "constants");
+    }
+    free(folder);
+}
