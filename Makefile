@@ -23,7 +23,7 @@ SANITIZE = -fsanitize=address,undefined -fno-sanitize-recover=all
 ICONV := $(if $(filter Darwin OpenBSD,$(shell uname)),-liconv)
 
 # The tools, and the libraries that each one links.
-FILTERS = winent fp16split deflratio medpred tilestream becost pickmin partls winclass paircost entplot sizefit tilepack \
+FILTERS = $(if $(wildcard cmd/partcat),partcat) winent fp16split deflratio medpred tilestream becost pickmin partls winclass paircost entplot sizefit tilepack \
 	sumby sizediff tabfmt dupcost quantcost weightpack bytecost-sample
 TOOLS = $(filter-out $(LEFT_OUT),$(FILTERS)) bytecost
 CODECS = zlib libzstd libbrotlienc libbrotlidec liblzma
@@ -40,7 +40,8 @@ paircost_PACKAGES = $(CODECS)
 becost_PACKAGES = $(CODECS)
 dupcost_PACKAGES = libxxhash
 weightpack_PACKAGES = zlib libzstd liblzma jansson libxxhash
-partls_PACKAGES = zlib libzstd liblzma libcurl jansson
+partls_PACKAGES = zlib libzstd liblzma libcurl jansson libxxhash
+partcat_PACKAGES = zlib libzstd liblzma jansson libxxhash
 
 # What an optional library is needed for is left out without it. `make MISSING=libpng` leaves one
 # out by choice, and `make MISSING=` insists on all.
@@ -49,9 +50,9 @@ MISSING := $(strip $(foreach name,$(OPTIONAL),$(shell $(PKG_CONFIG) --exists $(n
 endif
 NO_PNG = $(filter libpng,$(MISSING))
 NO_JSON = $(filter jansson,$(MISSING))
-NO_PARTS = $(filter libcurl jansson,$(MISSING))
+NO_PARTS = $(filter libcurl jansson libxxhash,$(MISSING))
 NO_HASH = $(filter libxxhash,$(MISSING))
-LEFT_OUT = $(if $(NO_PARTS),partls) $(if $(NO_HASH),dupcost) $(if $(NO_JSON)$(NO_HASH),weightpack)
+LEFT_OUT = $(if $(NO_PARTS),partls) $(if $(NO_HASH),dupcost) $(if $(NO_JSON)$(NO_HASH),weightpack partcat)
 
 # For the flags, pkg-config is asked only as a recipe runs: `make deps` may just have installed them.
 package_flags = $(if $(filter-out $(MISSING),$2),$(shell $(PKG_CONFIG) $1 $(filter-out $(MISSING),$2)))
@@ -63,11 +64,11 @@ LINK = $(CC) $(OWN_CFLAGS) $(CFLAGS) $(LDFLAGS) -o $@ $^ \
 in_lib = $(wildcard lib/*/$1 lib/*/*/$1)
 LIBRARY_SOURCES = $(filter-out $(if $(NO_PNG),lib/image/png.c lib/image/png_writer.c,lib/image/no_png.c) \
 	$(if $(NO_JSON),lib/parts/%) $(if $(NO_HASH),lib/wpk/%),$(call in_lib,*.c))
-tool_sources = $(wildcard cmd/$1.c cmd/$1/*.c)
+tool_sources = $(wildcard cmd/$1.c cmd/$1/*.c cmd/$1/*/*.c)
 PRODUCT_SOURCES = $(LIBRARY_SOURCES) $(call tool_sources,*)
 TEST_SOURCES = $(wildcard tests/*/*.c)
 CHECKED_SOURCES = $(call in_lib,*.c) $(call tool_sources,*) $(TEST_SOURCES)
-C_FILES = $(CHECKED_SOURCES) $(call in_lib,*.h) $(wildcard cmd/*/*.h tests/*/*.h)
+C_FILES = $(CHECKED_SOURCES) $(call in_lib,*.h) $(wildcard cmd/*/*.h cmd/*/*/*.h tests/*/*.h)
 SHELL_FILES = .ci/run $(wildcard .ci/*.sh cmd/*/*.sh man/examples/*.sh tests/*/*.sh tests/*/*.bash tests/*.bats completions/bash/*)
 PAGES = $(filter-out $(LEFT_OUT:%=man/%.1),$(wildcard man/*.[157]))
 EXAMPLES = $(wildcard man/examples/*.mk man/examples/*.tsv)
@@ -88,9 +89,9 @@ UNITS = $(patsubst tests/%.c,$(BUILD)/%,$(wildcard tests/unit/*.c))
 
 all: $(PROGRAMS)
 	$(if $(NO_PNG),@echo 'Left out: reading PNG and writing it (Netpbm still works). It needs libpng.')
-	$(if $(NO_PARTS),@echo 'Left out: partls. It needs libcurl and Jansson.')
+	$(if $(NO_PARTS),@echo 'Left out: partls. It needs libcurl and Jansson and xxHash.')
 	$(if $(NO_HASH),@echo 'Left out: dupcost. It needs xxHash.')
-	$(if $(NO_JSON)$(NO_HASH),@echo 'Left out: weightpack. It needs Jansson and xxHash.')
+	$(if $(NO_JSON)$(NO_HASH),@echo 'Left out: weightpack and partcat. They need Jansson and xxHash.')
 
 deps:
 	@sh .ci/deps.sh $(MAKECMDGOALS)
@@ -126,7 +127,7 @@ $(BUILD)/bin/bytecost: cmd/bytecost/main.sh $(wildcard cmd/bytecost/*.sh) Makefi
 
 # Tests in C may use a tool's files too, all but its main.c.
 $(BUILD)/obj/tests/%.o tidy/tests/%: OWN_CPPFLAGS += -Icmd
-$(TOOL_PARTS): $(call objects,$(filter-out %/main.c $(LEFT_OUT:%=cmd/%/%),$(wildcard cmd/*/*.c)))
+$(TOOL_PARTS): $(call objects,$(filter-out %/main.c $(LEFT_OUT:%=cmd/%/%),$(wildcard cmd/*/*.c cmd/*/*/*.c)))
 	@rm -f $@
 	$(AR) rcs $@ $^
 
