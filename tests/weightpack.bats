@@ -136,7 +136,7 @@ each_stored() {
     artifact 4M >file
     round_trip file
     packed=$(wc -c <packed) plain=$(zstd -3 <file | wc -c)
-    ((packed * 100 < plain * 97))
+    ((packed > plain / 2 && packed * 100 < plain * 97))
 }
 
 @test "no file is over 1% and 128 bytes larger than under zstd -3" {
@@ -245,7 +245,8 @@ each_stored() {
 @test "memory does not grow with the file" {
     need_plain_build
     artifact 300M >large
-    within 200 weightpack -j 1 large | within 64 weightpack -j 1 -d | cmp - large
+    same "$(within 200 weightpack -j 1 large | within 64 weightpack -j 1 -d | tee back | wc -c)" $((300 << 20))
+    cmp back large
 }
 
 @test "wrong usage is status 2" {

@@ -134,13 +134,14 @@ static bool try_all_as_literals(const struct encoding *encoding)
     struct command *commands = segment->commands.data;
     struct buffer *trial = &encoding->space->trial, frame = segment->frame;
     size_t count = segment->commands.size / sizeof *commands;
-    uint64_t echoes = 0, offset = segment->offset;
+    uint64_t recent_matches = 0, offset = segment->offset;
 
     for (size_t i = 0; i < count; offset += commands[i++].size)
-        echoes += commands[i].kind >= FLOATS
-                      ? repeats_echoes(&encoding->first_pass->repeats, offset, commands[i].size)
-                      : 0;
-    if (!echoes || echoes < segment->uncopied / PROBE_SPACING / 50)
+        recent_matches +=
+            commands[i].kind >= FLOATS
+                ? repeats_recent_matches(&encoding->first_pass->repeats, offset, commands[i].size)
+                : 0;
+    if (!recent_matches || recent_matches < segment->uncopied / PROBE_SPACING / 50)
         return true;
     if (!compress_literals(encoding, true, trial))
         return false;

@@ -17,7 +17,7 @@ enum { SPAN = 1 << 20, MEAN_CHUNK = 8 << 10, MOST_THREADS = 8 };
 enum { LEAST_WHOLE_COPY = 32, LEAST_COPY = 16 << 10, ZSTD_REACH = 3 << 19 };
 
 /* Every 64th place is remembered, so that one of 64 in a row meets any long repeat. */
-enum { ECHO_STRIDE = 64, ECHO_BYTES = 16, ECHO_BITS = 17 };
+enum { MATCH_STRIDE = 64, MATCH_BYTES = 16, MATCH_TABLE_BITS = 17 };
 
 struct chunk {
     uint64_t hash, size;
@@ -46,7 +46,7 @@ struct search {
     struct copy run;
     size_t own_copies;
     uint8_t compared[LONGEST_CHUNK_FACTOR * MEAN_CHUNK];
-    uint32_t marks[1 << ECHO_BITS];
+    uint32_t match_table[1 << MATCH_TABLE_BITS];
 };
 
 static bool take_span(void *context, void *item, void *scratch, bool *more)
@@ -87,41 +87,41 @@ static bool cut_span(void *context, void *item, void *space)
     return good;
 }
 
-static uint64_t echo_hash(const uint8_t *bytes)
+static uint64_t match_hash(const uint8_t *bytes)
 {
     return hash_add(load_le(bytes, 8) * HASH_GOLDEN, load_le(bytes + 8, 8));
 }
 
 /* Whether any of the next places starts with bytes that were remembered. */
-static bool meets_echo(const struct search *search, const uint8_t *bytes)
+static bool has_recent_match(const struct search *search, const uint8_t *bytes)
 {
-    for (size_t i = 0; i < ECHO_STRIDE; i++) {
-        uint64_t hash = echo_hash(bytes + i);
+    for (size_t i = 0; i < MATCH_STRIDE; i++) {
+        uint64_t hash = match_hash(bytes + i);
 
-        if (search->marks[hash >> (64 - ECHO_BITS)] == (uint32_t)(hash >> 15))
+        if (search->match_table[hash >> (64 - MATCH_TABLE_BITS)] == (uint32_t)(hash >> 15))
             return true;
     }
     return false;
 }
 
-static void probe_echoes(struct search *search, const struct span_task *task)
+static void probe_recent_matches(struct search *search, const struct span_task *task)
 {
     const uint8_t *bytes = task->bytes.data;
-    size_t size = task->bytes.size - MIN(task->bytes.size, ECHO_STRIDE + ECHO_BYTES - 1), at = 0;
+    size_t size = task->bytes.size - MIN(task->bytes.size, MATCH_STRIDE + MATCH_BYTES - 1), at = 0;
 
     for (uint64_t probe = task->offset / PROBE_SPACING; at < size; probe++) {
-        uint64_t place = probe * PROBE_SPACING + probe * 97 * ECHO_STRIDE % PROBE_SPACING;
+        uint64_t place = probe * PROBE_SPACING + probe * 97 * MATCH_STRIDE % PROBE_SPACING;
 
-        if (place + ECHO_STRIDE <= task->offset)
+        if (place + MATCH_STRIDE <= task->offset)
             continue;
         for (size_t end = (size_t)MIN(size, place - MIN(place, task->offset)); at < end;
-             at += ECHO_STRIDE) {
-            uint64_t hash = echo_hash(bytes + at);
+             at += MATCH_STRIDE) {
+            uint64_t hash = match_hash(bytes + at);
 
-            search->marks[hash >> (64 - ECHO_BITS)] = (uint32_t)(hash >> 15);
+            search->match_table[hash >> (64 - MATCH_TABLE_BITS)] = (uint32_t)(hash >> 15);
         }
-        if (at < size && meets_echo(search, bytes + at))
-            search->repeats->echoes[probe / 8] |= (uint8_t)(1 << probe % 8);
+        if (at < size && has_recent_match(search, bytes + at))
+            search->repeats->recent_matches[probe / 8] |= (uint8_t)(1 << probe % 8);
     }
 }
 
@@ -205,7 +205,7 @@ static bool give_span(void *context, void *item)
 
     XXH3_64bits_update(search->digest, task->bytes.data, task->bytes.size);
     if (!in_base)
-        probe_echoes(search, task);
+        probe_recent_matches(search, task);
     for (size_t i = 0; i < task->chunks.size / sizeof *chunks; at += (size_t)chunks[i++].size) {
         struct occurrence own = {task->offset + at, task->offset + at, in_base};
         size_t known = search->hashes.count;
@@ -294,11 +294,11 @@ bool repeats_find(struct repeats *repeats, const struct regions *regions,
     search->repeats = repeats;
     search->regions = regions;
     search->base = base;
-    bool good =
-        (repeats->echoes = allocate((size_t)(regions->source->size / PROBE_SPACING / 8 + 1), 1)) &&
-        ((search->digest = XXH3_createState()) || fail(NO_MEMORY)) &&
-        (!base || scan(search, base, threads, &repeats->base_digest)) &&
-        scan(search, regions, threads, &repeats->digest) && find_kept(repeats);
+    bool good = (repeats->recent_matches =
+                     allocate((size_t)(regions->source->size / PROBE_SPACING / 8 + 1), 1)) &&
+                ((search->digest = XXH3_createState()) || fail(NO_MEMORY)) &&
+                (!base || scan(search, base, threads, &repeats->base_digest)) &&
+                scan(search, regions, threads, &repeats->digest) && find_kept(repeats);
     XXH3_freeState(search->digest);
     intern_free(&search->hashes);
     buffer_free(&search->occurrences);
@@ -306,12 +306,12 @@ bool repeats_find(struct repeats *repeats, const struct regions *regions,
     return good;
 }
 
-uint64_t repeats_echoes(const struct repeats *repeats, uint64_t offset, uint64_t size)
+uint64_t repeats_recent_matches(const struct repeats *repeats, uint64_t offset, uint64_t size)
 {
     uint64_t count = 0;
 
     for (uint64_t probe = offset / PROBE_SPACING; probe < (offset + size) / PROBE_SPACING; probe++)
-        count += repeats->echoes[probe / 8] >> probe % 8 & 1;
+        count += repeats->recent_matches[probe / 8] >> probe % 8 & 1;
     return count;
 }
 
@@ -319,5 +319,5 @@ void repeats_free(struct repeats *repeats)
 {
     buffer_free(&repeats->copies);
     buffer_free(&repeats->kept);
-    free(repeats->echoes);
+    free(repeats->recent_matches);
 }

@@ -20,9 +20,9 @@ struct kept_range {
 
 /* Starts zeroed. */
 struct repeats {
-    struct buffer copies; /* in order */
-    struct buffer kept;   /* the ranges that they need again: in order, and apart */
-    uint8_t *echoes;      /* a bit for each probe: whether its bytes came not long before */
+    struct buffer copies;    /* in order */
+    struct buffer kept;      /* the ranges that they need again: in order, and apart */
+    uint8_t *recent_matches; /* a bit for each probe: whether its bytes came not long before */
     uint64_t digest, base_digest;
 };
 
@@ -31,7 +31,7 @@ bool repeats_find(struct repeats *repeats, const struct regions *regions,
                   const struct regions *base, int threads);
 
 /* How many probes of a stretch met a repeat. */
-uint64_t repeats_echoes(const struct repeats *repeats, uint64_t offset, uint64_t size);
+uint64_t repeats_recent_matches(const struct repeats *repeats, uint64_t offset, uint64_t size);
 void repeats_free(struct repeats *repeats);
 
 #endif

@@ -31,7 +31,7 @@ struct planner {
     size_t region, copy;
 };
 
-/* Sets the first five. The segment is empty at the end. */
+/* Sets `offset`, `size`, `history`, `uncopied` and `pieces`. The segment is empty at the end. */
 bool segment_plan(struct planner *planner, struct segment *segment);
 
 /* What one thread keeps from segment to segment. Starts zeroed. */
@@ -42,7 +42,7 @@ struct segment_space {
     ZSTD_CCtx *zstd;
 };
 
-/* Sets the other three. */
+/* Sets `commands`, `frame` and `coded`. */
 bool segment_encode(const struct first_pass *first_pass, struct segment *segment,
                     struct segment_space *space);
 

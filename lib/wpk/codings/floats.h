@@ -1,6 +1,7 @@
-/* The coding of floats. A value's level is its exponent and top two mantissa bits. Its symbol is
- * its sign and its level, less the whole octaves of the level that is expected; the quarters choose
- * the table. The other bits are raw, but for those at the bottom that a whole group has zero. */
+/* The coding of floats. A value's level is its exponent and the top two bits of its mantissa. Its
+ * symbol is its sign and its level, less the exponent of the level that is expected, whose two
+ * mantissa bits choose the table. The other bits are raw, except the lowest ones where those are
+ * zero in a whole group. */
 #ifndef WPK_CODINGS_FLOATS_H
 #define WPK_CODINGS_FLOATS_H
 

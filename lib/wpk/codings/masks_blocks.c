@@ -19,15 +19,16 @@ KERNEL_BODY uint64_t each_value(unsigned width)
 }
 
 /* XORs each value's top bit into the bit below, which then tells the outer half from the inner. */
-KERNEL_BODY void fold(row *rows, unsigned width)
+KERNEL_BODY void xor_top_bits(row *rows, unsigned width)
 {
 #pragma GCC unroll 8
     for (unsigned i = 0; i < width; i++)
         rows[i] ^= rows[i] >> 1 & each_value(width) << (width - 2);
 }
 
-/* Of as many rows as a value has bits, row width - 2 trades all its bits for that bit of each. */
-KERNEL_BODY void trade(row *rows, unsigned width)
+/* There are `width` rows. Swaps bit j of row width - 2 with bit width - 2 of row j, for each value.
+ */
+KERNEL_BODY void swap_mask_bits(row *rows, unsigned width)
 {
     unsigned outer = width - 2;
     row own = rows[outer];
@@ -46,8 +47,8 @@ KERNEL_BODY void trade(row *rows, unsigned width)
 /* Of each row, `size` bytes count. */
 KERNEL_BODY void split_rows(row *rows, unsigned width, size_t size, uint8_t *mask, uint8_t *raw)
 {
-    fold(rows, width);
-    trade(rows, width);
+    xor_top_bits(rows, width);
+    swap_mask_bits(rows, width);
 #pragma GCC unroll 8
     for (size_t i = 0; i < width; i++)
         memcpy(i == width - 2 ? mask : raw + size * MIN(i, width - 2), &rows[i], size);
@@ -59,8 +60,8 @@ KERNEL_BODY void join_rows(row *rows, unsigned width, size_t size, const uint8_t
 #pragma GCC unroll 8
     for (size_t i = 0; i < width; i++)
         memcpy(&rows[i], i == width - 2 ? mask : raw + size * MIN(i, width - 2), ROW);
-    trade(rows, width);
-    fold(rows, width);
+    swap_mask_bits(rows, width);
+    xor_top_bits(rows, width);
 }
 
 /* q8_0: a record is eight blocks. Each has a value of 127 or -127, its peak. That and its place

@@ -7,8 +7,8 @@
 
 enum { CLASSES = 16, MOST_RAW_BITS = 4, SAMPLE = 16 << 10, EXCEPTION_BITS = 20 };
 
-/* In bits a value, over the entropy of the values. A window may lose more than the whole coding, as
- * the scales win some back. Past the final loss, even zstd's Huffman codes do better. */
+/* In bits per value, over the entropy of the values. A window may lose more than the whole coding,
+ * as the scales win some back. Past the final loss, even zstd's Huffman codes do better. */
 #define WINDOW_LOSS 0.1
 #define FINAL_LOSS 0.05
 

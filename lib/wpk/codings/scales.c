@@ -51,7 +51,7 @@ FOR_AVX2 static float add_row_avx2(const uint16_t *levels, size_t count, float *
     return add_row(levels, count, columns);
 }
 
-/* A scale that is off by d nats costs about d^2 nats a value; a level is 0.17 of one. Storing a
+/* A scale that is off by d nats costs about d^2 nats per value, and a level is 0.17 nats. Storing a
  * scale costs some three bits, and they bring more tables. Sets the levels to their mean if not. */
 static bool pays(uint8_t *levels, size_t count, size_t values, uint16_t *base)
 {

@@ -1,5 +1,5 @@
-/* Symbols under a table for each half octave of the size that is expected of them. The steps coding
- * is just that, and the pairs coding builds on it. */
+/* Symbols under a table for each factor of 1.41 in the size that is expected of them. The steps
+ * coding is just that, and the pairs coding builds on it. */
 #ifndef WPK_CODINGS_STEPS_H
 #define WPK_CODINGS_STEPS_H
 

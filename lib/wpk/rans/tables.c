@@ -14,7 +14,7 @@ static unsigned sum_capped(const uint16_t slots[SYMBOLS], uint16_t cap)
     return sum;
 }
 
-/* As if one slot at a time were taken from the first symbol that has the most. */
+/* Trims the largest frequencies until they sum to SLOTS. Of equal ones, the first goes first. */
 static void remove_excess(uint16_t slots[SYMBOLS], uint16_t most)
 {
     uint16_t cap = most; /* the lowest that leaves enough; rounding adds at most one slot each */
