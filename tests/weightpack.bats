@@ -231,6 +231,44 @@ each_stored() {
     fails 1 'version 2, and this release reads version 1' weightpack -d <(printf '\211WPK\2')
 }
 
+# change_midway COMMAND OPTION...: packs, and runs the command between the two passes. The first byte
+# comes after the first pass, and the full pipe then holds the second back.
+change_midway() {
+    weightpack -j 1 "${@:2}" | { dd bs=1 count=1 status=none && eval "$1" && cat; }
+}
+
+@test "an input or a base that changes while it is packed is status 1" {
+    mkdir run
+    noise 12000000 >run/live
+    echo old >old
+    for change in 'printf x | dd of=run/live bs=1 seek=11M conv=notrunc status=none' 'echo more >>run/live' \
+        'cp -p run/live new && mv new run/live'; do
+        fails 1 'changed while it was being read' change_midway "$change" run/live
+        fails 1 'changed while it was being read' change_midway "${change/printf x/printf y}" run
+    done
+    fails 1 'run changed while' change_midway 'touch run/new' run
+    fails 1 'old changed while' change_midway 'echo new >old' --base old run/live
+}
+
+@test "a file is not packed onto itself, or onto its base" {
+    onto() { weightpack "${@:2}" >>"$1"; }
+    mkdir run
+    echo text | tee old run/file >new
+    fails 1 'new: is the output too' onto new new
+    fails 1 'old: is the output too' onto old --base old new
+    fails 1 "run: the output is one of this folder's files" onto run/file run
+    fails 1 'new: is the output too' weightpack -f -o new new
+    fails 1 'old: is the output too' weightpack -f -o old --base old new
+    fails 1 'would lie in this folder' weightpack -o run/run.wpk run
+    same "$(cat old new run/*)" $'text\ntext\ntext'
+}
+
+@test "a Git LFS pointer is packed like any file" {
+    printf 'version https://git-lfs.github.com/spec/v1\noid sha256:0\nsize 1\n' >pointer
+    round_trip pointer
+    weightpack < <(cat pointer) | weightpack -d | cmp - pointer
+}
+
 @test "-e is exact for a small file, and within its interval for a large one" {
     weights transformer >model
     weightpack -e model >table

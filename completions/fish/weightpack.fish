@@ -1,5 +1,7 @@
 # Generated from `weightpack --help` by `make completions`.
 complete -c weightpack -l base -x -d 'code it against this earlier version, which -d then needs'
+complete -c weightpack -s o -l output -x -d 'write this file, which appears only when it is complete'
+complete -c weightpack -s f -l force -d 'replace the file of -o if it exists'
 complete -c weightpack -s d -l decode -d 'give back the very same file'
 complete -c weightpack -s s -l stats -d 'check a packed file and print what each part takes'
 complete -c weightpack -s e -l estimate -d 'print the size that packing would give, from a sample'

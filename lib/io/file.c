@@ -15,7 +15,10 @@
 enum {
     POINTER_LIMIT = 1024, /* a Git LFS pointer is smaller than this, by its specification */
     PIPE_SIZE = 1 << 20,  /* the most that Linux grants by default */
+    WORTH_DESCRIPTOR = 1 << 20,
 };
+
+static bool lfs_pointers_allowed;
 
 struct identity {
     uint64_t device, inode;
@@ -204,6 +207,11 @@ bool refuse_lfs_pointer(struct span head)
            fail("is a Git LFS pointer, not the file itself; fetch that with `git lfs pull`");
 }
 
+void file_allow_lfs_pointers(void)
+{
+    lfs_pointers_allowed = true;
+}
+
 static bool check_head(struct file *file)
 {
     uint8_t head[POINTER_LIMIT];
@@ -212,7 +220,7 @@ static bool check_head(struct file *file)
     if (file->source.seekable && file->source.size >= POINTER_LIMIT)
         return true;
     return source_read(&file->source, 0, head, sizeof head, &size) &&
-           refuse_lfs_pointer((struct span){head, size}) &&
+           (lfs_pointers_allowed || refuse_lfs_pointer((struct span){head, size})) &&
            (file->source.seekable || buffer_append(&file->head, head, size));
 }
 
@@ -242,6 +250,23 @@ struct source *file_open(const char *path)
     }
     source_close(&file->source);
     return NULL;
+}
+
+struct source *file_open_listed(const char *path, const struct stat *status)
+{
+    struct file *file = source_create(&file_ops, sizeof *file, path);
+
+    if (!file)
+        return NULL;
+    file->source.seekable = true;
+    file->source.size = (uint64_t)status->st_size;
+    file->identity = identity_of(status);
+    file->fd = status->st_size < WORTH_DESCRIPTOR
+                   ? -1
+                   : open(path, O_RDONLY | O_NOCTTY | O_NONBLOCK | O_CLOEXEC);
+    if (file->fd >= 0)
+        release_descriptor(file);
+    return &file->source;
 }
 
 struct source *file_adopt(int fd)

@@ -2,11 +2,20 @@
 #ifndef IO_FILE_H
 #define IO_FILE_H
 
+#include <sys/stat.h>
+
 #include "io/source.h"
 
 /* "-" is standard input. Refuses a directory, a Git LFS pointer, and a pipe that has been opened
  * before. Any number of files may be open: past the limit on descriptors, they share one. */
 struct source *file_open(const char *path);
+
+/* From now on file_open takes a Git LFS pointer like any file. */
+void file_allow_lfs_pointers(void);
+
+/* A regular file of a folder, as stat has described it. It is not read until its bytes are wanted,
+ * and only a large one holds a descriptor meanwhile. */
+struct source *file_open_listed(const char *path, const struct stat *status);
 
 /* A file that is open already and may still grow, to take slices of. It takes over the descriptor.
  */
