@@ -20,12 +20,44 @@ sys.stdout.buffer.write(struct.pack(f"<{len(values)}{sys.argv[1]}", *values))' "
 @test "the default is keep and the narrower formats, with their sizes" {
     oracle floats f32 640 >values
     quantcost -t f32 values | has_header 'name offset bytes dtype format packed ratio_pct rms_pct max_error exact'
-    tsv 'offset bytes dtype shape' '0 2560 f32 10x8x8' | quantcost -r - values | gives format,packed 'keep 2560' 'f16 1280' 'bf16 1280' \
+    tsv 'offset bytes dtype shape' '0 2560 f32 10x2x32' | quantcost -r - values | gives format,packed 'keep 2560' 'f16 1280' 'bf16 1280' \
         'f8_e4m3 644' 'i8 644' 'i8-row 680' 'q8_0 680' 'q4_0 360'
     tsv 'offset bytes dtype shape' '0 20 f16 10' '0 9 q4_k NA' '0 9 NA NA' | quantcost -r - values | gives dtype,format,packed \
         'f16 keep 20' 'f16 f8_e4m3 14' 'f16 i8 14' 'f16 i8-row NA' 'f16 q8_0 NA' 'f16 q4_0 NA' 'q4_k keep 9' 'NA keep 9'
     fails 2 'needs -t' quantcost values
     fails 2 "'q3' is not one of" quantcost -t f32 -f q3 values
+}
+
+@test "blocks never span rows, and nothing that depends on the order applies to a view" {
+    oracle floats f32 640 >values
+    tsv 'offset bytes dtype shape strides' '0 2560 f32 20x32 NA' '0 2560 f32 32x20 NA' '0 2560 f32 10x8x8 NA' '0 2560 f32 20x32 1x20' |
+        quantcost -r - -f i8,i8-row,q4_0 values | gives packed 644 720 360 644 768 NA 644 680 NA 644 NA NA
+    tsv 'offset bytes dtype shape' '0 2560 f32 32x20' | quantcost -w 1280 -r - -f q8_0 values | gives packed NA NA
+    tsv 'offset bytes dtype shape' '0 2560 f32 20x32' | quantcost -w 1280 -r - -f q8_0 values | gives packed 340 340
+}
+
+# allowed FORMATS 'PART SHAPE [ALIASES]'...: the formats that --weights gives to each.
+allowed() {
+    local formats=$1 part shape aliases
+    shift
+    head -c 256 /dev/zero >zeros
+    for row; do
+        read -r part shape aliases <<<"$row"
+        tsv 'part offset bytes dtype shape aliases' "$part 0 256 f32 $shape ${aliases:-NA}" |
+            quantcost --weights -f "$formats" -r - zeros | pick format | paste -sd ' ' -
+    done | uniq
+}
+
+@test "--weights keeps vectors and optimizer state, and gives embeddings at least 8 bits" {
+    all=keep,f16,q8_0,q4_0
+    same "$(allowed $all 'norm 64' 'cls 1x1x64' '(unused) 2x32' 'state.0.exp_avg 2x32' 'optimizer.state.exp_avg_sq.fc.weight 2x32' \
+        'opt/momentum_buffer 2x32' 'state.3.step 2x32' 'token_types.weight 2x32')" keep
+    same "$(allowed $all 'token_embd.weight 2x32' 'output.weight 2x32' 'model.embed_tokens.weight 2x32' 'lm_head.weight 2x32' \
+        'transformer.wte.weight 2x32' 'shared.weight 2x32' 'w 2x32 v,lm_head.weight')" 'keep f16 q8_0'
+    same "$(allowed $all 'blk.0.attn_output.weight 2x32' 'layer.0.output.dense.weight 2x32' 'optimizer.fp32_flat_groups.0 2x32' \
+        'ssm.step 2x32' 'exp_avg_pool.weight 2x32')" 'keep f16 q8_0 q4_0'
+    same "$(allowed q4_0 'norm 64' 'output.weight 2x32' 'odd 32x2' 'even 2x32')" $'keep\nkeep q4_0\nq4_0'
+    fails 2 'needs -r' quantcost -t f32 --weights zeros
 }
 
 @test "values that were widened are exact in their own type, from their phase on" {
@@ -44,6 +76,7 @@ sys.stdout.buffer.write(struct.pack(f"<{len(values)}{sys.argv[1]}", *values))' "
     packed f 65520 | quantcost -t f32 -f f16,bf16 | gives packed NA 2
     packed f '*[1e8]*32' | quantcost -t f32 -f q8_0,q4_0,i8 | gives exact NA NA yes
     packed d 1e300 3e299 | quantcost -t f64 -f f32,i8 | gives rms_pct NA 0.0754
+    packed d '2049+2**-30' | quantcost -t f64 -f f16 | gives rms_pct,max_error '0.0488 1'
     packed d 1e-300 | quantcost -t f64 -f f32 | gives rms_pct 100.0000
 }
 

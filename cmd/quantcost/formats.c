@@ -1,5 +1,4 @@
-/* Everything is a double here, which holds any input exactly. Adding and subtracting a large power
- * of two rounds to the nearest, ties to even, and needs no branch or library call. */
+/* Errors are taken in doubles, which hold any input exactly. */
 #include "formats.h"
 
 #include <math.h>
@@ -10,27 +9,19 @@
 
 const struct format_facts formats[] = {
     [KEEP] = {.name = "keep"},
-    [F32] = {"f32", .bits = 32},
-    [F16] = {"f16", .bits = 16},
-    [BF16] = {"bf16", .bits = 16},
-    [F8_E4M3] = {"f8_e4m3", 8, BY_TENSOR, 4},
-    [I8] = {"i8", 8, BY_TENSOR, 4},
-    [I8_ROW] = {"i8-row", 8, BY_ROW, 4},
-    [Q8_0] = {"q8_0", 8, BY_BLOCK, 2},
-    [Q4_0] = {"q4_0", 4, BY_BLOCK, 2},
+    [F32] = {.name = "f32", .bits = 32},
+    [F16] = {.name = "f16", .bits = 16},
+    [BF16] = {.name = "bf16", .bits = 16},
+    [F8_E4M3] = {.name = "f8_e4m3", .bits = 8, .scaling = BY_TENSOR, .scale_bytes = 4},
+    [I8] = {.name = "i8", .bits = 8, .scaling = BY_TENSOR, .scale_bytes = 4},
+    [I8_ROW] = {.name = "i8-row", .bits = 8, .scaling = BY_ROW, .scale_bytes = 4},
+    [Q8_0] = {.name = "q8_0", .bits = 8, .scaling = BY_BLOCK, .scale_bytes = QUANT_SCALE_BYTES},
+    [Q4_0] = {.name = "q4_0", .bits = 4, .scaling = BY_BLOCK, .scale_bytes = QUANT_SCALE_BYTES},
 };
 
-struct precision {
-    unsigned mantissa_bits;
-    double least_normal, largest;
-};
-
-static const struct precision precisions[] = {
-    [F32] = {23, 0x1p-126, 0x1.fffffep127},
-    [F16] = {10, 0x1p-14, 65504},
-    [BF16] = {7, 0x1p-126, 0x1.fep127},
-    [F8_E4M3] = {3, 0x1p-6, 448},
-};
+/* In the order of FLOAT_NAMES. */
+static const struct float_type *const unscaled_types[] = {
+    [F16] = &float_types[0], [BF16] = &float_types[1], [F32] = &float_types[2]};
 
 KERNEL_BODY uint64_t bits_of(double value)
 {
@@ -46,17 +37,6 @@ KERNEL_BODY double double_of(uint64_t bits)
 
     memcpy(&value, &bits, sizeof value);
     return value;
-}
-
-/* A subnormal is first given the hidden bit, whose worth is then taken off. */
-KERNEL_BODY float float_of_half(uint32_t half)
-{
-    uint32_t exponent = half & 0x7c00, small = -(uint32_t)(exponent == 0),
-             special = -(uint32_t)(exponent == 0x7c00);
-    float size = float_of_bits(((half & 0x7fff) << 13) + (112u << 23) + (special & 112u << 23) +
-                               (small & 1u << 23));
-
-    return copysignf(size - float_of_bits(small & 113u << 23), float_of_bits(half << 16));
 }
 
 KERNEL_BODY void widen(const struct float_type *type, const uint8_t *bytes, size_t count,
@@ -76,7 +56,7 @@ KERNEL_BODY void widen(const struct float_type *type, const uint8_t *bytes, size
     } else {
 #pragma omp simd
         for (size_t i = 0; i < count; i++)
-            values[i] = float_of_half(load_le16(bytes + 2 * i));
+            values[i] = float_of_bits(f32_of_f16(load_le16(bytes + 2 * i)));
     }
 }
 
@@ -125,13 +105,15 @@ double values_largest(const struct float_type *type, const uint8_t *bytes, size_
     return largest;
 }
 
-/* As if the exponent had no upper limit. */
-KERNEL_BODY double round_float(double value, struct precision precision)
+/* To three bits of mantissa. Adding and subtracting a large power of two rounds to the nearest,
+ * ties to even, and needs no branch or library call. */
+KERNEL_BODY double round_e4m3(double value)
 {
+    const double least_normal = 0x1p-6;
     double power = double_of(bits_of(value) & UINT64_C(0x7ff) << 52);
 
-    power = power > precision.least_normal ? power : precision.least_normal;
-    double shift = power * (double)(UINT64_C(3) << (51 - precision.mantissa_bits));
+    power = power > least_normal ? power : least_normal;
+    double shift = power * 0x1.8p49;
     return double_of(bits_of(value + shift - shift) | (bits_of(value) & UINT64_C(1) << 63));
 }
 
@@ -140,17 +122,17 @@ KERNEL_BODY double round_steps(double value, double largest)
     return (value / largest * 127 + 0x1.8p52 - 0x1.8p52) * (1.0 / 127) * largest;
 }
 
-KERNEL_BODY void round_floats(const struct strip *strip, struct precision precision,
+/* A value that overflows comes back infinite. One that was not finite counts as 0. */
+KERNEL_BODY void round_floats(const struct strip *strip, const struct float_type *type,
                               const double *values, double *rounded)
 {
-#pragma omp simd
-    for (size_t i = 0; i < strip->count; i++)
-        rounded[i] = round_float(values[i], precision);
-    if (strip->nearby <= precision.largest)
-        return;
-    for (size_t i = 0; i < strip->count; i++)
-        if (!(fabs(rounded[i]) <= precision.largest))
-            rounded[i] = INFINITY;
+    uint8_t converted[STRIP * sizeof(float)];
+
+    convert_floats(strip->type, strip->bytes, strip->count, type, converted);
+    widen(type, converted, strip->count, rounded);
+    for (size_t i = 0; !isfinite(strip->nearby) && i < strip->count; i++)
+        if (values[i] == 0)
+            rounded[i] = values[i];
 }
 
 /* A scale of 0 would give NaN, where any other gives the zeros back. */
@@ -167,8 +149,7 @@ KERNEL_BODY void round_scaled(const struct strip *strip, enum format format, con
     if (format == F8_E4M3) {
 #pragma omp simd
         for (size_t i = 0; i < strip->count; i++)
-            rounded[i] =
-                round_float(values[i] / largest * 448, precisions[F8_E4M3]) * (1.0 / 448) * largest;
+            rounded[i] = round_e4m3(values[i] / largest * 448) * (1.0 / 448) * largest;
     } else if (format == I8) {
 #pragma omp simd
         for (size_t i = 0; i < strip->count; i++)
@@ -185,54 +166,18 @@ KERNEL_BODY void round_scaled(const struct strip *strip, enum format format, con
         rounded[i] = (float)rounded[i];
 }
 
-/* The first value of the largest magnitude. As signed integers the bits of the largest positive
- * float are highest, and as unsigned ones those of the most negative. */
-KERNEL_BODY float block_extreme(const float own[QUANT_BLOCK])
+KERNEL_BODY void round_blocks(const struct strip *strip, unsigned bits, double *rounded)
 {
-    uint32_t bits[QUANT_BLOCK], negative = UINT32_C(1) << 31;
-    int32_t positive = 0;
+    uint8_t blocks[STRIP / QUANT_BLOCK * (QUANT_BLOCK + QUANT_SCALE_BYTES)];
+    float singles[STRIP];
+    bool fits = convert_to_blocks(strip->type, strip->bytes, strip->count, bits, blocks);
 
-    memcpy(bits, own, sizeof bits);
-    for (int i = 0; i < QUANT_BLOCK; i++) {
-        positive = MAX(positive, (int32_t)bits[i]);
-        negative = MAX(negative, bits[i]);
-    }
-    int32_t depth = (int32_t)(negative & INT32_MAX);
-    if (positive != depth)
-        return float_of_bits(positive > depth ? (uint32_t)positive : negative);
-    for (int i = 0; depth && i < QUANT_BLOCK; i++)
-        if ((int32_t)(bits[i] & INT32_MAX) == depth)
-            return own[i];
-    return 0;
-}
-
-/* As ggml's reference code, in single precision. The scale is stored as an f16. */
-KERNEL_BODY void round_block(enum format format, const double *values, double *rounded)
-{
-    float own[QUANT_BLOCK];
-
+    convert_from_blocks(bits, blocks, strip->count, singles);
 #pragma omp simd
-    for (int i = 0; i < QUANT_BLOCK; i++)
-        own[i] = (float)values[i];
-    float extreme = block_extreme(own);
-    float step = format == Q8_0 ? fabsf(extreme) / 127 : extreme / -8;
-    double stored = fabsf(step) < 65520 ? round_float(step, precisions[F16]) : NAN;
-    float inverse = stored != 0 && !isnan(stored) ? 1 / step : 0;
-
-    if (isnan(stored))
-        memset(own, 0, sizeof own);
-    if (format == Q8_0) {
-#pragma omp simd
-        for (int i = 0; i < QUANT_BLOCK; i++) /* the largest float under a half makes it roundf */
-            rounded[i] = (int32_t)(own[i] * inverse + copysignf(0x1.fffffep-2f, own[i])) * stored;
-    } else {
-#pragma omp simd
-        for (int i = 0; i < QUANT_BLOCK; i++) {
-            int32_t code = (int32_t)(own[i] * inverse + 8.5f);
-
-            rounded[i] = (MIN(code, 15) - 8) * stored;
-        }
-    }
+    for (size_t i = 0; i < strip->count; i++)
+        rounded[i] = singles[i];
+    if (!fits)
+        rounded[0] = NAN;
 }
 
 KERNEL_BODY void add_errors(const struct strip *strip, const double *values, const double *rounded,
@@ -258,9 +203,12 @@ static void set_aside_specials(double *values, size_t count, struct errors error
     for (size_t i = 0; i < count; i++) {
         if (isfinite(values[i]))
             continue;
-        for (enum format format = F32; format <= BF16; format++)
-            errors[format].changed_bits |= bits_of(values[i])
-                                           << (12 + precisions[format].mantissa_bits);
+        for (enum format format = F32; format <= BF16; format++) {
+            const struct float_type *type = unscaled_types[format];
+            size_t mantissa_bits = 8 * type->width - 1 - type->exponent_bits;
+
+            errors[format].changed_bits |= bits_of(values[i]) << (12 + mantissa_bits);
+        }
         values[i] = 0;
     }
 }
@@ -278,16 +226,14 @@ KERNEL_BODY void measure(const struct strip *strip, const bool wanted[FORMATS],
         errors[KEEP].squares[i] += (values[i] * unit) * (values[i] * unit);
     for (enum format format = F32; format < FORMATS; format++) {
         /* A value's own type changes nothing. */
-        if (!wanted[format] ||
-            (format <= BF16 && strcmp(formats[format].name, strip->type->name) == 0))
+        if (!wanted[format] || (format <= BF16 && unscaled_types[format] == strip->type))
             continue;
         if (formats[format].scaling == UNSCALED)
-            round_floats(strip, precisions[format], values, rounded);
-        else if (formats[format].scaling != BY_BLOCK)
-            round_scaled(strip, format, values, rounded);
+            round_floats(strip, unscaled_types[format], values, rounded);
+        else if (formats[format].scaling == BY_BLOCK)
+            round_blocks(strip, formats[format].bits, rounded);
         else
-            for (size_t at = 0; at < strip->count; at += QUANT_BLOCK)
-                round_block(format, values + at, rounded + at);
+            round_scaled(strip, format, values, rounded);
         add_errors(strip, values, rounded, &errors[format]);
     }
 }

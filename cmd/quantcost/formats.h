@@ -2,11 +2,11 @@
 #ifndef QUANTCOST_FORMATS_H
 #define QUANTCOST_FORMATS_H
 
-#include "stats/floats.h"
+#include "stats/convert.h"
 
 enum format { KEEP, F32, F16, BF16, F8_E4M3, I8, I8_ROW, Q8_0, Q4_0, FORMATS };
 
-enum { STRIP = 256, QUANT_BLOCK = 32 }; /* values */
+enum { STRIP = 256 }; /* values */
 
 enum scaling { UNSCALED, BY_TENSOR, BY_ROW, BY_BLOCK };
 

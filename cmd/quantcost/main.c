@@ -5,17 +5,21 @@
 #include "cli/options.h"
 #include "cli/process.h"
 #include "cli/row.h"
+#include "stats/dims.h"
+#include "stats/roles.h"
 #include "tensors.h"
 
 static int dtype = -1;
 static uint64_t row;
 static struct strings names;
+static bool weights;
 
 static const struct flag flags[] = {
     {"-t, --dtype f16|bf16|f32|f64", "the type of the values (a range's dtype)", .choice = &dtype},
     {"-f, --formats FORMATS", "keep,f32,f16,bf16,f8_e4m3,i8,i8-row,q8_0,q4_0 (the narrower)",
      .words = &names},
     {"--row N", "the values in a row, for i8-row (from a range's shape)", .size = &row, .min = 1},
+    {"--weights", "give each tensor only the formats that runtimes can use", .set = &weights},
     {0},
 };
 
@@ -58,17 +62,57 @@ static const struct float_type *type_of(const struct input *input)
     return type && type->width > 1 && input_is_plain(input) ? type : NULL;
 }
 
-static bool is_listed(const struct tensor *tensor, enum format format)
+/* What a part is decides how few bits per value --weights allows it. */
+enum { ANY_BITS = 0, EMBEDDING_BITS = 8, ONLY_KEEP = 65 };
+
+static unsigned least_bits(const struct input *input)
 {
-    return names.count || formats[format].bits < 8 * tensor->type->width;
+    const char *part = input_text(input, "part"), *aliases = input_text(input, "aliases");
+
+    if (!weights)
+        return ANY_BITS;
+    part = part ? part : "";
+    if (*part == '(' || role_is_vector(input_cell(input, "shape")) || role_optimizer_state(part) ||
+        role_is_never_quantized(part))
+        return ONLY_KEEP;
+    return role_is_embedding(part) || (aliases && role_is_embedding(aliases)) ? EMBEDDING_BITS
+                                                                              : ANY_BITS;
 }
 
-static bool applies(const struct tensor *tensor, enum format format)
+static bool is_listed(const struct tensor *tensor, enum format format, unsigned least)
 {
-    return formats[format].scaling == BY_ROW
-               ? tensor->row && tensor->row != UINT64_MAX && tensor->count % tensor->row == 0
-           : formats[format].scaling == BY_BLOCK ? tensor->count % QUANT_BLOCK == 0
-                                                 : true;
+    unsigned bits = formats[format].bits;
+
+    return format == KEEP || (bits >= least && (names.count || bits < 8 * tensor->type->width));
+}
+
+/* ggml's blocks never span rows. `first` is the place of the first value in the whole input. */
+static bool has_whole_blocks(const struct tensor *tensor, uint64_t first)
+{
+    const struct input *input = tensor->input;
+    const char *cell = input_cell(input, "shape");
+    struct dims shape;
+
+    if (tensor->count % QUANT_BLOCK)
+        return false;
+    if (!dims_parse(cell, &shape) ||
+        shape_values(cell) != (input->end - input->offset) / tensor->type->width)
+        return true;
+    return shape.rank && shape.sizes[shape.rank - 1] % QUANT_BLOCK == 0 && first % QUANT_BLOCK == 0;
+}
+
+/* With strides, neighbours in the file are not neighbours in the tensor. */
+static bool applies(const struct tensor *tensor, enum format format, uint64_t first)
+{
+    enum scaling scaling = formats[format].scaling;
+
+    if (scaling != BY_ROW && scaling != BY_BLOCK)
+        return true;
+    if (input_cell(tensor->input, "strides"))
+        return false;
+    return scaling == BY_BLOCK
+               ? has_whole_blocks(tensor, first)
+               : tensor->row && tensor->row != UINT64_MAX && tensor->count % tensor->row == 0;
 }
 
 /* The values run on from window to window. */
@@ -91,8 +135,14 @@ static bool plan_tensor(const struct batch_entry *entry, struct tensor *tensor)
     tensor->offset = entry->stored.offset + phase;
     tensor->count = (extent->bytes - phase) / width;
     tensor->row = row ? row : shape_values(shape) == tensor->count ? shape_row(shape) : 0;
-    for (size_t i = 0; i < chosen_count; i++)
-        tensor->wanted[chosen[i]] = is_listed(tensor, chosen[i]) && applies(tensor, chosen[i]);
+    uint64_t first = (extent->offset + phase - extent->input->offset) / width;
+    unsigned least = least_bits(extent->input);
+    for (size_t i = 0; i < chosen_count; i++) {
+        enum format format = chosen[i];
+
+        tensor->listed[format] = is_listed(tensor, format, least);
+        tensor->wanted[format] = tensor->listed[format] && applies(tensor, format, first);
+    }
     return true;
 }
 
@@ -109,6 +159,13 @@ static uint64_t packed_size(const struct tensor *tensor, enum format format, uin
                                 tensor->count * facts->bits / 8 + scales * facts->scale_bytes;
 }
 
+static bool has_figures(const struct tensor *tensor, enum format format)
+{
+    return format == KEEP ||
+           (tensor->wanted[format] && isfinite(tensor->outcomes[format].squares) &&
+            !(formats[format].scaling && tensor->has_specials));
+}
+
 static void print_row(const struct extent *extent, const struct tensor *tensor, enum format format)
 {
     struct outcome outcome = format == KEEP ? (struct outcome){0} : tensor->outcomes[format];
@@ -116,8 +173,7 @@ static void print_row(const struct extent *extent, const struct tensor *tensor, 
     extent_begin_row(extent);
     row_text(tensor->type ? tensor->type->name : input_cell(extent->input, "dtype"));
     row_text(formats[format].name);
-    if (format != KEEP && (!tensor->wanted[format] || !isfinite(outcome.squares) ||
-                           (formats[format].scaling && tensor->has_specials))) {
+    if (!has_figures(tensor, format)) {
         row_missing(5);
     } else {
         uint64_t packed = packed_size(tensor, format, extent->bytes);
@@ -132,6 +188,20 @@ static void print_row(const struct extent *extent, const struct tensor *tensor, 
     row_end();
 }
 
+/* Under --weights every tensor gets a row that can win, so that no plan loses one. */
+static void print_rows(const struct extent *extent, const struct tensor *tensor)
+{
+    bool can_win = false;
+
+    for (size_t i = 0; i < chosen_count; i++)
+        can_win |= tensor->listed[chosen[i]] && has_figures(tensor, chosen[i]);
+    if (!tensor->type || (weights && !can_win))
+        print_row(extent, tensor, KEEP);
+    for (size_t i = 0; i < chosen_count; i++)
+        if (tensor->listed[chosen[i]])
+            print_row(extent, tensor, chosen[i]);
+}
+
 static void measure_batch(const struct batch *batch)
 {
     static struct tensor tensors[BATCH_SIZE];
@@ -142,13 +212,9 @@ static void measure_batch(const struct batch *batch)
             tensors[i] = (struct tensor){.failed = true};
         }
     tensors_measure(tensors, batch->count, options.jobs);
-    for (size_t i = 0; i < batch->count; i++) {
-        if (!tensors[i].failed && !tensors[i].type)
-            print_row(&batch->entries[i].extent, &tensors[i], KEEP);
-        for (size_t j = 0; !tensors[i].failed && tensors[i].type && j < chosen_count; j++)
-            if (is_listed(&tensors[i], chosen[j]))
-                print_row(&batch->entries[i].extent, &tensors[i], chosen[j]);
-    }
+    for (size_t i = 0; i < batch->count; i++)
+        if (!tensors[i].failed)
+            print_rows(&batch->entries[i].extent, &tensors[i]);
 }
 
 int main(int argc, char **argv)
@@ -158,6 +224,8 @@ int main(int argc, char **argv)
     options_parse(&tool, argc, argv);
     if (dtype < 0 && !options.ranges)
         usage_error("a plain file needs -t, the type of its values; or give -r the rows of partls");
+    if (weights && !options.ranges)
+        usage_error("--weights needs -r, with the rows of partls -R");
     choose_formats();
     extent_declare(options.window);
     rows_declare("dtype format packed ratio_pct rms_pct max_error exact");

@@ -46,14 +46,24 @@ static bool needs_largest(const struct tensor *tensor)
            tensor->type->width == WIDEST;
 }
 
+static bool needs_reading(const struct tensor *tensor)
+{
+    bool wanted = false;
+
+    for (enum format format = F32; format < FORMATS; format++)
+        wanted |= tensor->wanted[format];
+    return wanted;
+}
+
 static bool take(void *context, void *item, void *scratch, bool *more)
 {
     struct pass *pass = context;
     struct task *task = item;
 
     (void)scratch;
-    while (pass->tensor < pass->end && (!pass->tensor->type || pass->next == pass->tensor->count ||
-                                        (pass->finding_largest && !needs_largest(pass->tensor)))) {
+    while (pass->tensor < pass->end &&
+           (!needs_reading(pass->tensor) || pass->next == pass->tensor->count ||
+            (pass->finding_largest && !needs_largest(pass->tensor)))) {
         pass->tensor++;
         pass->next = 0;
     }
@@ -243,7 +253,9 @@ static bool merge_errors(void *context, void *item)
 
 static bool prepare(struct tensor *tensor)
 {
-    if (needs_largest(tensor))
+    if (!needs_reading(tensor))
+        progress_add(tensor->count * tensor->type->width);
+    else if (needs_largest(tensor))
         progress_expect(tensor->count * tensor->type->width);
     return !has_long_rows(tensor) || (tensor->largest_in_rows = allocate(
                                           (size_t)(tensor->count / tensor->row), sizeof(double)));

@@ -10,14 +10,14 @@ struct outcome {
     bool changed;
 };
 
-/* The caller sets the first group, and the rest starts zeroed. */
+/* The caller sets the fields from `input` to `wanted`, and the rest starts zeroed. */
 struct tensor {
     const struct input *input;
     const struct float_type *type; /* NULL if there is nothing to measure */
     struct source *source;
     uint64_t offset, count;
-    uint64_t row; /* its values, if I8_ROW is wanted */
-    bool wanted[FORMATS];
+    uint64_t row;                          /* its values, if I8_ROW is wanted */
+    bool listed[FORMATS], wanted[FORMATS]; /* it gets a row; that row gets figures */
 
     bool has_specials, failed;
     double largest, *largest_in_rows; /* the latter only for long rows */
