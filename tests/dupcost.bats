@@ -45,3 +45,40 @@ between() {
     fails 0 'the mean chunk is now 512 bytes*now 4096 bytes' dupcost --chunk 256 --max-memory 96K data
     between 7800000 8000000 <out
 }
+
+# pair ROWS COLUMNS DTYPE WIDTH: a matrix, its transpose, and that with its last bit changed.
+pair() {
+    python3 -S - "$@" <<'PY'
+import random, sys
+rows, columns, dtype, width = int(sys.argv[1]), int(sys.argv[2]), sys.argv[3], int(sys.argv[4])
+size = rows * columns * width
+plain, turned = random.Random(rows).randbytes(size), bytearray(size)
+for row in range(rows):
+    for byte in range(width):
+        turned[row * width + byte :: rows * width] = plain[row * columns * width + byte : (row + 1) * columns * width : width]
+with open("data", "wb") as file:
+    file.write(plain + turned + turned[:-1] + bytes([turned[-1] ^ 1]))
+print("part", "offset", "bytes", "dtype", "shape", sep="\t")
+for place, (name, shape) in enumerate((("a", (rows, columns)), ("b", (columns, rows)), ("c", (columns, rows)))):
+    print(name, place * size, size, dtype, "%dx%d" % shape, sep="\t")
+PY
+}
+
+@test "--transposed finds a transpose of any shape and width, and no other matrix" {
+    for spec in '2 3 f32 4' '130 130 f16 2' '1000 97 i8 1' '70 1500 f32 4' '65 200 f64 8' '40 33 c128 16' '2 600001 i64 8'; do
+        # shellcheck disable=SC2086
+        pair $spec >rows
+        dupcost --transposed -r rows data >found
+        gives copy_of,transposed 'NA no' 'a yes' 'NA no' <found
+        same "$(pick duplicate <found | sed -n 2p)" "$(pick bytes <rows | sed -n 2p)"
+    done
+    dupcost --transposed -r rows <(cat data) | gives copy_of NA a NA
+    dupcost -r rows data | gives copy_of NA NA NA
+    fails 2 'needs shapes' dupcost --transposed data
+}
+
+@test "--transposed goes by the stored order, and prefers a plain copy" {
+    printf abcdefadbecfacebdf >data
+    tsv 'part offset bytes dtype shape strides' 'a 0 6 u8 2x3 NA' 'other 12 6 u8 3x2 NA' 'view 6 6 u8 1x2x3 6x1x2' 'again 6 6 u8 3x2 NA' |
+        dupcost --transposed -r - data | gives copy_of,transposed 'NA no' 'NA no' 'a yes' 'view no'
+}

@@ -10,6 +10,7 @@
 #include "cli/row.h"
 #include "io/address.h"
 #include "io/progress.h"
+#include "matrix.h"
 #include "seen.h"
 #include "stats/chunker.h"
 #include "stats/digest.h"
@@ -17,6 +18,7 @@
 enum { LARGEST_MEAN = 4 << 20 };
 
 static struct strings bases;
+static bool transposes;
 static struct seen seen = {.mean = 8 << 10};
 
 static const struct flag flags[] = {
@@ -24,6 +26,7 @@ static const struct flag flags[] = {
     {"--chunk SIZE", "the mean size of a chunk (8K)", .size = &seen.mean, .min = LEAST_MEAN_CHUNK},
     {"--max-memory SIZE", "double the chunks to stay within this (half the machine's)",
      .size = &seen.memory_limit, .min = 1 << 10},
+    {"--transposed", "a matrix is also a copy of its transpose", .set = &transposes},
     {0},
 };
 
@@ -38,14 +41,22 @@ static const struct tool tool = {
 static struct chunker chunker;
 static XXH3_state_t *digest;
 
-/* The first input with each hash, and where its name is in `names`. */
-static struct intern_table hashes;
-static struct buffer name_places, names;
+static struct matrix matrix;
+
+/* The first input with each key, and where its name is in `names`. */
+struct firsts {
+    struct intern_table keys;
+    struct buffer name_places;
+};
+
+static struct firsts by_hash, by_matrix;
+static struct buffer names;
 
 struct verdict {
     XXH128_canonical_t hash;
     uint64_t duplicate;
     const char *copy_of;
+    bool transposed;
 };
 
 static bool add_chunk(void *unused, struct span chunk)
@@ -70,24 +81,49 @@ static bool add_bytes(void *unused, struct span bytes)
 {
     (void)unused;
     XXH3_128bits_update(digest, bytes.bytes, bytes.size);
-    return chunker_add(&chunker, bytes);
+    return chunker_add(&chunker, bytes) && matrix_add(&matrix, bytes);
 }
 
-static bool remember(const char *name, uint64_t size, struct verdict *verdict)
+static const char *find_first(const struct firsts *firsts, const void *key, size_t size)
 {
-    size_t known = hashes.count, number, place = names.size;
+    size_t number = intern_lookup(&firsts->keys, key, size);
+
+    return number == SIZE_MAX ? NULL
+                              : (char *)names.data + ((size_t *)firsts->name_places.data)[number];
+}
+
+static bool add_first(struct firsts *firsts, const void *key, size_t size, size_t name_place)
+{
+    size_t number;
+
+    firsts->name_places.size = firsts->keys.count * sizeof name_place;
+    return buffer_append(&firsts->name_places, &name_place, sizeof name_place) &&
+           intern(&firsts->keys, key, size, &number);
+}
+
+/* A plain copy goes before a transposed one. */
+static bool find_or_add(const char *name, uint64_t size, struct verdict *verdict)
+{
+    size_t place = names.size;
 
     if (!size)
         return true;
-    if ((number = intern_lookup(&hashes, &verdict->hash, sizeof verdict->hash)) < known) {
-        verdict->copy_of = (char *)names.data + ((size_t *)name_places.data)[number];
-        verdict->duplicate = size;
-        return true;
+    if (!buffer_append(&names, name, strlen(name) + 1))
+        return false;
+    verdict->copy_of = find_first(&by_hash, &verdict->hash, sizeof verdict->hash);
+    if (!verdict->copy_of && matrix.present) {
+        verdict->copy_of = find_first(&by_matrix, &matrix.transposed, sizeof matrix.transposed);
+        verdict->transposed = verdict->copy_of;
     }
-    name_places.size = known * sizeof place;
-    return buffer_append(&names, name, strlen(name) + 1) &&
-           buffer_append(&name_places, &place, sizeof place) &&
-           intern(&hashes, &verdict->hash, sizeof verdict->hash, &number);
+    if (verdict->copy_of)
+        verdict->duplicate = size;
+
+    size_t known = by_hash.keys.count + by_matrix.keys.count;
+    bool good = add_first(&by_hash, &verdict->hash, sizeof verdict->hash, place) &&
+                (!matrix.present || add_first(&by_matrix, &matrix.own, sizeof matrix.own, place));
+    if (by_hash.keys.count + by_matrix.keys.count == known)
+        names.size = place;
+    return good;
 }
 
 /* Without a name, the input has failed. */
@@ -99,7 +135,7 @@ static bool end_input(const char *name, uint64_t size, struct verdict *verdict)
     XXH128_canonicalFromHash(&verdict->hash, XXH3_128bits_digest(digest));
     XXH3_128bits_reset(digest);
     seen.duplicate = 0;
-    return good && (!name || remember(name, size, verdict));
+    return good && (!name || find_or_add(name, size, verdict));
 }
 
 static bool report(const struct extent *extent, void *unused)
@@ -121,6 +157,8 @@ static bool report(const struct extent *extent, void *unused)
     row_percent(verdict.duplicate, extent->bytes);
     row_text(hash);
     row_text(verdict.copy_of);
+    if (transposes)
+        row_text(verdict.transposed ? "yes" : "no");
     row_end();
     return true;
 }
@@ -128,6 +166,20 @@ static bool report(const struct extent *extent, void *unused)
 static bool conclude(const struct extent *whole)
 {
     return whole || end_input(NULL, 0, &(struct verdict){0});
+}
+
+/* measure_run would not say which range the bytes belong to until they have all come. */
+static bool measure_range(const struct input *input, struct reader *reader)
+{
+    bool good = true;
+
+    matrix_begin(&matrix, input);
+    for (struct span block; good && reader_next(reader, &block);)
+        good = add_bytes(NULL, block);
+    if (good && !reader->failed)
+        return report(&(struct extent){input, input->offset, reader->offset - input->offset}, NULL);
+    conclude(NULL);
+    return false;
 }
 
 static bool read_base(const char *address)
@@ -149,15 +201,23 @@ int main(int argc, char **argv)
     options_parse(&tool, argc, argv);
     if (seen.mean > LARGEST_MEAN)
         usage_error("--chunk is at most %dM", LARGEST_MEAN >> 20);
+    options_exclude("transposed", "window");
+    if (transposes && !options.ranges)
+        usage_error("--transposed needs shapes; give -r the rows of partls -R");
     seen.memory_limit = seen.memory_limit ? seen.memory_limit : machine_memory() / 2;
     chunker = (struct chunker){(size_t)seen.mean, .sink = {add_chunk, NULL}};
     options_need_memory((digest = XXH3_createState()) || fail(NO_MEMORY));
     XXH3_128bits_reset(digest);
     extent_declare(options.window);
     rows_declare("duplicate duplicate_pct hash copy_of");
+    rows_declare(transposes ? "transposed" : "");
     for (size_t i = 0; i < bases.count; i++)
         if (!read_base(bases.items[i]))
             return process_finish();
-    return measure_run(
-        &(struct measure){.in_order = {add_bytes, NULL}, .report = report, .conclude = conclude});
+    if (!transposes)
+        return measure_run(&(struct measure){
+            .in_order = {add_bytes, NULL}, .report = report, .conclude = conclude});
+    if (carry_start_rows())
+        inputs_each(measure_range);
+    return process_finish();
 }

@@ -16,7 +16,7 @@ struct level {
     uint64_t counted;    /* its bytes that are in `duplicate` already */
 };
 
-/* The caller sets the first two, and the rest starts zeroed. */
+/* The caller sets `mean` and `memory_limit`, and the rest starts zeroed. */
 struct seen {
     uint64_t mean, memory_limit;
     uint64_t duplicate; /* the caller may reset it */

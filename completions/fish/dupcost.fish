@@ -2,6 +2,7 @@
 complete -c dupcost -l base -x -d 'count this as seen; repeatable'
 complete -c dupcost -l chunk -x -d 'the mean size of a chunk (8K)'
 complete -c dupcost -l max-memory -x -d 'double the chunks to stay within this (half the machine\'s)'
+complete -c dupcost -l transposed -d 'a matrix is also a copy of its transpose'
 complete -c dupcost -s w -l window -x -d 'one row a window of this size'
 complete -c dupcost -l skip -x -d 'start at this offset'
 complete -c dupcost -l length -x -d 'stop after this many bytes'
