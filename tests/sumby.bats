@@ -41,7 +41,7 @@ parts() {
 @test "sums are exact to 2^63, and then an error" {
     tsv 'g bytes' 'a 4611686018427387904' 'a 4611686018427387903' | sumby | gives bytes 9223372036854775807
     fails 1 'line 3: the sum of bytes overflows' sumby < <(tsv 'g bytes' 'a 9223372036854775807' 'a 1')
-    silent cat out
+    [ ! -s out ]
 }
 
 @test "a missing column, a cell that is no number and a bad expression name themselves" {

@@ -148,3 +148,29 @@ key_of() {
     { seq -f 'c%g' 4095 | tr '\n' '\t'; echo packed; for row in 3 1 2; do seq 4095 | tr '\n' '\t'; echo $row; done; } |
         pickmin | gives c4095,packed '4095 1'
 }
+
+@test "no tool takes 1.216 bytes for one byte, or 22.000 for 22, in silence" {
+    tsv 'part offset bytes' 'a 0 950' 'b 0 22.000' >sheet
+    for command in sumby 'sizediff sheet' 'deflratio sheet -r'; do
+        # shellcheck disable=SC2086
+        fails 1 "line 3, column bytes: '22.000' could be thousands" $command sheet
+    done
+    fails 0 "'22.000' could be thousands" pickmin -k bytes sheet
+    same "$(tsv 'part bytes values' 'a 1.216 22.000' | tabfmt -N)" 'a  1.216  22.000'
+    same "$(printf 'part;bytes;ratio_pct\na;1.048.576;1,216\nb;1,216;7,5\n' | tabfmt -N | tr -s ' ')" $'a 1.0 MiB 1,216\nb 1,216 7.5%'
+}
+
+@test "a spreadsheet's totals are not counted twice, or not in silence" {
+    printf '%s\r\n' part,bytes a,100 b,200 'conv Total,300' c,50 Subtotal,50 'Grand total:,350' >sheet.csv
+    fails 0 "line 4: 'conv Total'*line 6*line 7*left out" sumby sheet.csv
+    gives rows,bytes '3 350' <out
+    pickmin --largest -k bytes sheet.csv | gives part b
+    sizediff sheet.csv sheet.csv | gives old 350
+    for rows in 'part,bytes a,1 b,2 Total,4' 'part,bytes a,1 b,2 ,3' 'part\tbytes a\t1 b\t2 total\t3'; do
+        # shellcheck disable=SC2086
+        fails 0 'line 4 looks like a total' sumby < <(printf '%b\n' $rows)
+        gives rows 3 <out
+    done
+    tsv 'part bytes' 'a 1' 'total.bin 1' 'total 5' | sumby 2>err | gives bytes 7
+    [ ! -s err ]
+}

@@ -5,6 +5,8 @@
 #include <string.h>
 
 #include "base/error.h"
+#include "cli/process.h"
+#include "table/total.h"
 
 bool rules_columns(const struct rules *rules, struct strings *columns)
 {
@@ -72,7 +74,7 @@ static void *enter_group(struct selection *selection, const struct table *table,
                : NULL;
 }
 
-static bool read_figure(const struct selection *selection, const struct table *table,
+static bool read_figure(struct selection *selection, const struct table *table,
                         struct number *figure)
 {
     const struct strings *plus = &selection->rules->plus;
@@ -80,6 +82,11 @@ static bool read_figure(const struct selection *selection, const struct table *t
 
     if (!table_number(table, selection->key, figure))
         return false;
+    if (!selection->warned && !table_check_count(table, selection->key, *figure)) {
+        error_set("%s if it is thousands", error_cause());
+        notice(NULL, error_cause());
+        selection->warned = true;
+    }
     for (size_t i = 0; i < plus->count; i++) {
         if (!table_number(table, table_column(table, plus->items[i]), &cost))
             return false;
@@ -128,9 +135,14 @@ bool selection_read(void *context, struct table *table, bool first)
 
     if (first && !bind_columns(selection, table))
         return false;
-    while (table_next(table)) {
-        bool waits = conditions_note(&selection->rules->where, table);
+    for (struct running_total running = {0}; table_next(table);) {
+        enum total_verdict verdict = total_judge(&running, table, selection->key);
 
+        if (verdict != TOTAL_NOT)
+            notice(table_path(table), error_cause());
+        if (verdict == TOTAL_CERTAIN)
+            continue;
+        bool waits = conditions_note(&selection->rules->where, table);
         waits |= selection->has_baseline && conditions_note(&selection->rules->baseline, table);
         if (waits || selection->backlog.spool ? !backlog_add(&selection->backlog, table)
                                               : !add_row(selection, table))

@@ -15,7 +15,7 @@ struct rules {
     bool grouped; /* by `group`; otherwise by the columns left of `by` */
     struct strings group;
     struct conditions where, baseline;
-    size_t keep;  /* rows a group */
+    size_t keep;  /* rows per group */
     bool list_na; /* rows without a score are kept too */
     char *by;     /* the column of the contestants: backend */
     bool wins;    /* a group is a `struct winner`, and no rows are kept */
@@ -42,6 +42,7 @@ struct selection {
     struct intern_table contestants;
 
     bool has_baseline;
+    bool warned;                    /* of a key that may be thousands */
     int key, second, by;            /* columns */
     struct intern_table pairs_seen; /* of a default group and a contestant past those 64 */
     struct backlog backlog;         /* the rows from the first that a condition cannot yet judge */

@@ -77,7 +77,7 @@ static void print_row(const struct totals *totals, char **cells, const struct fi
     row_end();
 }
 
-/* Returns whether they all say that it is the rest. */
+/* Returns whether every cell is "(other)". */
 static bool find_cells(const struct totals *totals, size_t group, char **cells)
 {
     char *at = (char *)interned(&totals->groups.names, group).bytes;

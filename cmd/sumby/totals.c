@@ -5,7 +5,9 @@
 #include <strings.h>
 
 #include "base/error.h"
+#include "cli/process.h"
 #include "table/sizes.h"
+#include "table/total.h"
 
 static bool add_figure(struct totals *totals, const struct table *table, const char *column,
                        enum figure_kind kind)
@@ -69,20 +71,6 @@ static bool plan(struct totals *totals, const struct table *table)
     return true;
 }
 
-/* Nobody means 4.096 bytes, but a spreadsheet may write 4096 so. */
-static bool read_cell(const struct table *table, const struct measured *measured,
-                      struct number *cell)
-{
-    if (!table_number(table, measured->place, cell))
-        return false;
-    for (char *const *name = size_columns; cell->decimals == 3 && *name; name++)
-        if (strcasecmp(*name, measured->column) == 0 && !strstr(*name, "_ms"))
-            return fail("line %" PRIu64 ", column %s: '%s' could be thousands or a fraction; "
-                        "write it without the '.'",
-                        table->line, measured->column, table->row.items[measured->place]);
-    return true;
-}
-
 static bool add_row(struct totals *totals, struct table *table, int part)
 {
     size_t group;
@@ -96,7 +84,8 @@ static bool add_row(struct totals *totals, struct table *table, int part)
         const struct measured *measured = totals_measured(totals, i);
         struct number cell = number_of_size(1);
 
-        if (measured->column && !read_cell(table, measured, &cell))
+        if (measured->column && (!table_number(table, measured->place, &cell) ||
+                                 !table_check_count(table, measured->place, cell)))
             return false;
         struct figure figure = figure_of_cell(measured->kind, cell);
         if (!figure_merge(measured->kind, &totals_of(totals, group)[i], &figure))
@@ -119,9 +108,16 @@ bool totals_read(void *context, struct table *table, bool first)
          (!totals->group.count &&
           !groups_find(&totals->groups, table, totals->figures * sizeof(struct figure), &group))))
         return false;
-    while (table_next(table))
-        if (!add_row(totals, table, part))
+    int key =
+        totals_measured(totals, (size_t)MAX(totals->key_figure, totals->sums.count > 0))->place;
+    for (struct running_total running = {0}; table_next(table);) {
+        enum total_verdict verdict = total_judge(&running, table, key);
+
+        if (verdict != TOTAL_NOT)
+            notice(table_path(table), error_cause());
+        if (verdict != TOTAL_CERTAIN && !add_row(totals, table, part))
             return false;
+    }
     return !table->failed;
 }
 

@@ -12,7 +12,7 @@ struct measured {
     int place;
 };
 
-/* The caller sets the first six. */
+/* The caller sets the fields from `group` to `rewrite`. */
 struct totals {
     struct strings group, sums, geomeans, maxima;
     char *key;

@@ -47,7 +47,7 @@ static const char *shown(struct layout *layout, size_t place, const char *cell)
     char figure[FIGURE_SIZE];
 
     return escaped(layout, place && layout->mark && strcmp(cell, layout->mark) == 0,
-                   units_format(layout->columns[place].units, cell, figure));
+                   units_format(layout->columns[place].units, cell, layout->decimal_comma, figure));
 }
 
 static bool widen(struct column *column, const char *text)
@@ -65,7 +65,8 @@ bool layout_measure(struct layout *layout, char *const *cells)
     for (size_t i = 0; layout->form != FORM_TSV && i < layout->count; i++) {
         struct column *column = &layout->columns[i];
 
-        column->has_text = column->has_text || !number_parse(cells[i], false, &number);
+        column->has_text =
+            column->has_text || !number_parse(cells[i], layout->decimal_comma, &number);
         if (!widen(column, shown(layout, i, cells[i])))
             return false;
     }

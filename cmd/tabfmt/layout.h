@@ -18,6 +18,7 @@ struct column {
 struct layout {
     enum form form;
     bool no_header;
+    bool decimal_comma; /* in the current row */
     struct column *columns;
     size_t count;
     const char *mark; /* a cell of the current row that gets a star, as do its equals; or NULL */

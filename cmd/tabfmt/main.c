@@ -66,6 +66,7 @@ static bool pass_row(void *context, const struct table *table)
     const struct pass *pass = context;
     bool met;
 
+    layout.decimal_comma = table->dialect == DIALECT_SEMICOLONS;
     if (!conditions_test(&conditions, table, &met))
         return false;
     for (size_t i = 0; met && i < picked.count; i++)

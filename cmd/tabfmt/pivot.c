@@ -33,7 +33,7 @@ bool pivot_add(struct pivot *pivot, const char *row, const char *column, const c
 }
 
 /* Returns the least cell, or NULL if none is a number. */
-static const char *fill_row(const struct pivot *pivot, size_t row, char **cells)
+static const char *fill_row(const struct pivot *pivot, size_t row, bool decimal_comma, char **cells)
 {
     const char *least = NULL;
     struct number best = {0}, number;
@@ -44,7 +44,7 @@ static const char *fill_row(const struct pivot *pivot, size_t row, char **cells)
         char *cell = cells[column + 1] =
             found == SIZE_MAX ? "NA" : text_at(&pivot->texts, ((size_t *)pivot->cells.data)[found]);
 
-        if (number_parse(cell, false, &number) && !isnan(number.value) &&
+        if (number_parse(cell, decimal_comma, &number) && !isnan(number.value) &&
             (!least || number_compare(number, best) < 0)) {
             least = cell;
             best = number;
@@ -57,7 +57,7 @@ static bool each_row(const struct pivot *pivot, struct layout *layout, bool mark
                      char **cells, bool (*use)(struct layout *layout, char *const *cells))
 {
     for (size_t row = 0; row < pivot->rows.count; row++) {
-        const char *least = fill_row(pivot, row, cells);
+        const char *least = fill_row(pivot, row, layout->decimal_comma, cells);
 
         layout->mark = mark_least ? least : NULL;
         if (!use(layout, cells))

@@ -51,12 +51,15 @@ static void format_count(const char *sign, uint64_t count, char text[FIGURE_SIZE
         text += sprintf(text, "%s%c", i && (length - i) % 3 == 0 ? "," : "", digits[i]);
 }
 
-const char *units_format(struct units units, const char *cell, char text[FIGURE_SIZE])
+const char *units_format(struct units units, const char *cell, bool decimal_comma,
+                         char text[FIGURE_SIZE])
 {
     struct number number;
 
-    if (!units.unit || strlen(cell) > FIGURE_SIZE / 2 || !number_parse(cell, false, &number) ||
-        !(fabs(number.value) < 1e20) || (units.unit == UNIT_COUNT && !number.whole))
+    if (!units.unit || strlen(cell) > FIGURE_SIZE / 2 ||
+        !number_parse(cell, decimal_comma, &number) || !(fabs(number.value) < 1e20) ||
+        (units.unit == UNIT_COUNT && !number.whole) ||
+        (units.unit != UNIT_PERCENT && number_may_be_thousands(number)))
         return cell;
     const char *sign = number.value < 0 ? "-" : number.value > 0 && units.is_change ? "+" : "";
     if (units.unit == UNIT_SIZE)

@@ -15,7 +15,9 @@ enum { FIGURE_SIZE = 96 };
 
 struct units units_of(const char *column);
 
-/* Returns `text`, or the cell itself if that is not a number or needs no change. */
-const char *units_format(struct units units, const char *cell, char text[FIGURE_SIZE]);
+/* Returns `text`, or the cell itself if that is not a number, could be read in two ways, or needs
+ * no change. */
+const char *units_format(struct units units, const char *cell, bool decimal_comma,
+                         char text[FIGURE_SIZE]);
 
 #endif

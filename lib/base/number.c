@@ -213,6 +213,11 @@ bool number_parse(const char *text, bool decimal_comma, struct number *number)
     return !*past_spaces(text) || fail("is not a number");
 }
 
+bool number_may_be_thousands(struct number number)
+{
+    return number.decimals == 3 && fabs(number.value) >= 1 && fabs(number.value) < 1000;
+}
+
 bool number_parse_size(const char *text, uint64_t *size)
 {
     static const char units[] = "KMGT";

@@ -18,6 +18,10 @@ struct number {
 bool number_parse(const char *text, bool decimal_comma, struct number *number);
 bool number_is_missing(const char *text);
 
+/* Whether it was written like 4.096. Nobody means that many bytes, but a spreadsheet may write 4096
+ * so. */
+bool number_may_be_thousands(struct number number);
+
 /* Reads 4096, 0x1000, 4k, 4KiB or 1.5G, up to 2^63 - 1. */
 bool number_parse_size(const char *text, uint64_t *size);
 

@@ -4,10 +4,12 @@
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
+#include <strings.h>
 
 #include "base/error.h"
 #include "io/address.h"
 #include "table/header.h"
+#include "table/sizes.h"
 
 /* Appends the next line to the record. */
 static bool next_line(struct table *table)
@@ -257,10 +259,24 @@ static bool fail_at_cell(const struct table *table, int column)
                 table->columns.items[column], table->row.items[column], error_cause());
 }
 
+static bool fail_as_ambiguous(const struct table *table, int column)
+{
+    error_set("could be thousands or a fraction; write it without the '.'");
+    return fail_at_cell(table, column);
+}
+
 bool table_number(const struct table *table, int column, struct number *number)
 {
     return number_parse(table->row.items[column], table->dialect == DIALECT_SEMICOLONS, number) ||
            fail_at_cell(table, column);
+}
+
+bool table_check_count(const struct table *table, int column, struct number number)
+{
+    for (char *const *name = size_columns; number_may_be_thousands(number) && *name; name++)
+        if (strcasecmp(*name, table->columns.items[column]) == 0 && !strstr(*name, "_ms"))
+            return fail_as_ambiguous(table, column);
+    return true;
 }
 
 bool table_size(const struct table *table, int column, uint64_t *size)
@@ -272,6 +288,8 @@ bool table_size(const struct table *table, int column, uint64_t *size)
         return true;
     if (!table_number(table, column, &number))
         return false;
+    if (number_may_be_thousands(number))
+        return fail_as_ambiguous(table, column);
     *size = number.magnitude;
     if (number.whole && number.value >= 0 && *size <= INT64_MAX)
         return true;

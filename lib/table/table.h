@@ -9,7 +9,7 @@
 
 struct table {
     struct strings columns; /* their names */
-    struct strings row;     /* one cell a column, valid until the next row is read */
+    struct strings row;     /* one cell per column, valid until the next row is read */
     uint64_t line;          /* of that row */
     bool strict; /* TSV with its header on the first line, in which every line that fits is a row */
     bool failed;
@@ -37,11 +37,19 @@ void table_close(struct table *table);
 /* Returns false after the last row and on an error; `failed` tells which. */
 bool table_next(struct table *table);
 
+static inline const char *table_path(const struct table *table)
+{
+    return table->lines.reader.source->path;
+}
+
 /* The place of a column, or -1. */
 int table_column(const struct table *table, const char *name);
 
 /* A cell of the current row. The cause of a failure names the line and the column. */
 bool table_number(const struct table *table, int column, struct number *number);
 bool table_size(const struct table *table, int column, uint64_t *size);
+
+/* Fails for a cell such as 4.096 in a column that counts bytes or values. */
+bool table_check_count(const struct table *table, int column, struct number number);
 
 #endif
