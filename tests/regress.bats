@@ -90,3 +90,25 @@ versions() {
     fails 2 'truncated' gate OLD=-new NEW=cut.tar
     fails 2 'OLD and NEW must' gate
 }
+
+@test "a part that grew in one file is not offset by its namesake in another" {
+    mkdir old new
+    archive old/a.tar data:10240
+    archive old/b.tar data:307200
+    archive new/a.tar data:307200
+    archive new/b.tar data:10240
+    for by in stored deflated; do
+        fails 2 'a.tar::data grew' gate OLD=old NEW=new PART_LIMIT=200 BY=$by
+    done
+}
+
+@test "BUDGET alone needs no OLD, and with one LIMIT keeps its default" {
+    versions
+    fails 2 'over the limit of 1%' gate OLD=old.tar NEW=new.tar BUDGET=2M
+    fails 0 'units of 1,024' gate NEW=new.tar BUDGET=2MB
+    [[ $(<out) = *same*comes*'Within the limits'* && ! -e regress.out/changes.tsv ]]
+    fails 2 'over the budget of 1095679' gate NEW=new.tar BUDGET=1095679
+    fails 2 'need OLD' gate NEW=new.tar BUDGET=2M LIMIT=1%
+    fails 2 'OLD and NEW must' gate OLD= NEW=new.tar BUDGET=2M
+    fails 2 'OLD and NEW must' gate NEW=new.tar
+}

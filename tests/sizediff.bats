@@ -56,3 +56,36 @@ versions() {
     fails 1 'no column stored or bytes' sizediff old <(tsv 'part other' 'a 1')
     fails 2 'two tables' sizediff old
 }
+
+@test "--by-file tells apart the parts of one name, and lets a unique one move" {
+    tsv 'within part bytes' 'liba.so .text 100' 'libb.so .text 400' 'one w 5' 'NA (header) 9' 'one (header) 1' >old
+    tsv 'within part bytes' 'liba.so .text 400' 'libb.so .text 100' 'two w 6' 'NA (header) 8' 'libc.so .text 7' >new
+    sizediff --part-limit 64 old new >/dev/null
+    fails 1 'liba.so::.text grew by 300 bytes' sizediff --by-file --part-limit 64 old new
+    gives part,change,status '(all) 6 grew' 'liba.so::.text 300 grew' 'libc.so::.text 7 new' 'w 1 grew' '(header) -1 shrank' \
+        'one::(header) -1 gone' 'libb.so::.text -300 shrank' <out
+    fails 1 "no column 'within'" sizediff --by-file <(cut -f 2- old) new
+}
+
+@test "--by-file pairs files below a compressed operand, and by their paths with the numbers folded" {
+    tsv 'within part bytes' 'old.tar::p-1.9/lib1.so .text 10' 'old.tar::p-1.9/lib2.so .text 20' 'old.tar::libz.so.1.2 .text 30' \
+        'old.tar app-1.js 500' 'old.tar chunk1.js 1' 'old.tar chunk2.js 2' >old
+    tsv 'within part bytes' 'new.tar::p-1.10.1/lib2.so .text 21' 'new.tar::libz.so.1.3 .text 33' 'new.tar app-2.js 505' 'new.tar chunk3.js 4' >new
+    sizediff --by-file old new | gives part,change,note '(all) 0 NA' 'app-2.js 5 was app-1.js' 'chunk3.js 4 NA' 'new.tar::libz.so.1.3::.text 3 NA' \
+        'new.tar::p-1.10.1/lib2.so::.text 1 NA' 'chunk1.js -1 NA' 'chunk2.js -2 NA' 'old.tar::p-1.9/lib1.so::.text -10 NA'
+    sizediff --by-file <(tsv 'within part bytes dtype' 'NA h.1.w 4 f32') <(tsv 'within part bytes dtype' 'NA h.2.w 4 f32') | gives status same new gone
+}
+
+@test "--by-file says when only the compression of a part has changed" {
+    tsv 'within part bytes stored hash' 'NA kept 100 50 a' 'NA tuned 100 50 b' 'NA longer 100 50 c' >old
+    tsv 'within part bytes stored hash' 'NA kept 100 53 a' 'NA tuned 100 52 d' 'NA longer 101 51 e' >new
+    sizediff --by-file old new | gives part,note '(all) NA' 'kept compression' 'tuned NA' 'longer NA'
+}
+
+@test "a limit in kB, MB or GB keeps its meaning, with a notice" {
+    versions
+    fails 0 '--budget 2kB is read in units of 1,024, as 2048 bytes' sizediff --budget 2kB old new
+    fails 0 '--limit 1MB*1048576*--part-limit 1gb*1073741824' sizediff --limit 1MB --part-limit 1gb old new
+    sizediff --budget 2KiB --limit 1M --part-limit 0x1B0B old new 2>err | head -n 2 | gives new 1627
+    same "$(<err)" ''
+}

@@ -5,6 +5,21 @@
 
 #include "base/error.h"
 #include "base/hash.h"
+#include "cli/process.h"
+#include "io/address.h"
+#include "table/total.h"
+
+struct waiting_row {
+    struct version version;
+    size_t name, file; /* in `own_names`, and in the side's files */
+    int side;
+};
+
+/* Where the rows of a name lie. */
+struct home {
+    size_t files[SIDES]; /* the latest on each side, plus one */
+    bool several;
+};
 
 static const char *cell_of(const struct table *table, const char *column)
 {
@@ -14,117 +29,132 @@ static const char *cell_of(const struct table *table, const char *column)
     return *cell && strcmp(cell, "NA") != 0 ? cell : NULL;
 }
 
-/* Several columns are joined as in an address. */
-static bool find_part(struct comparison *comparison, const struct table *table, struct buffer *name,
-                      size_t *number)
+/* Several pieces are joined as in an address. */
+static bool add_piece(struct buffer *name, const char *piece)
 {
-    size_t known = comparison->names.count;
-
-    name->size = 0;
-    for (size_t i = 0; i < comparison->group.count; i++) {
-        const char *cell = cell_of(table, comparison->group.items[i]);
-
-        if (cell && (!buffer_append(name, "::", name->size ? 2 : 0) ||
-                     !buffer_append(name, cell, strlen(cell))))
-            return false;
-    }
-    return buffer_append(name, "", 1) &&
-           intern(&comparison->names, name->data, name->size, number) &&
-           (*number < known ||
-            buffer_append(&comparison->parts, &(struct compared){0}, sizeof(struct compared)));
+    return !piece || !*piece ||
+           (buffer_append(name, ADDRESS_SEPARATOR, name->size ? strlen(ADDRESS_SEPARATOR) : 0) &&
+            buffer_append(name, piece, strlen(piece)));
 }
 
-static bool note_word(struct comparison *comparison, const char *word, bool first, size_t *number)
+static bool read_name(const struct comparison *comparison, const struct table *table,
+                      struct buffer *name)
 {
-    size_t own = SIZE_MAX;
+    name->size = 0;
+    for (size_t i = 0; i < comparison->group.count; i++)
+        if (!add_piece(name, cell_of(table, comparison->group.items[i])))
+            return false;
+    return buffer_append(name, "", 1);
+}
 
-    if (word && !intern(&comparison->words, word, strlen(word) + 1, &own))
+static bool read_word(struct comparison *comparison, const char *word, size_t *number)
+{
+    *number = SIZE_MAX;
+    return !word || intern(&comparison->words, word, strlen(word) + 1, number);
+}
+
+static bool read_version(struct comparison *comparison, const struct table *table,
+                         struct version *version)
+{
+    const char *hash = cell_of(table, "hash"), *unpacked = cell_of(table, "unpacked");
+
+    unpacked = unpacked ? unpacked : cell_of(table, "bytes");
+    *version = (struct version){
+        .rows = 1, .hash = hash ? hash_bytes(hash, strlen(hash)) : 0, .lacks_hash = !hash};
+    version->lacks_unpacked = !unpacked || !number_parse_size(unpacked, &version->unpacked);
+    return table_size(table, table_column(table, comparison->key), &version->size) &&
+           read_word(comparison, cell_of(table, "dtype"), &version->dtype) &&
+           read_word(comparison, cell_of(table, "shape"), &version->shape);
+}
+
+static bool add_to_part(struct comparison *comparison, const struct buffer *name, int side,
+                        const struct version *row)
+{
+    size_t known = comparison->names.count, number;
+
+    if (!intern(&comparison->names, name->data, name->size, &number) ||
+        (number == known &&
+         !buffer_append(&comparison->parts, &(struct compared){0}, sizeof(struct compared))))
         return false;
-    *number = first || *number == own ? own : SIZE_MAX;
+    struct version *sum = &comparison_part(comparison, number)->sides[side];
+    sum->dtype = !sum->rows || sum->dtype == row->dtype ? row->dtype : SIZE_MAX;
+    sum->shape = !sum->rows || sum->shape == row->shape ? row->shape : SIZE_MAX;
+    sum->rows++;
+    sum->size += row->size;
+    sum->hash += row->hash;
+    sum->unpacked += row->unpacked;
+    sum->lacks_hash |= row->lacks_hash;
+    sum->lacks_unpacked |= row->lacks_unpacked;
     return true;
 }
 
-static bool add_row(struct comparison *comparison, const struct table *table,
-                    struct version *version, uint64_t size)
+static bool add_waiting(struct comparison *comparison, const struct buffer *name,
+                        const char *within, struct waiting_row row)
 {
-    const char *hash = cell_of(table, "hash");
+    size_t known = comparison->own_names.count;
 
-    version->size += size;
-    version->lacks_hash |= !hash;
-    version->hash += hash ? hash_bytes(hash, strlen(hash)) : 0;
-    version->rows++;
-    return note_word(comparison, cell_of(table, "dtype"), version->rows == 1, &version->dtype) &&
-           note_word(comparison, cell_of(table, "shape"), version->rows == 1, &version->shape);
+    within = within ? within : "";
+    if (!intern(&comparison->own_names, name->data, name->size, &row.name) ||
+        !intern(&comparison->files.paths[row.side], within, strlen(within) + 1, &row.file) ||
+        (row.name == known &&
+         !buffer_append(&comparison->homes, &(struct home){0}, sizeof(struct home))))
+        return false;
+    struct home *home = (struct home *)comparison->homes.data + row.name;
+    home->several |= home->files[row.side] && home->files[row.side] != row.file + 1;
+    home->files[row.side] = row.file + 1;
+    return buffer_append(&comparison->waiting, &row, sizeof row);
 }
 
 bool comparison_read(struct comparison *comparison, struct table *table, int side)
 {
     struct version *total = &comparison->totals[side];
-    int key = table_column(table, comparison->key);
+    struct running_total running = {0};
     struct buffer name = {0};
     bool good = true;
 
     while (good && table_next(table)) {
-        uint64_t size = 0;
-        size_t number;
+        enum total_verdict verdict =
+            total_judge(&running, table, table_column(table, comparison->key));
+        struct waiting_row row = {.side = side};
 
-        good = table_size(table, key, &size) &&
-               (size <= INT64_MAX - total->size ||
+        if (verdict != TOTAL_NOT)
+            notice(table_path(table), error_cause());
+        if (verdict == TOTAL_CERTAIN)
+            continue;
+        good = read_version(comparison, table, &row.version) &&
+               (row.version.size <= INT64_MAX - total->size ||
                 fail("line %" PRIu64 ": the sum of %s overflows 2^63 - 1", table->line,
                      comparison->key)) &&
-               find_part(comparison, table, &name, &number) &&
-               add_row(comparison, table, &comparison_part(comparison, number)->sides[side], size);
-        total->size += size;
+               read_name(comparison, table, &name) &&
+               (comparison->by_file ? add_waiting(comparison, &name, cell_of(table, "within"), row)
+                                    : add_to_part(comparison, &name, side, &row.version));
+        total->size += row.version.size;
         total->rows++;
     }
+    total->lacks_unpacked = true;
     buffer_free(&name);
     return good && !table->failed && (total->rows || fail("has no rows to compare"));
 }
 
-struct candidate {
-    uint64_t hash;
-    size_t number;
-    int side;
-};
-
-static int by_hash(const void *first, const void *second)
+bool comparison_finish(struct comparison *comparison)
 {
-    const struct candidate *a = first, *b = second;
+    const struct waiting_row *rows = comparison->waiting.data;
+    const struct home *homes = comparison->homes.data;
+    struct buffer name = {0};
+    bool good = !comparison->by_file || files_pair(&comparison->files);
 
-    if (a->hash != b->hash)
-        return a->hash < b->hash ? -1 : 1;
-    return a->side != b->side ? a->side - b->side : a->number < b->number ? -1 : 1;
-}
+    for (size_t i = 0; good && i < comparison->waiting.size / sizeof *rows; i++) {
+        const struct waiting_row *row = &rows[i];
 
-/* Of several parts with one hash, the first that went is the first that came. */
-bool comparison_find_renames(struct comparison *comparison)
-{
-    struct candidate *candidates = allocate(comparison->names.count, sizeof *candidates);
-    size_t count = 0;
-
-    if (!candidates)
-        return false;
-    for (size_t i = 0; i < comparison->names.count; i++)
-        for (int side = OLD; side < SIDES; side++) {
-            const struct version *sides = comparison_part(comparison, i)->sides;
-
-            if (!sides[!side].rows && sides[side].size && !sides[side].lacks_hash)
-                candidates[count++] = (struct candidate){sides[side].hash, i, side};
-        }
-    qsort(candidates, count, sizeof *candidates, by_hash);
-    for (size_t gone = 0, came = 0; came < count; came++) {
-        while (gone < came && candidates[gone].hash != candidates[came].hash)
-            gone++;
-        if (candidates[came].side == OLD || candidates[gone].side == NEW)
-            continue;
-        struct compared *old = comparison_part(comparison, candidates[gone].number);
-        struct compared *new = comparison_part(comparison, candidates[came].number);
-        new->sides[OLD] = old->sides[OLD];
-        new->old_name = candidates[gone++].number;
-        new->renamed = old->gave_name = true;
+        name.size = 0;
+        good = (!homes[row->name].several ||
+                add_piece(&name, files_latest_path(&comparison->files, row->side, row->file))) &&
+               add_piece(&name, (const char *)interned(&comparison->own_names, row->name).bytes) &&
+               buffer_append(&name, "", 1) &&
+               add_to_part(comparison, &name, row->side, &row->version);
     }
-    free(candidates);
-    return true;
+    buffer_free(&name);
+    return good;
 }
 
 void comparison_free(struct comparison *comparison)
@@ -132,4 +162,8 @@ void comparison_free(struct comparison *comparison)
     intern_free(&comparison->names);
     intern_free(&comparison->words);
     buffer_free(&comparison->parts);
+    files_free(&comparison->files);
+    intern_free(&comparison->own_names);
+    buffer_free(&comparison->waiting);
+    buffer_free(&comparison->homes);
 }

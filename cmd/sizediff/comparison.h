@@ -2,37 +2,45 @@
 #ifndef SIZEDIFF_COMPARISON_H
 #define SIZEDIFF_COMPARISON_H
 
+#include "files.h"
 #include "table/table.h"
-
-enum { OLD, NEW, SIDES };
 
 /* The rows of one name in one table. */
 struct version {
     uint64_t rows, size;
     uint64_t hash; /* of their hashes, in any order */
-    bool lacks_hash;
+    uint64_t unpacked;
+    bool lacks_hash, lacks_unpacked;
     size_t dtype, shape; /* in `words`; SIZE_MAX if there is none, or the rows differ */
 };
 
 struct compared {
     struct version sides[SIDES];
-    size_t old_name; /* if it was renamed */
-    bool renamed, gave_name;
+    size_t old_name; /* if `has_old_name` */
+    bool has_old_name, gave_name;
+    bool renamed; /* the two have the same hash */
 };
 
-/* Starts zeroed, but for the first two. */
+/* Starts zeroed, but for `group`, `key` and `by_file`. */
 struct comparison {
     struct strings group;
     const char *key;
+    bool by_file;
+
     struct intern_table names, words;
     struct buffer parts;
     struct version totals[SIDES];
+
+    /* With `by_file`, rows wait here until it is known which names lie in several files. */
+    struct files files;
+    struct intern_table own_names;
+    struct buffer waiting, homes;
 };
 
 bool comparison_read(struct comparison *comparison, struct table *table, int side);
 
-/* Joins each part that is new to one that is gone and had the same hash. */
-bool comparison_find_renames(struct comparison *comparison);
+/* Call once both tables are read. */
+bool comparison_finish(struct comparison *comparison);
 void comparison_free(struct comparison *comparison);
 
 static inline struct compared *comparison_part(const struct comparison *comparison, size_t number)

@@ -1,10 +1,12 @@
 #include "limit.h"
 
+#include <ctype.h>
 #include <inttypes.h>
 #include <math.h>
 #include <stdio.h>
 
 #include "base/text.h"
+#include "cli/process.h"
 
 bool limit_parse(struct limit *limit, const char *text)
 {
@@ -17,6 +19,20 @@ bool limit_parse(struct limit *limit, const char *text)
                       limit->percent.value >= 0
                 : number_parse_size(text, &limit->size)) ||
            fail("is neither a size nor a percentage");
+}
+
+void limit_notice_units(const struct limit *limit, const char *flag)
+{
+    size_t length = limit->text ? strlen(limit->text) : 0;
+    char text[ERROR_SIZE];
+
+    if (length < 2 || toupper((unsigned char)limit->text[length - 1]) != 'B' ||
+        !strchr("KMGT", toupper((unsigned char)limit->text[length - 2])))
+        return;
+    snprintf(text, sizeof text,
+             "%s %.200s is read in units of 1,024, as %" PRIu64 " bytes; write %ciB to say so",
+             flag, limit->text, limit->size, toupper((unsigned char)limit->text[length - 2]));
+    notice(NULL, text);
 }
 
 /* In units of the last decimal, so that exactly 0.07% is within 0.07%. */

@@ -14,6 +14,9 @@ struct limit {
 /* Takes a size, or a percentage such as 1.5%. */
 bool limit_parse(struct limit *limit, const char *text);
 
+/* Elsewhere 100kB is 100,000 bytes, so a limit that is written so gets a notice. */
+void limit_notice_units(const struct limit *limit, const char *flag);
+
 /* Fails, naming `what`, if the growth is past the limit. */
 bool limit_check(const struct limit *limit, const char *what, uint64_t old, uint64_t new);
 

@@ -3,17 +3,17 @@
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <strings.h>
 
 #include "cli/options.h"
 #include "cli/process.h"
 #include "cli/row.h"
-#include "comparison.h"
 #include "limit.h"
+#include "renames.h"
 #include "table/sizes.h"
 
 static struct comparison comparison;
-static struct limit limit, part_limit;
-static uint64_t budget = UINT64_MAX;
+static struct limit limit, part_limit, budget = {.size = UINT64_MAX};
 static char *key;
 
 static bool parse_limit(const char *text)
@@ -26,20 +26,27 @@ static bool parse_part_limit(const char *text)
     return limit_parse(&part_limit, text);
 }
 
+static bool parse_budget(const char *text)
+{
+    budget.text = text;
+    return number_parse_size(text, &budget.size);
+}
+
 static const struct flag flags[] = {
     {"-k, --key COLUMN", "the size to compare (stored, or else bytes)", .text = &key},
     {"-g, --group COLUMNS", "what names a part (part)", .words = &comparison.group},
+    {"--by-file", "tell apart parts of one name in different files", .set = &comparison.by_file},
     {"--limit LIMIT", "fail if the whole grew by more: a size or a percentage",
      .parse = parse_limit},
     {"--part-limit LIMIT", "the same for any one part", .parse = parse_part_limit},
-    {"--budget SIZE", "fail if the new total is larger", .size = &budget},
+    {"--budget SIZE", "fail if the new total is larger", .parse = parse_budget},
     {0},
 };
 
 static const struct tool tool = {
     .name = "sizediff",
     .purpose = "Compare two tables of parts, the largest growth first, and fail past a limit.",
-    .example = "sizediff --limit 1% <(partls -R model.zip) <(partls -R model.zip)",
+    .example = "partls -R model.zip > old.tsv && partls -R model.safetensors | sizediff old.tsv -",
     .operands = "old new",
     .flags = flags,
     .common = FLAGS_ROWS | FLAGS_JOBS,
@@ -78,9 +85,9 @@ static bool read_tables(struct table tables[SIDES], const struct strings *needed
     return !culprit;
 }
 
-static bool differ(size_t old, size_t new)
+static bool differ(size_t before, size_t after)
 {
-    return old != new &&old != SIZE_MAX &&new != SIZE_MAX;
+    return before != after && before != SIZE_MAX && after != SIZE_MAX;
 }
 
 static bool has_other_bytes(const struct version sides[SIDES])
@@ -101,13 +108,27 @@ static const char *status_of(const struct compared *part)
     return has_other_bytes(part->sides) ? "changed" : "same";
 }
 
+/* The part itself is as it was, and only takes more or less room. */
+static bool is_recompressed(const struct version sides[SIDES])
+{
+    const struct version *old = &sides[OLD], *new = &sides[NEW];
+    bool is_room = strcasecmp(comparison.key, "stored") == 0 ||
+                   strcasecmp(comparison.key, "packed") == 0 ||
+                   strcasecmp(comparison.key, "bytes") == 0;
+
+    return comparison.by_file && is_room && old->rows && new->rows && old->size != new->size &&
+           !old->lacks_unpacked && !new->lacks_unpacked && old->unpacked == new->unpacked &&
+           !has_other_bytes(sides) && !differ(old->dtype, new->dtype) &&
+           !differ(old->shape, new->shape);
+}
+
 static void write_note(const struct compared *part, char *note, size_t size)
 {
     const struct version *old = &part->sides[OLD], *new = &part->sides[NEW];
     const size_t words[][SIDES] = {{old->dtype, new->dtype}, {old->shape, new->shape}};
-    int length = part->renamed ? snprintf(note, size, "was %.*s", (int)size / 2,
-                                          comparison_name(&comparison, part->old_name))
-                               : 0;
+    int length = part->has_old_name ? snprintf(note, size, "was %.*s", (int)size / 2,
+                                               comparison_name(&comparison, part->old_name))
+                                    : 0;
 
     note[length] = '\0';
     for (size_t i = 0; i < LENGTH(words) && old->rows && new->rows; i++)
@@ -116,6 +137,8 @@ static void write_note(const struct compared *part, char *note, size_t size)
                               i ? "shape" : "dtype",
                               (const char *)interned(&comparison.words, words[i][OLD]).bytes,
                               (const char *)interned(&comparison.words, words[i][NEW]).bytes);
+    if (is_recompressed(part->sides))
+        sprintf(note + length, "%scompression", length ? ", " : "");
 }
 
 static int64_t change_of(const struct version sides[SIDES])
@@ -174,9 +197,9 @@ static void check_limits(const size_t *numbers, size_t count)
 
     if (!limit_check(&limit, "the whole", totals[OLD].size, totals[NEW].size))
         complain(NULL);
-    if (totals[NEW].size > budget) {
+    if (totals[NEW].size > budget.size) {
         error_set("the whole is %" PRIu64 " bytes, over the budget of %" PRIu64, totals[NEW].size,
-                  budget);
+                  budget.size);
         complain(NULL);
     }
     for (size_t i = 0; i < count; i++) {
@@ -191,9 +214,9 @@ static void check_limits(const size_t *numbers, size_t count)
 
 static bool print_changes(void)
 {
-    size_t *numbers = comparison_find_renames(&comparison)
-                          ? allocate(comparison.names.count, sizeof *numbers)
-                          : NULL;
+    bool matched = comparison_finish(&comparison) && renames_by_hash(&comparison) &&
+                   (!comparison.by_file || renames_by_version(&comparison));
+    size_t *numbers = matched ? allocate(comparison.names.count, sizeof *numbers) : NULL;
 
     if (!numbers)
         return false;
@@ -222,10 +245,14 @@ int main(int argc, char **argv)
     if (strcmp(options.operands.items[OLD], "-") == 0 &&
         strcmp(options.operands.items[NEW], "-") == 0)
         usage_error("the two tables cannot both come from standard input");
+    limit_notice_units(&limit, "--limit");
+    limit_notice_units(&part_limit, "--part-limit");
+    limit_notice_units(&budget, "--budget");
     rows_declare("part old new change change_pct status note");
     options_need_memory(comparison.group.count || strings_add(&comparison.group, "part"));
     for (size_t i = 0; i < comparison.group.count; i++)
         options_need_memory(strings_add(&needed, comparison.group.items[i]));
+    options_need_memory(!comparison.by_file || strings_add(&needed, "within"));
     options_need_memory(!key || strings_add(&needed, key));
     if (read_tables(tables, &needed) && !print_changes())
         complain(NULL);

@@ -1,6 +1,7 @@
 # Generated from `sizediff --help` by `make completions`.
 complete -c sizediff -s k -l key -x -d 'the size to compare (stored, or else bytes)'
 complete -c sizediff -s g -l group -x -d 'what names a part (part)'
+complete -c sizediff -l by-file -d 'tell apart parts of one name in different files'
 complete -c sizediff -l limit -x -d 'fail if the whole grew by more: a size or a percentage'
 complete -c sizediff -l part-limit -x -d 'the same for any one part'
 complete -c sizediff -l budget -x -d 'fail if the new total is larger'
