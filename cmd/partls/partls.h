@@ -20,10 +20,6 @@ bool list_parts(struct listing *listing, const char *address, struct plain_setti
 /* recursive.c. `levels` is as in struct walk. It complains for itself. */
 void list_leaves(struct resolver *resolver, const char *address, int levels, const char *shown_as);
 
-/* folder.c: the paths of a folder's files within it, sorted, each for the caller to free. Complains
- * of what it cannot read. */
-void folder_list(const char *folder, struct strings *paths);
-
 /* shards.c: notes the files that an index names. */
 bool shards_note(struct source *index, struct externals *externals);
 

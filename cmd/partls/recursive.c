@@ -7,6 +7,7 @@
 #include "base/text.h"
 #include "cli/process.h"
 #include "cli/row.h"
+#include "io/folder.h"
 #include "io/spool.h"
 #include "partls.h"
 
@@ -123,27 +124,29 @@ static void list_file(struct operand *operand, const char *address, const char *
     source_close(source);
 }
 
+static void list_entry(struct operand *operand, const struct folder_entry *entry)
+{
+    if (entry->kind == ENTRY_FILE) {
+        list_file(operand, entry->path, entry->name);
+    } else if (entry->error) {
+        error_set("%s", entry->kind == ENTRY_BROKEN_LINK ? "is a link that leads nowhere"
+                                                         : strerror(entry->error));
+        complain(entry->path);
+    }
+}
+
 /* The models go first, so that their data files are known when those come. */
 static void list_folder(struct operand *operand)
 {
-    const char *folder = operand->address, *slash = ends_with(folder, "/") ? "" : "/";
-    struct strings paths = {0};
+    struct folder folder;
 
-    folder_list(folder, &paths);
+    if (!folder_read(&folder, operand->address, (struct folder_settings){.left_out = ".git"}))
+        complain(operand->address);
     for (int models = 1; models >= 0; models--)
-        for (size_t i = 0; i < paths.count && !output_failed(); i++) {
-            if (may_name_other_files(paths.items[i]) != models)
-                continue;
-            char *address = text_format("%s%s%s", folder, slash, paths.items[i]);
-            if (address)
-                list_file(operand, address, paths.items[i]);
-            else
-                complain(folder);
-            free(address);
-        }
-    for (size_t i = 0; i < paths.count; i++)
-        free(paths.items[i]);
-    strings_free(&paths);
+        for (size_t i = 0; i < folder.count && !output_failed(); i++)
+            if (may_name_other_files(folder.entries[i].name) == models)
+                list_entry(operand, &folder.entries[i]);
+    folder_free(&folder);
 }
 
 void list_leaves(struct resolver *resolver, const char *address, int levels, const char *shown_as)
