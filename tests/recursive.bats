@@ -13,13 +13,28 @@ payload() {
     awk -F '\t' 'NR == 1 || $2 !~ /^\((header|padding)\)$/'
 }
 
+tensors() {
+    awk -F '\t' '$9 != "NA" || $2 ~ /^\(unused/'
+}
+
+# stored_near PART BYTES SLACK <TABLE
+stored_near() {
+    local stored
+    stored=$(awk -F '\t' -v part="$1" 'NR == 1 || $2 == part' | total stored)
+    ((stored >= $2 - $3 && stored <= $2 + $3)) || same "$1 $stored" "$1 $2"
+}
+
+noise() {
+    python3 -Sc 'import random, sys; sys.stdout.buffer.write(random.Random(1).randbytes(int(sys.argv[1])))' "$1"
+}
+
 one_of_each() {
     mkdir each
     for kind in sample_zip npz sample_model gguf onnx varint_onnx listing_onnx tflite elf tar pte coreml bsd_ar; do
         containers $kind >each/$kind
     done
     containers streamed_zip | cat >each/streamed_zip
-    for form in zip deflated old; do checkpoint views $form 2 >each/torch_$form; done
+    for form in zip deflated old; do checkpoint overlaps $form 2 >each/torch_$form; done
     containers npy "'<f4'" '(3, 4)' 48 >each/array
     gzip -k each/tar
     xz -k each/gguf
@@ -31,7 +46,7 @@ one_of_each() {
     tar -cf m.tar model.safetensors
     gzip m.tar
     containers archive 0 m.tar.gz a/note=note >outer.zip
-    partls -R outer.zip | has_header 'name part offset bytes unpacked packed ratio_pct method dtype shape within stored values'
+    partls -R outer.zip | has_header 'name part offset bytes unpacked packed ratio_pct method dtype shape within stored values strides aliases error'
     inner=m.tar.gz::m.tar
     partls -R outer.zip | payload | gives name,part,bytes,method,within,values \
         "outer.zip::$inner w 24 store $inner::model.safetensors 12" "outer.zip::$inner none 0 store $inner::model.safetensors 0" \
@@ -79,8 +94,8 @@ one_of_each() {
     for form in zip deflated old; do
         for protocol in 2 3 4 5; do
             checkpoint training $form $protocol >model.pt
-            partls -R model.pt | awk -F '\t' '$9 != "NA"' | gives part,bytes,dtype,shape,within 'model.embed 24 f16 4x3 NA' \
-                'optimizer.state.0.exp_avg 48 f32 4x3 NA' 'optimizer.state.0.step 8 i64 scalar NA'
+            partls -R model.pt | awk -F '\t' '$9 != "NA"' | gives part,bytes,dtype,shape,within,aliases 'model.embed 24 f16 4x3 NA model.head' \
+                'optimizer.state.0.exp_avg 48 f32 4x3 NA NA' 'optimizer.state.0.step 8 i64 scalar NA NA'
         done
         same "$(partls -x optimizer.state.0.step model.pt)" 22222222
         winent model.pt::model.embed | gives bytes 24
@@ -88,9 +103,64 @@ one_of_each() {
 }
 
 @test "views of a storage are leaves, and so is what no tensor uses" {
-    for form in zip old; do
-        checkpoint views $form 2 | partls -R | payload | grep -v archive/ | gives part,bytes,dtype,shape 'slices.0 40 f32 10' \
+    for form in zip deflated old; do
+        checkpoint views $form 2 | partls -R | tensors | gives part,bytes,dtype,shape 'slices.0 40 f32 10' \
             'slices.1 40 f32 2x5' '(unused by slices.1) 320 NA NA' 'expanded 4 f32 1' 'fp8 6 f8_e5m2 6'
+    done
+}
+
+@test "tensors that share bytes are one row, with their strides and the values that they use" {
+    for form in zip deflated old; do
+        checkpoint overlaps $form 2 >model.pt
+        partls -R model.pt | tensors | gives part,bytes,shape,values,strides,aliases 'q,k 176 32 32 12x1,12x1 tied' \
+            '(unused by k) 16 NA NA NA NA' 'transposed 48 4x3 12 1x4 row' 'left,right 400 100 100 NA NA' \
+            '(unused by column) 32 NA NA NA NA' 'column 128 4x2 8 10x1 NA' 'first 24 6 6 NA again.0'
+    done
+    partls model.pt | gives part,bytes,shape 'q,k 176 44' '(unused by k) 16 NA' 'transposed 48 4x3' 'left,right 400 100' \
+        '(unused by column) 32 NA' 'column 128 32' 'first 24 6'
+    same "$(partls -x row model.pt)" 1111111111111111
+}
+
+# bats test_tags=no-tools
+@test "the values that views use are counted as visiting each would" {
+    "$BUILD/unit/layout"
+}
+
+@test "a pickle cannot give a tensor names without end" {
+    checkpoint doubling zip 2 >model.pt
+    fails 0 'too many names' partls -R model.pt
+    tensors <out | gives values 1
+}
+
+@test "a leaf is charged what the stream spent on it" {
+    head -c 4M /dev/zero >zeros
+    noise 200000 >noise
+    seq 50000 >text
+    tar -cf all.tar zeros noise text
+    containers archive 8 all.tar >all.zip
+    partls -R all.zip | stored_near noise 200000 1000
+    for packer in gzip zstd xz; do
+        $packer <all.tar >packed
+        adds_up packed
+        partls -R packed >table
+        # zstd's blocks are shared out by an estimate, and LZMA expands noise by up to 2%.
+        slack=$([ $packer = zstd ] && echo 12000 || echo 4000)
+        stored_near noise 200000 "$slack" <table
+        stored_near zeros "$($packer <zeros | wc -c)" 600 <table
+    done
+}
+
+@test "the charge is passed through stored containers and through streams within streams" {
+    head -c 1M /dev/zero >zeros
+    noise 100000 >noise
+    tar -cf inner.tar zeros noise
+    gzip -1 <inner.tar >inner.tgz
+    for inner in inner.tar inner.tgz; do
+        tar -cJf outer.txz $inner
+        adds_up outer.txz
+        partls -R outer.txz >table
+        stored_near noise 100000 3000 <table
+        stored_near zeros 0 1000 <table
     done
 }
 
@@ -105,7 +175,7 @@ one_of_each() {
     for pair in "stack:stack, over the limit" 'memo:objects in a pickle, over the limit' 'opcode:unknown opcode'; do
         checkpoint "${pair%%:*}" deflated 2 >model.pt
         fails 1 "${pair#*:}" partls -R model.pt
-        payload <out | gives part archive/data.pkl archive/version
+        payload <out | gives part,error 'archive/data.pkl damaged' 'archive/version NA'
         fails 1 "${pair#*:}" partls < <(checkpoint "${pair%%:*}" old 2)
     done
 }
@@ -124,6 +194,7 @@ one_of_each() {
     fails 1 'is a directory' partls model
     printf 'version https://git-lfs.github.com/spec/v1\noid sha256:0\nsize 1\n' >model/pointer
     fails 1 'pointer: is a Git LFS pointer' partls -R model
+    grep 'error\|pointer' out | gives part,error 'pointer unreadable'
     same "$(total stored <out)" "$(cat blobs/hash model/{pointer,sub/text} | wc -c | tr -d ' ')"
 }
 
@@ -172,7 +243,7 @@ one_of_each() {
     gzip <model | head -c 60 >cut.gz
     containers archive 8 cut.gguf cut.gz model >all.zip
     fails 1 'all.zip::cut.gguf: is truncated*all.zip::cut.gz: cut: is truncated' partls -R all.zip
-    payload <out | gives part,method 'cut.gguf store' 'cut gzip' 'w store' 'none store' 'one store'
+    payload <out | gives part,method,error 'cut.gguf store damaged' 'cut gzip damaged' 'w store NA' 'none store NA' 'one store NA'
     same "$(total stored <out)" "$(wc -c <all.zip | tr -d ' ')"
     fails 1 truncated partls -RN cut.gguf
     silent cat out
@@ -181,7 +252,7 @@ one_of_each() {
 @test "a member that cannot be unpacked keeps its method, which -r refuses" {
     containers method_zip bzip2 >archive
     partls -R archive >table
-    payload <table | gives name,method,unpacked 'archive bzip2 700000'
+    payload <table | gives name,method,unpacked,error 'archive bzip2 700000 unreadable'
     fails 1 'is compressed (bzip2)' winent -r table
 }
 
@@ -201,6 +272,7 @@ one_of_each() {
     same "$(total stored <out)" "$(wc -c <deep.gz | tr -d ' ')"
     head -c 5M /dev/zero | gzip >zeros.gz
     BYTECOST_MAX_UNPACKED=1M fails 1 'past the limit of 1048576 unpacked bytes' partls -R zeros.gz
+    gives error unreadable <out
     BYTECOST_MAX_UNPACKED=1M fails 1 'past the limit' winent zeros.gz::zeros
     containers hollow_zip bomb.zip a:900000000000:100
     fails 1 'past the limit' winent bomb.zip::a
@@ -209,7 +281,7 @@ one_of_each() {
 @test "stored adds up for every file of the corpus, and its checkpoints have the right tensors" {
     need_corpus
     cd "$CORPUS"
-    partls -R . >"$BATS_TEST_TMPDIR/all" || :
+    partls -R . >"$BATS_TEST_TMPDIR/all" || [ $? = 1 ]
     find . -type f -exec wc -c {} + | awk '$2 != "total" { print $2, $1 }' | sort |
         cmp - <(pick name,stored <"$BATS_TEST_TMPDIR/all" | awk '{ sub(/::.*/, "", $1); sum[$1] += $NF } END { for (f in sum) print f, sum[f] }' | sort)
     cd containers

@@ -253,7 +253,8 @@ lists_as_local() {
     at_most 3 $((70000 + 16384))
     paircost "$URL/data" "$URL/stored.zip::data" | gives verdict shared
     winent -s "$URL/model.zip::unet.bin" | gives bytes 600000
-    winent -w 1K "$URL/data" | head -n 1 >/dev/null || :
+    { winent -w 1K "$URL/data" 2>err || [ $? = 141 ]; } | head -n 2 | gives window,bytes '0 1024'
+    silent cat err
     fails 1 'HTTP 404' winent "$URL/gone"
 }
 

@@ -62,7 +62,8 @@ static bool extract(struct listing *listing, const char *address)
         return false;
     struct part *part = find_wanted(listing);
     for (size_t i = 0; part && i < listing->count; i++)
-        namesakes += strcmp(listing_part(listing, i)->name, part->name) == 0;
+        namesakes += !listing_part(listing, i)->joined &&
+                     strcmp(listing_part(listing, i)->name, part->name) == 0;
     if (namesakes > 1 && interned(&listing->keys, part->key).size == strlen(part->name))
         notice(address, "several parts have that name; this is the first");
     if (!part && listing_open(&detailed, listing->container.source, format, true) &&
@@ -111,7 +112,8 @@ int main(int argc, char **argv)
     if (wanted) {
         options_refuse_terminal("leave out -x for a table");
     } else {
-        rows_declare(recursive ? PART_COLUMNS " within stored values" : PART_COLUMNS);
+        rows_declare(recursive ? PART_COLUMNS " within stored values strides aliases error"
+                               : PART_COLUMNS);
         rows_start(ROWS_NAMED, NULL);
     }
     const char *shown_as = options.name;

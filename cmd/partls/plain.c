@@ -43,8 +43,11 @@ static void check_coverage(const struct listing *listing, const char *address)
     uint64_t size = listing->container.size, listed = 0;
     char text[128];
 
-    for (size_t i = 0; i < listing->count && listed < size; i++)
-        listed += listing_part(listing, i)->file ? 0 : listing_part(listing, i)->bytes;
+    for (size_t i = 0; i < listing->count && listed < size; i++) {
+        const struct part *part = listing_part(listing, i);
+
+        listed += part->file || part->replaced ? 0 : part->bytes;
+    }
     if (size < NOTICE_FROM || listed >= size / 2)
         return;
     snprintf(text, sizeof text, "its parts cover only %d%% of it; `partls -R` names the rest",
@@ -65,6 +68,8 @@ bool list_parts(struct listing *listing, const char *address, struct plain_setti
     for (size_t i = 0; i < listing->count; i++) {
         const struct part *part = listing_part(listing, i);
 
+        if (part->replaced)
+            continue;
         if (settings.gaps && !part->file) {
             print_gap(address, covered, part->offset);
             covered = MAX(covered, part->offset + part->bytes);

@@ -39,6 +39,9 @@ static bool print_leaf(void *context, const struct leaf *leaf)
     row_text(leaf->within);
     row_count(leaf->stored);
     print_size(shape_values(leaf->shape));
+    row_text(leaf->strides);
+    row_text(leaf->aliases);
+    row_text(leaf->error);
     row_end();
     free(shown);
     return !output_failed();
@@ -119,8 +122,9 @@ static void list_file(struct operand *operand, const char *address, const char *
     else if (source)
         leaves_walk(&operand->walk, source, name, depth);
     else if (name && size != UNKNOWN)
-        print_leaf(operand, &(struct leaf){address, NULL, name, "store", .bytes = size,
-                                           .unpacked = size, .stored = size});
+        print_leaf(operand,
+                   &(struct leaf){address, NULL, name, "store", .bytes = size, .unpacked = size,
+                                  .stored = size, .error = leaf_unreadable});
     source_close(source);
 }
 

@@ -213,21 +213,42 @@ static struct source *open_part(struct resolver *resolver, struct listing *listi
     return source_slice(resolver->spool, record->offset, record->size, address);
 }
 
+/* Only a detailed listing knows what a checkpoint's members hold. */
+static bool describe_member(struct resolved *container, const char *key, const struct part **member)
+{
+    struct listing *listing = listing_of(container, true);
+
+    if (!listing || !listing_index(listing))
+        return false;
+    const struct part *part = listing_lookup(listing, key, strlen(key));
+    *member = part && (part->held || part_is_tensor(part)) ? part : NULL;
+    return true;
+}
+
 /* Opens the part that comes next in the address, after the first `at` bytes, and moves past it. */
 static struct source *open_next(struct resolver *resolver, struct resolved *container,
-                                const char *address, size_t *at, size_t root)
+                                const char *address, size_t *at, size_t root,
+                                const struct part **member)
 {
+    const char *rest = address + *at + SEPARATOR_SIZE;
     struct listing *listing;
     size_t size;
-    struct part *part = find_part(container, address + *at + SEPARATOR_SIZE, &size, &listing);
-    char *prefix = part ? text_format("%.*s", (int)(*at += SEPARATOR_SIZE + size), address) : NULL;
-    struct source *source = prefix ? open_part(resolver, listing, part, prefix, root) : NULL;
+    struct part *part = find_part(container, rest, &size, &listing);
 
+    if (!part)
+        return NULL;
+    *at += SEPARATOR_SIZE + size;
+    if (member && !address[*at] && !part_is_stored(part) &&
+        (!describe_member(container, rest, member) || *member))
+        return NULL;
+    char *prefix = text_format("%.*s", (int)*at, address);
+    struct source *source = prefix ? open_part(resolver, listing, part, prefix, root) : NULL;
     free(prefix);
     return source;
 }
 
-struct source *resolver_open(struct resolver *resolver, const char *address, int *depth)
+static struct source *resolve(struct resolver *resolver, const char *address, int *depth,
+                              const struct part **member)
 {
     size_t at = address_root(address), root;
 
@@ -244,7 +265,7 @@ struct source *resolver_open(struct resolver *resolver, const char *address, int
             error_set("has more than the limit of %d parts within parts", ADDRESS_DEPTH);
             return NULL;
         }
-        struct source *source = open_next(resolver, container, address, &at, root);
+        struct source *source = open_next(resolver, container, address, &at, root, member);
         if (!address[at])
             return source;
         if ((container = source ? recall(resolver, address, at) : NULL))
@@ -253,6 +274,19 @@ struct source *resolver_open(struct resolver *resolver, const char *address, int
             container = remember(resolver, source);
     }
     return container ? source_share(container->source) : NULL;
+}
+
+struct source *resolver_open(struct resolver *resolver, const char *address, int *depth)
+{
+    return resolve(resolver, address, depth, NULL);
+}
+
+struct source *resolver_open_or_describe(struct resolver *resolver, const char *address,
+                                         const struct part **member)
+{
+    int depth;
+
+    return resolve(resolver, address, &depth, member);
 }
 
 void resolver_free(struct resolver *resolver)

@@ -27,6 +27,11 @@ struct resolver {
 
 /* The source is seekable, unless the address is just a pipe. `depth` gets its number of parts. */
 struct source *resolver_open(struct resolver *resolver, const char *address, int *depth);
+
+/* The same. But if the address is of a compressed part whose tensors its container knows, that is
+ * not unpacked: the result is NULL, and `member` is valid until the resolver is used again. */
+struct source *resolver_open_or_describe(struct resolver *resolver, const char *address,
+                                         const struct part **member);
 void resolver_free(struct resolver *resolver);
 
 /* The part that has this key, or in a detailed listing this name or label; or NULL. */

@@ -14,6 +14,7 @@
 #include "io/progress.h"
 #include "io/reader.h"
 #include "partls.h"
+#include "parts/tensors.h"
 
 enum { CLIENT = STDOUT_FILENO };
 
@@ -37,7 +38,8 @@ static void *end_with_client(void *unused)
 }
 
 /* From here on, the tool shows the progress. */
-static bool send_stream(struct source *source, const struct message *request)
+static bool send_stream(struct source *source, const struct part *member,
+                        const struct message *request)
 {
     struct reader reader = {source, request->offset, .end = request->offset + request->size,
                             .exact = true};
@@ -47,8 +49,10 @@ static bool send_stream(struct source *source, const struct message *request)
     if (pipe(ends) != 0)
         return message_reply(CLIENT, fail("%s", strerror(errno)), (struct message){.fd = -1});
     pipe_widen(ends[1]);
+    struct sink sink = {write_fully, &ends[1]};
     bool good = message_reply(CLIENT, true, (struct message){.fd = ends[0]}) &&
-                reader_drain(&reader, (struct sink){write_fully, &ends[1]});
+                (request->kind == MESSAGE_TENSORS ? tensor_views_write(source, member, sink)
+                                                  : reader_drain(&reader, sink));
     close(ends[1]);
     return message_reply(CLIENT, good, (struct message){.fd = -1});
 }
@@ -56,13 +60,17 @@ static bool send_stream(struct source *source, const struct message *request)
 static bool answer(struct resolver *resolver, const struct message *request)
 {
     int depth;
-    struct source *source = resolver_open(resolver, request->text, &depth);
+    const struct part *member = NULL;
+    struct source *source = request->kind == MESSAGE_TENSORS
+                                ? resolver_open_or_describe(resolver, request->text, &member)
+                                : resolver_open(resolver, request->text, &depth);
     struct message found = {.fd = -1, .size = source ? source->size : 0};
 
     if (source && request->kind == MESSAGE_OPEN && source->ops->descriptor)
         found.fd = source->ops->descriptor(source, &found.offset);
-    bool sent = source && request->kind == MESSAGE_STREAM ? send_stream(source, request)
-                                                          : message_reply(CLIENT, source, found);
+    bool sent = (source || member) && request->kind != MESSAGE_OPEN
+                    ? send_stream(source, member, request)
+                    : message_reply(CLIENT, source, found);
     source_close(source);
     return sent;
 }

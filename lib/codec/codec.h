@@ -76,7 +76,7 @@ extern const struct codec codec_zlib, codec_zstd, codec_brotli, codec_xz;
 extern const struct coder_ops raw_deflate, raw_inflate;
 
 /* Whole files: any number of streams, with zeros between or after them. */
-extern const struct coder_ops gzip_file_decoder, xz_file_decoder;
+extern const struct coder_ops gzip_file_decoder, zstd_file_decoder, xz_file_decoder;
 
 /* For their steps: whether, past any zeros after the end of a stream, another begins. */
 bool coder_skip_zeros(struct span *input);

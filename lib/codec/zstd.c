@@ -78,6 +78,12 @@ static enum step decode(struct coder *coder, struct span *input, bool last, stru
     return conclude(result, true, input, &in, output, &out);
 }
 
+static enum step decode_frames(struct coder *coder, struct span *input, bool last,
+                               struct out_span *output)
+{
+    return coder->done && !coder_skip_zeros(input) ? STEP_DONE : decode(coder, input, last, output);
+}
+
 static void close_encoder(struct coder *coder)
 {
     ZSTD_freeCCtx(coder->state);
@@ -111,6 +117,9 @@ static struct encode_cost encode_cost(const struct backend *backend, uint64_t si
         (1 << 20) + history + MIN((level < 10 ? 3 : 24) * window, 700 << 20),
         .reach = (uint64_t)1 << (backend->variant ? LONG_WINDOW_LOG : window_log)};
 }
+
+const struct coder_ops zstd_file_decoder = {open_decoder, decode_frames, close_decoder,
+                                            .concatenates = true};
 
 const struct codec codec_zstd = {
     .name = "zstd",

@@ -37,7 +37,7 @@ static bool transfer(int socket, bool sending, void *bytes, size_t size, int *fd
             done = sending ? sendmsg(socket, &parts, MSG_NOSIGNAL) : recvmsg(socket, &parts, 0);
         while (done < 0 && errno == EINTR);
         if (done <= 0)
-            return fail("a process that works for this one has ended unexpectedly");
+            return fail("a helper process has ended unexpectedly");
         if (sending) {
             *fd = -1;
         } else if (parts.msg_controllen >= CMSG_LEN(sizeof *fd) &&

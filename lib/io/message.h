@@ -11,6 +11,7 @@ enum message_kind {
     MESSAGE_OPEN,   /* gets `size`, and if a file holds the bytes, its descriptor and their `offset`
                      */
     MESSAGE_STREAM, /* of an extent; gets the descriptor of a pipe, and at the end a second reply */
+    MESSAGE_TENSORS, /* gets replies as a stream does; see parts/tensors.h for what it holds */
     /* Replies. */
     MESSAGE_DONE,
     MESSAGE_FAILED, /* its text is the cause */

@@ -199,3 +199,30 @@ struct source *served_open(const char *address)
     pthread_mutex_unlock(&lock);
     return source;
 }
+
+static bool read_to_end(int fd, struct buffer *bytes)
+{
+    char block[16 << 10];
+
+    for (ssize_t got; (got = read(fd, block, sizeof block));)
+        if (got < 0 ? errno != EINTR && !fail("%s", strerror(errno))
+                    : !buffer_append(bytes, block, (size_t)got))
+            return false;
+    return true;
+}
+
+bool served_tensors(const char *address, struct buffer *answer)
+{
+    struct message reply;
+
+    pthread_mutex_lock(&lock);
+    bool good = ask(MESSAGE_TENSORS, address, 0, 0, &reply);
+    if (good) {
+        bool whole = read_to_end(reply.fd, answer);
+
+        close(reply.fd);
+        good = message_receive_reply(server, &reply) && whole;
+    }
+    pthread_mutex_unlock(&lock);
+    return good;
+}

@@ -10,4 +10,7 @@ void served_set_program(const char *path);
 
 struct source *served_open(const char *address);
 
+/* Appends what partls knows of the tensors in the address. See parts/tensors.h. */
+bool served_tensors(const char *address, struct buffer *answer);
+
 #endif

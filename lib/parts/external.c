@@ -124,13 +124,12 @@ void externals_free(struct externals *externals)
 
 bool external_list(const struct external *external, struct listing *listing, struct source *source)
 {
-    static const struct format data = {.title = "tensor data"};
-
     /* ONNX aligns to as much as Windows maps at once. */
-    *listing = (struct listing){.format = &data, .detailed = true, .alignment = 1 << 16};
+    *listing =
+        (struct listing){.format = &format_tensor_data, .detailed = true, .alignment = 1 << 16};
     if (!container_open(&listing->container, source))
         return false;
-    listing->container.kind = data.title;
+    listing->container.kind = format_tensor_data.title;
     for (size_t i = 0; i < external->parts.size / sizeof(struct part); i++) {
         struct part part = ((struct part *)external->parts.data)[i];
 
@@ -138,5 +137,5 @@ bool external_list(const struct external *external, struct listing *listing, str
             part.bytes = listing->container.size - MIN(part.offset, listing->container.size);
         parts_add(listing, part);
     }
-    return !listing->container.failed;
+    return listing_complete(listing);
 }

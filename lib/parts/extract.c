@@ -12,14 +12,18 @@
 #include "parts/encoding/protobuf.h"
 
 struct extraction {
-    const struct part *part;
+    struct part *part;
     struct sink sink;
     struct allowance *allowance;
+    struct spending *spending; /* or NULL */
     struct coder decoder;
     uint64_t written;
     unsigned long crc;
     bool refused; /* by write_plain, and not by the decoder */
 };
+
+/* As `fail`, for a fault in the part's own bytes. */
+#define fail_damaged(part, ...) ((part)->damaged = true, fail(__VA_ARGS__))
 
 static bool check_allowance(const struct allowance *allowance, uint64_t size)
 {
@@ -31,12 +35,13 @@ static bool check_allowance(const struct allowance *allowance, uint64_t size)
 static bool write_plain(void *context, struct span bytes)
 {
     struct extraction *extraction = context;
-    const struct part *part = extraction->part;
+    struct part *part = extraction->part;
 
     extraction->refused = true;
     if (bytes.size > part->unpacked - extraction->written)
-        return fail("is damaged: it unpacks to more than its stated %" PRIu64 " bytes",
-                    part->unpacked);
+        return fail_damaged(part,
+                            "is damaged: it unpacks to more than its stated %" PRIu64 " bytes",
+                            part->unpacked);
     if (!check_allowance(extraction->allowance, bytes.size))
         return false;
     if (part->has_crc)
@@ -47,9 +52,9 @@ static bool write_plain(void *context, struct span bytes)
     return !extraction->refused;
 }
 
-static bool blame_stream(void)
+static bool blame_stream(struct part *part)
 {
-    return !error_is_memory() && fail("is damaged: %s", error_cause());
+    return !error_is_memory() && fail_damaged(part, "is damaged: %s", error_cause());
 }
 
 static bool write_decoded(void *context, struct span bytes)
@@ -57,7 +62,43 @@ static bool write_decoded(void *context, struct span bytes)
     struct extraction *extraction = context;
 
     return coder_pump(&extraction->decoder, bytes, false, (struct sink){write_plain, extraction}) ||
-           (!extraction->refused && blame_stream());
+           (!extraction->refused && blame_stream(extraction->part));
+}
+
+/* Every step has room for a whole block, so that one mark stands for all of it. The output of
+ * many steps is written at once. */
+static bool write_marking(void *context, struct span bytes)
+{
+    struct extraction *extraction = context;
+    struct coder *decoder = &extraction->decoder;
+    size_t filled = 0;
+
+    for (bool more = bytes.size; more;) {
+        size_t offered = MIN(bytes.size, extraction->spending->step);
+        struct span input = {bytes.bytes, offered};
+        struct out_span room = {decoder->output + filled, SPENDING_BLOCK};
+        enum step step = decoder->done && !decoder->ops->concatenates
+                             ? (error_set("bytes follow the end of the stream"), STEP_FAILED)
+                             : decoder->ops->step(decoder, &input, false, &room);
+
+        if (step == STEP_FAILED)
+            return blame_stream(extraction->part);
+        decoder->done = step == STEP_DONE;
+        decoder->consumed += offered - input.size;
+        span_skip(&bytes, offered - input.size);
+        filled += SPENDING_BLOCK - room.size;
+        if (room.size < SPENDING_BLOCK &&
+            !spending_mark(extraction->spending, extraction->part->lead + decoder->consumed,
+                           extraction->written + filled))
+            return false;
+        more = bytes.size || (!room.size && !decoder->done);
+        if (!more || CODER_OUTPUT - filled < SPENDING_BLOCK) {
+            if (!write_plain(extraction, (struct span){decoder->output, filled}))
+                return false;
+            filled = 0;
+        }
+    }
+    return true;
 }
 
 static const struct coder_ops *decoder_of(const struct part *part)
@@ -68,7 +109,7 @@ static const struct coder_ops *decoder_of(const struct part *part)
     } decoders[] = {{"deflate", &raw_inflate},
                     {"zlib", &codec_zlib.decoder},
                     {"gzip", &gzip_file_decoder},
-                    {"zstd", &codec_zstd.decoder},
+                    {"zstd", &zstd_file_decoder},
                     {"xz", &xz_file_decoder}};
 
     for (size_t i = 0; i < LENGTH(decoders); i++)
@@ -88,11 +129,6 @@ static bool open_decoder(struct coder *coder, const struct listing *listing,
     return coder_open(coder, decoder_of(part), &backend, part->unpacked);
 }
 
-bool part_is_stored(const struct part *part)
-{
-    return strcmp(part->method, "store") == 0 && !part->encrypted;
-}
-
 bool part_can_unpack(const struct part *part)
 {
     return part_is_stored(part) ||
@@ -102,6 +138,7 @@ bool part_can_unpack(const struct part *part)
 static bool extract(struct listing *listing, struct part *part, struct extraction *extraction)
 {
     struct sink plain = {write_plain, extraction};
+    struct sink packed = {extraction->spending ? write_marking : write_decoded, extraction};
     bool decoding = decoder_of(part), stated = part->unpacked != UNKNOWN;
 
     if (part->encrypted)
@@ -120,29 +157,39 @@ static bool extract(struct listing *listing, struct part *part, struct extractio
     /* The part's failure is not the container's, whose other parts may be sound. */
     struct reader reader = {listing->container.source, part->offset + part->lead,
                             .end = part->offset + part->bytes};
-    if (part->field
-            ? !protobuf_extract(&listing->container, part, plain)
-            : !reader_drain(&reader, decoding ? (struct sink){write_decoded, extraction} : plain))
+    if (part->field ? !protobuf_extract(&listing->container, part, plain)
+                    : !reader_drain(&reader, decoding ? packed : plain)) {
+        part->damaged |= listing->container.malformed;
         return false;
+    }
     if (!stated && !extraction->decoder.done)
-        return fail("is truncated: its stream ends after %" PRIu64 " bytes", extraction->written);
+        return fail_damaged(part, "is truncated: its stream ends after %" PRIu64 " bytes",
+                            extraction->written);
     if (stated && (extraction->written != part->unpacked ||
                    (decoding && part->bytes && !extraction->decoder.done)))
-        return fail("is damaged: its stream ends after %" PRIu64 " of %" PRIu64 " bytes",
-                    extraction->written, part->unpacked);
+        return fail_damaged(part,
+                            "is damaged: its stream ends after %" PRIu64 " of %" PRIu64 " bytes",
+                            extraction->written, part->unpacked);
     return !part->has_crc || extraction->crc == part->crc ||
-           fail("is damaged: its CRC is %08lx, not the stated %08" PRIx32, extraction->crc,
-                part->crc);
+           fail_damaged(part, "is damaged: its CRC is %08lx, not the stated %08" PRIx32,
+                        extraction->crc, part->crc);
+}
+
+bool part_extract_marking(struct listing *listing, struct part *part, struct allowance *allowance,
+                          struct spending *spending, struct sink sink)
+{
+    struct extraction extraction = {
+        .part = part, .sink = sink, .allowance = allowance, .spending = spending};
+    bool good = extract(listing, part, &extraction);
+
+    coder_close(&extraction.decoder);
+    return good || fail("%.200s: %s", part->name, error_cause());
 }
 
 bool part_extract_within(struct listing *listing, struct part *part, struct allowance *allowance,
                          struct sink sink)
 {
-    struct extraction extraction = {.part = part, .sink = sink, .allowance = allowance};
-    bool good = extract(listing, part, &extraction);
-
-    coder_close(&extraction.decoder);
-    return good || fail("%.200s: %s", part->name, error_cause());
+    return part_extract_marking(listing, part, allowance, NULL, sink);
 }
 
 bool part_extract(struct listing *listing, struct part *part, struct sink sink)
@@ -150,8 +197,8 @@ bool part_extract(struct listing *listing, struct part *part, struct sink sink)
     return part_extract_within(listing, part, &(struct allowance){.left = UINT64_MAX}, sink);
 }
 
-static bool decode_start(struct container *container, const struct part *part,
-                         struct coder *decoder, struct out_span *room)
+static bool decode_start(struct container *container, struct part *part, struct coder *decoder,
+                         struct out_span *room)
 {
     uint64_t at = part->offset + part->lead, end = part->offset + part->bytes;
     uint8_t block[SIGNATURE_SIZE];
@@ -165,7 +212,7 @@ static bool decode_start(struct container *container, const struct part *part,
         }
         enum step step = decoder->ops->step(decoder, &input, false, room);
         if (step == STEP_FAILED)
-            return blame_stream();
+            return blame_stream(part);
         decoder->done = step == STEP_DONE;
         decoder->consumed = at - part->offset - part->lead - input.size;
         if (decoder->done && !decoder->ops->concatenates)

@@ -3,9 +3,8 @@
 #define PARTS_EXTRACT_H
 
 #include "parts/parts.h"
+#include "parts/spending.h"
 
-/* Whether its bytes lie in the container as they are. */
-bool part_is_stored(const struct part *part);
 bool part_can_unpack(const struct part *part);
 
 bool part_extract(struct listing *listing, struct part *part, struct sink sink);
@@ -24,5 +23,9 @@ bool allowance_start(struct allowance *allowance, uint64_t size);
 /* part_extract, within the allowance. */
 bool part_extract_within(struct listing *listing, struct part *part, struct allowance *allowance,
                          struct sink sink);
+
+/* The same, and notes in `spending` what each stretch took of the part's stream. */
+bool part_extract_marking(struct listing *listing, struct part *part, struct allowance *allowance,
+                          struct spending *spending, struct sink sink);
 
 #endif

@@ -10,19 +10,28 @@
 /* No container is smaller than an empty gzip file. */
 enum { SMALLEST_CONTAINER = 20, SPOOL_MEMORY = 1 << 20 };
 
+const char leaf_damaged[] = "damaged", leaf_unreadable[] = "unreadable";
+
 /* A container that is being walked. */
 struct level {
     struct walk *walk;
-    struct listing listing;
-    struct source *source; /* its path is the container's address */
-    struct leaf self;      /* what the container would be as a leaf */
-    const char *within;    /* of its own leaves */
-    int depth, levels;     /* the parts in its address, and the containers that it lies in */
-    bool models;           /* which of the two passes this is; see walk_listing */
+    struct listing *listing;
+    struct source *source; /* or NULL for a listing that a part holds, which needs no bytes */
+    const char *address;
+    struct leaf self;   /* what the container would be as a leaf */
+    const char *within; /* of its own leaves */
+    int depth, levels;  /* the parts in its address, and the containers that it lies in */
+    bool models;        /* which of the two passes this is; see walk_listing */
     bool two_passes;
+
+    const struct level *outer; /* or NULL */
+    struct stretch place;      /* in that one */
+    struct spending *spending; /* if it was unpacked from there */
+    uint64_t charged;          /* where in the file the leaves of this pass have got to */
 };
 
-static bool walk_source(struct level *level, bool is_file);
+static bool walk_source(struct level *level, bool is_file, const char *label);
+static bool cover_level(struct level *level);
 
 static bool emit(struct walk *walk, const struct leaf *leaf)
 {
@@ -30,27 +39,45 @@ static bool emit(struct walk *walk, const struct leaf *leaf)
     return !walk->ended;
 }
 
-static void report_fault(const struct level *level)
+static void report_fault(const struct level *level, bool damaged)
 {
-    level->walk->report(level->walk->context, level->source->path, true);
+    level->walk->error = damaged ? leaf_damaged : leaf_unreadable;
+    level->walk->report(level->walk->context, level->address, true);
 }
 
-/* The share of the file that lies before this offset. Differences of it add up exactly. */
+/* How much of the file lies before this offset, through all the streams around it. A member that
+ * has not been unpacked is shared out by length. */
 static uint64_t stored_before(const struct level *level, uint64_t offset)
 {
-    uint64_t size = level->source->size, stored = level->self.stored;
+    for (; level->outer; level = level->outer) {
+        uint64_t size = level->self.bytes, room = level->place.end - level->place.offset;
 
-    if (stored == size || offset == size)
-        return offset == size ? stored : offset;
-    return MIN((uint64_t)((double)offset / (double)size * (double)stored + 0.5), stored);
+        if (offset >= size)
+            offset = room;
+        else if (level->spending && !spending_before(level->spending, offset, &offset))
+            report_fault(level, false);
+        else if (!level->spending && size != room)
+            offset = (uint64_t)((double)offset / (double)size * (double)room + 0.5);
+        offset = level->place.offset + MIN(offset, room);
+    }
+    return offset;
+}
+
+/* What the bytes from the last leaf to `end` take of the file. These add up exactly. */
+static uint64_t charge(struct level *level, uint64_t end)
+{
+    uint64_t from = level->charged, to = stored_before(level, end);
+
+    level->charged = MAX(from, to);
+    return level->charged - from;
 }
 
 static char *address_of(struct level *level, const struct part *part)
 {
-    if (!listing_index(&level->listing))
+    if (!listing_index(level->listing))
         return NULL;
-    struct span key = interned(&level->listing.keys, part->key);
-    return text_format("%s" ADDRESS_SEPARATOR "%.*s", level->source->path, (int)key.size,
+    struct span key = interned(&level->listing->keys, part->key);
+    return text_format("%s" ADDRESS_SEPARATOR "%.*s", level->address, (int)key.size,
                        key.size ? (const char *)key.bytes : "");
 }
 
@@ -63,14 +90,15 @@ static bool looks_nested(struct level *level, struct part *part, bool *nested)
     enum match match;
 
     *nested = false;
-    if (part->dtype || part->field || part->overhead || part->unpacked < SMALLEST_CONTAINER ||
-        level->levels + 1 == walk->levels || (!part_is_stored(part) && level->source->remote))
+    if (!level->source || part->held || part->dtype || part->field || part->overhead ||
+        part->unpacked < SMALLEST_CONTAINER || level->levels + 1 == walk->levels ||
+        (!part_is_stored(part) && level->source->remote))
         return true;
-    if (!part_peek(&level->listing, part, head, &size))
+    if (!part_peek(level->listing, part, head, &size))
         return false;
     const struct format *format = format_recognize((struct span){head, size}, &match);
     *nested = format &&
-              (!format->is_wrapper || (level->listing.format->holds_files && !walk->stored_only));
+              (!format->is_wrapper || (level->listing->format->holds_files && !walk->stored_only));
     return true;
 }
 
@@ -81,23 +109,36 @@ static bool is_claimed(const struct level *level, const char *address)
            externals_find(&level->walk->externals, address);
 }
 
-static struct source *open_part(struct level *level, struct part *part, const char *address)
+static struct source *unpack(struct level *level, struct part *part, const char *address,
+                             struct spending *spending)
 {
-    if (part_is_stored(part))
-        return source_slice(level->source, part->offset, part->bytes, address);
     struct source *spool = spool_create(SPOOL_MEMORY), *source = NULL;
-    if (spool &&
-        part_extract_within(&level->listing, part, &level->walk->allowance, spool_sink(spool)))
-        source = source_slice(spool, 0, spool->size, address);
+
+    spending_start(spending, part->bytes, level->walk->size);
+    if (spool && part_extract_marking(level->listing, part, &level->walk->allowance, spending,
+                                      spool_sink(spool)))
+        spending->plain = source = source_slice(spool, 0, spool->size, address);
     source_close(spool);
     return source;
 }
 
 /* NOLINTNEXTLINE(misc-no-recursion): bounded by ADDRESS_DEPTH */
-static bool descend(struct level *outer, struct part *part, struct leaf leaf, const char *address)
+static bool descend(struct level *outer, struct stretch place, struct leaf leaf,
+                    const char *address)
 {
-    struct level inner = {outer->walk, .source = open_part(outer, part, address), .self = leaf,
-                          .depth = outer->depth + 1, .levels = outer->levels + 1};
+    struct part *part = place.part;
+    struct spending spending = {0};
+    struct level inner = {.walk = outer->walk,
+                          .source = part_is_stored(part) ? source_slice(outer->source, part->offset,
+                                                                        part->bytes, address)
+                                                         : unpack(outer, part, address, &spending),
+                          .address = address,
+                          .self = leaf,
+                          .depth = outer->depth + 1,
+                          .levels = outer->levels + 1,
+                          .outer = outer,
+                          .place = place,
+                          .spending = spending.plain ? &spending : NULL};
     char *within = inner.source ? text_format("%s%s%s", leaf.within ? leaf.within : "",
                                               leaf.within ? ADDRESS_SEPARATOR : "", part->name)
                                 : NULL;
@@ -105,21 +146,48 @@ static bool descend(struct level *outer, struct part *part, struct leaf leaf, co
     inner.within = within;
     if (within) {
         inner.self.bytes = inner.self.unpacked = inner.source->size;
-        if (!walk_source(&inner, outer->listing.format->holds_files))
+        if (!walk_source(&inner, outer->listing->format->holds_files, part->label))
             emit(outer->walk, &inner.self);
     }
     source_close(inner.source);
+    spending_free(&spending);
     free(within);
     return inner.within;
 }
 
+/* The tensors of a compressed storage. Only to tell what each of several took is it unpacked. */
+/* NOLINTNEXTLINE(misc-no-recursion): bounded by ADDRESS_DEPTH */
+static bool visit_held(struct level *outer, struct stretch place, struct leaf leaf)
+{
+    struct spending spending = {0};
+    struct level inner = {.walk = outer->walk,
+                          .listing = place.part->held,
+                          .address = leaf.address,
+                          .self = leaf,
+                          .within = leaf.within,
+                          .outer = outer,
+                          .place = place};
+    size_t rows = 0;
+
+    for (size_t i = 0; i < inner.listing->count; i++)
+        rows += !listing_part(inner.listing, i)->replaced;
+    if (rows > 1 && !outer->source->remote)
+        inner.spending = &spending;
+    bool good = (!inner.spending || unpack(outer, place.part, leaf.address, &spending)) &&
+                (cover_level(&inner) || outer->walk->ended);
+    source_close(spending.plain);
+    spending_free(&spending);
+    return good;
+}
+
 /* Returns false, with a cause, if the part cannot be unpacked after all. */
 /* NOLINTNEXTLINE(misc-no-recursion): bounded by ADDRESS_DEPTH */
-static bool visit_part(struct level *level, struct part *part, struct leaf leaf)
+static bool visit_part(struct level *level, struct stretch stretch, struct leaf leaf)
 {
+    struct part *part = stretch.part;
     bool stored = part_is_stored(part), nested;
     bool may_be_claimed = level->walk->externals.addresses.count &&
-                          level->listing.format->holds_files && !part->dtype && !part->overhead &&
+                          level->listing->format->holds_files && !part->dtype && !part->overhead &&
                           (stored || !level->source->remote);
     char *address = NULL;
     bool good = looks_nested(level, part, &nested) &&
@@ -130,12 +198,14 @@ static bool visit_part(struct level *level, struct part *part, struct leaf leaf)
         leaf.offset = 0;
         leaf.bytes = leaf.unpacked = part->unpacked;
     }
-    if (good && (nested || (may_be_claimed && is_claimed(level, address)))) {
-        good = descend(level, part, leaf, address);
+    if (good && part->held) {
+        good = visit_held(level, stretch, leaf);
+    } else if (good && (nested || (may_be_claimed && is_claimed(level, address)))) {
+        good = descend(level, stretch, leaf, address);
     } else if (good) {
         if (leaf.bytes == UNKNOWN && !level->source->remote) {
             leaf.bytes = 0;
-            good = part_extract_within(&level->listing, part, &level->walk->allowance,
+            good = part_extract_within(level->listing, part, &level->walk->allowance,
                                        counting_sink(&leaf.bytes));
             leaf.unpacked = leaf.bytes;
         }
@@ -152,15 +222,14 @@ static bool visit_stretch(void *context, struct stretch stretch)
     struct level *level = context;
     struct part *part = stretch.part;
     uint64_t bytes = stretch.end - stretch.offset;
-    struct leaf leaf = {level->self.address,
-                        level->within,
-                        stretch.name,
-                        "store",
+    struct leaf leaf = {.address = level->self.address,
+                        .within = level->within,
+                        .name = stretch.name,
+                        .method = "store",
                         .offset = level->self.offset + stretch.offset,
                         .bytes = bytes,
                         .unpacked = bytes,
-                        .stored = stored_before(level, stretch.end) -
-                                  stored_before(level, stretch.offset)};
+                        .stored = charge(level, stretch.end)};
 
     if (level->two_passes && (part && may_name_other_files(part->name)) != level->models)
         return true;
@@ -168,19 +237,45 @@ static bool visit_stretch(void *context, struct stretch stretch)
         return emit(level->walk, &leaf);
     leaf.dtype = part->dtype;
     leaf.shape = part->shape;
+    leaf.strides = part->strides;
+    leaf.aliases = part->aliases;
+    leaf.error = part->damaged ? leaf_damaged : NULL;
 
     /* An array is known by the name of its file. */
-    if (level->listing.format == &format_npy && level->within && level->listing.count == 1)
+    if (level->listing->format == &format_npy && level->within && level->listing->count == 1)
         leaf.name = level->self.name;
-    if (part_is_stored(part) || (part_can_unpack(part) && !level->walk->stored_only)) {
-        if (visit_part(level, part, leaf))
+    if (!part_can_unpack(part)) {
+        leaf.error = leaf_unreadable;
+    } else if (part_is_stored(part) || !level->walk->stored_only) {
+        if (visit_part(level, stretch, leaf))
             return !level->walk->ended;
-        report_fault(level);
+        report_fault(level, part->damaged);
+        leaf.error = level->walk->error;
     }
     leaf.method =
         part->encrypted && strcmp(part->method, "store") == 0 ? "encrypted" : part->method;
     leaf.unpacked = part->unpacked;
     return emit(level->walk, &leaf);
+}
+
+/* NOLINTNEXTLINE(misc-no-recursion): bounded by ADDRESS_DEPTH */
+static bool cover_level(struct level *level)
+{
+    level->charged = level->outer ? stored_before(level->outer, level->place.offset) : 0;
+    return listing_cover(level->listing, visit_stretch, level);
+}
+
+static void visit_tensors(const struct level *level)
+{
+    struct walk *walk = level->walk;
+
+    for (size_t i = 0; walk->visit_tensor && !walk->ended && i < level->listing->count; i++) {
+        const struct part *part = listing_part(level->listing, i);
+
+        if (part_is_tensor(part) && part_is_stored(part))
+            walk->ended =
+                !walk->visit_tensor(walk->context, part, level->self.offset + part->offset);
+    }
 }
 
 /* Returns how many files were known before. */
@@ -189,11 +284,11 @@ static size_t note_externals(struct level *level)
     struct walk *walk = level->walk;
     size_t known = walk->externals.addresses.count;
 
-    for (size_t i = 0; !walk->stored_only && i < level->listing.count; i++) {
-        const struct part *part = listing_part(&level->listing, i);
+    for (size_t i = 0; !walk->stored_only && i < level->listing->count; i++) {
+        const struct part *part = listing_part(level->listing, i);
 
-        if (part->file && !externals_add(&walk->externals, level->source->path, part->file, part))
-            report_fault(level);
+        if (part->file && !externals_add(&walk->externals, level->address, part->file, part))
+            report_fault(level, false);
     }
     return known;
 }
@@ -202,16 +297,16 @@ static size_t note_externals(struct level *level)
 static void settle_externals(struct level *level, size_t from)
 {
     const struct externals *externals = &level->walk->externals;
-    size_t length = strlen(level->source->path) + strlen(ADDRESS_SEPARATOR);
+    size_t length = strlen(level->address) + strlen(ADDRESS_SEPARATOR);
 
     for (size_t i = from; i < externals->addresses.count; i++) {
         struct external *external = externals_at(externals, i);
         const char *key = external->address + MIN(length, strlen(external->address));
 
-        if (!external->listed && listing_index(&level->listing) &&
-            !listing_lookup(&level->listing, key, strlen(key))) {
+        if (!external->listed && listing_index(level->listing) &&
+            !listing_lookup(level->listing, key, strlen(key))) {
             error_set("lacks '%.200s', in which a model keeps its data", key);
-            report_fault(level);
+            report_fault(level, false);
         }
         external->listed = true;
     }
@@ -221,26 +316,26 @@ static void settle_externals(struct level *level, size_t from)
 /* NOLINTNEXTLINE(misc-no-recursion): bounded by ADDRESS_DEPTH */
 static void walk_listing(struct level *level)
 {
-    struct listing *listing = &level->listing;
+    struct listing *listing = level->listing;
     size_t known = note_externals(level);
 
     if (listing->notice) {
         error_set("%s", listing->notice);
-        level->walk->report(level->walk->context, level->source->path, false);
+        level->walk->report(level->walk->context, level->address, false);
     }
     if (listing->fault) {
         error_set("%s", listing->fault);
-        report_fault(level);
+        report_fault(level, true);
     }
+    visit_tensors(level);
     for (size_t i = 0;
          listing->format->holds_files && !level->walk->stored_only && i < listing->count; i++)
         level->two_passes |= may_name_other_files(listing_part(listing, i)->name);
     level->models = level->two_passes;
-    bool good = listing_cover(listing, visit_stretch, level);
+    bool good = cover_level(level);
     level->models = false;
-    if ((!good || (level->two_passes && !listing_cover(listing, visit_stretch, level))) &&
-        !level->walk->ended)
-        report_fault(level);
+    if ((!good || (level->two_passes && !cover_level(level))) && !level->walk->ended)
+        report_fault(level, false);
     if (listing->format->holds_files)
         settle_externals(level, known);
 }
@@ -248,43 +343,55 @@ static void walk_listing(struct level *level)
 /* Returns false if it is a leaf after all. A file that is damaged is reported; any other part that
  * does not parse only happened to start as a container does. */
 /* NOLINTNEXTLINE(misc-no-recursion): bounded by ADDRESS_DEPTH */
-static bool walk_source(struct level *level, bool is_file)
+static bool walk_source(struct level *level, bool is_file, const char *label)
 {
-    struct listing *listing = &level->listing;
-    struct external *external = externals_find(&level->walk->externals, level->source->path);
-    bool opened = external && external->parts.size
-                      ? external_list(external, listing, level->source)
-                      : listing_open(listing, level->source, -1, true) && listing_complete(listing);
+    struct listing listing;
+    struct external *external = externals_find(&level->walk->externals, level->address);
+    bool opened;
 
+    if (external && external->parts.size) {
+        opened = external_list(external, &listing, level->source);
+    } else if ((opened = listing_open(&listing, level->source, -1, true))) {
+        listing.label = label;
+        opened = listing_complete(&listing);
+    }
     if (external)
         external->listed = true;
     if (opened && level->depth == ADDRESS_DEPTH)
         opened =
             fail("is not opened, as it lies at the limit of %d parts within parts", ADDRESS_DEPTH);
-    if (opened)
+    level->listing = &listing;
+    if (opened) {
         walk_listing(level);
-    else if (!listing->unknown && (is_file || !listing->container.malformed))
-        report_fault(level);
+    } else if (!listing.unknown && (is_file || !listing.container.malformed)) {
+        report_fault(level, listing.container.malformed);
+        level->self.error = level->walk->error;
+    }
+    level->listing = NULL;
 
-    bool is_leaf = !opened && (level->within || listing->unknown);
-    listing_close(listing);
+    bool is_leaf = !opened && (level->within || listing.unknown);
+    listing_close(&listing);
     return !is_leaf;
 }
 
 void leaves_walk(struct walk *walk, struct source *source, const char *name, int depth)
 {
-    struct level level = {walk, .source = source, .within = name, .depth = depth,
+    struct level level = {.walk = walk,
+                          .source = source,
+                          .address = source->path,
+                          .within = name,
+                          .depth = depth,
                           .levels = name != NULL};
 
-    level.self = (struct leaf){source->path,
-                               NULL,
-                               name ? name : "(whole)",
-                               "store",
+    walk->size = source->size;
+    level.self = (struct leaf){.address = source->path,
+                               .name = name ? name : "(whole)",
+                               .method = "store",
                                .bytes = source->size,
                                .unpacked = source->size,
                                .stored = source->size};
     if (!allowance_start(&walk->allowance, source->size))
-        report_fault(&level);
-    else if (level.levels == walk->levels || !walk_source(&level, true))
+        report_fault(&level, false);
+    else if (level.levels == walk->levels || !walk_source(&level, true, NULL))
         emit(walk, &level.self);
 }

@@ -10,10 +10,13 @@ struct leaf {
     const char *within;  /* or NULL */
     const char *name, *method, *dtype, *shape;
     uint64_t offset, bytes, unpacked; /* the sizes may be UNKNOWN */
-    uint64_t stored;                  /* its share of the file */
+    uint64_t stored;                  /* what it takes of the file */
+    const char *strides, *aliases;    /* as in a part */
+    const char *error;                /* one of these, if it could not be opened; or NULL */
 };
+extern const char leaf_damaged[], leaf_unreadable[];
 
-/* Starts zeroed, but for the first five. */
+/* Starts zeroed, but for the fields up to the empty line. */
 struct walk {
     bool (*visit)(void *context, const struct leaf *leaf); /* false ends the walk */
     /* Gets what is wrong at an address, from error_cause(). The walk goes on. */
@@ -21,9 +24,13 @@ struct walk {
     void *context;
     int levels;       /* how many containers deep to go; negative for as far as there are any */
     bool stored_only; /* leave what is compressed as it is, and other files alone */
+    /* Optional. Gets each stored tensor, aliases too, and its offset in its leaf's address. */
+    bool (*visit_tensor)(void *context, const struct part *part, uint64_t offset);
 
     struct externals externals;
     struct allowance allowance;
+    uint64_t size;     /* of the file that is being walked */
+    const char *error; /* the kind of the latest fault, as in a leaf */
     bool ended;
 };
 

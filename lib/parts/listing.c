@@ -4,15 +4,23 @@
 
 #include "parts/parts.h"
 
+/* NOLINTNEXTLINE(misc-no-recursion): the parts of a held listing hold none */
 void listing_clear(struct listing *listing)
 {
-    for (size_t i = 0; i < listing->count; i++)
-        free(listing_part(listing, i)->texts);
+    for (size_t i = 0; i < listing->count; i++) {
+        struct part *part = listing_part(listing, i);
+
+        if (part->held)
+            listing_close(part->held);
+        free(part->held);
+        free(part->texts);
+    }
     buffer_free(&listing->parts);
     buffer_free(&listing->fillers);
     listing->count = 0;
 }
 
+/* NOLINTNEXTLINE(misc-no-recursion): as above */
 void listing_close(struct listing *listing)
 {
     listing_clear(listing);
@@ -33,7 +41,7 @@ bool listing_complete(struct listing *listing)
 {
     if (listing->format->complete)
         listing->format->complete(listing);
-    return !listing->container.failed;
+    return !listing->container.failed && (!listing->detailed || listing_join_aliases(listing));
 }
 
 /* Of parts at one offset the empty ones come first, so that the ranges ascend. */

@@ -26,19 +26,38 @@ struct part {
     const char *label;         /* the tensor that a member holds, in a detailed listing; or NULL */
     uint64_t offset, bytes, unpacked;
 
+    const char *strides;  /* in values, if the bytes are not those of `shape` in row-major order */
+    const char *aliases;  /* the other tensors in its bytes, joined by commas; or NULL */
+    const char *obstacle; /* why its values alone are not the tensor: a constant, or NULL */
+    struct listing *held; /* the tensors in a compressed member, in a detailed listing; owned */
+
     uint64_t place; /* of a zip member's local header */
     uint32_t crc;
     bool has_crc, encrypted, has_descriptor;
-    bool guessed;  /* the offset was worked out, and not read */
-    bool overhead; /* not payload; its name is in parentheses */
-    bool replaced; /* by the parts that it holds */
-    uint8_t lead;  /* bytes before the compressed stream */
-    uint8_t field; /* the number of the protobuf field that holds its values */
-    uint8_t bits;  /* of the values that varints stand for */
+    bool guessed;      /* the offset was worked out, and not read */
+    bool overhead;     /* not payload; its name is in parentheses */
+    bool replaced;     /* by the parts that it holds, or by the part that it is an alias of */
+    bool joined;       /* stands for tensors that are parts too */
+    bool column_major; /* its own library gives `shape` the other way round */
+    bool damaged;      /* as was found in unpacking or reading it */
+    uint8_t lead;      /* bytes before the compressed stream */
+    uint8_t field;     /* the number of the protobuf field that holds its values */
+    uint8_t bits;      /* of the values that varints stand for */
 
     uint32_t order, key; /* as it was added, and in the listing's `keys` */
     char **texts;        /* owns the strings */
 };
+
+static inline bool part_is_tensor(const struct part *part)
+{
+    return part->dtype && part->shape && !part->file && !part->joined;
+}
+
+/* Whether its bytes lie in the container as they are. */
+static inline bool part_is_stored(const struct part *part)
+{
+    return strcmp(part->method, "store") == 0 && !part->encrypted;
+}
 
 /* A stretch that is no part, but whose purpose is known. Parts may lie within it. */
 struct filler {
@@ -59,6 +78,8 @@ struct listing {
     bool detailed;
     struct buffer fillers;
     uint64_t alignment; /* any shorter stretch that is left before a part is padding */
+
+    const char *label; /* what the container around it calls its tensors, or NULL */
 
     bool unknown;       /* it failed because the file is of no format that we open */
     const char *notice; /* for the user, or NULL */
@@ -94,6 +115,9 @@ extern const struct format format_gguf, format_npy, format_tflite, format_elf, f
     format_safetensors, format_onnx, format_zip, format_pte, format_coreml, format_torch, format_ar,
     format_gzip, format_zstd, format_xz;
 
+/* Bytes in which another file or member says that tensors lie. It cannot be recognized. */
+extern const struct format format_tensor_data;
+
 /* The format that a file's first bytes suggest, or NULL. */
 const struct format *format_recognize(struct span head, enum match *match);
 
@@ -114,6 +138,10 @@ bool listing_locate(struct listing *listing, struct part *part);
 
 /* Finds what listing_open leaves out because it takes a read for each part. */
 bool listing_complete(struct listing *listing);
+
+/* Makes one part of the tensors that share bytes. listing_complete does it for a detailed listing.
+ */
+bool listing_join_aliases(struct listing *listing);
 
 /* Sorts by offset. Parts that have none come last. */
 void listing_sort(struct listing *listing);

@@ -53,6 +53,31 @@ def views():
     }
 
 
+def overlaps():
+    fused, square, flat, wide, twice = Storage(48), Storage(12), Storage(100), Storage(40), Storage(6)
+    one_object = tensor(twice, (6,), (1,))
+    return {
+        "q": tensor(fused, (4, 4), (12, 1)),
+        "k": tensor(fused, (4, 4), (12, 1), offset=4),
+        "tied": tensor(fused, (4, 4), (12, 1), offset=4),
+        "row": tensor(square, (4,), (1,), offset=4),
+        "transposed": tensor(square, (4, 3), (1, 4)),
+        "left": tensor(flat, (60,), (1,)),
+        "right": tensor(flat, (60,), (1,), offset=40),
+        "column": tensor(wide, (4, 2), (10, 1), offset=8),
+        "first": one_object,
+        "again": [one_object],
+    }
+
+
+def doubling():
+    """One tensor under 2 ** 40 names."""
+    thing = tensor(Storage(1), (), ())
+    for _ in range(40):
+        thing = thing, thing
+    return thing
+
+
 def objects():
     """A whole module, a cycle, a class that we do not know, and a call that must not be made."""
     layer, module = torch.Module(), torch.Module()

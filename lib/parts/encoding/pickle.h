@@ -44,7 +44,7 @@ struct node {
     struct value maker;   /* of an object */
     uint32_t first, last; /* items, counted from 1 */
     uint32_t length;
-    bool visited; /* for the reader's use */
+    uint8_t visit; /* for the reader's use */
 };
 
 struct pickle {

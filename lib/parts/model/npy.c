@@ -199,7 +199,8 @@ static uint64_t add_array(struct listing *listing, uint64_t at)
     parts_add_filler(listing, filler_header, at, data);
     parts_add(listing,
               (struct part){name, .dtype = array.dtype, .shape = dimensions_text(&array.dimensions),
-                            .offset = data, .bytes = bytes});
+                            .offset = data, .bytes = bytes,
+                            .column_major = listing->detailed && array.fortran_order});
     return data + bytes;
 }
 

@@ -80,12 +80,12 @@ static struct vector data_of(struct model *model, uint64_t table, unsigned insid
     return (struct vector){offset, flat_scalar(model->container, table, outside + 1, 8)};
 }
 
-/* Its data, or nothing if it has been listed. */
-static struct vector take_buffer(struct model *model, uint64_t number)
+/* Its data. If it has been listed that is nothing, unless it is wanted `again`, for an alias. */
+static struct vector take_buffer(struct model *model, uint64_t number, bool again)
 {
     uint64_t buffer = flat_item(model->container, model->buffers, number);
 
-    if (!buffer || model->listed[number])
+    if (!buffer || (model->listed[number] && !again))
         return (struct vector){0};
     model->listed[number] = true;
     return data_of(model, buffer, BUFFER_DATA, BUFFER_OFFSET);
@@ -161,7 +161,8 @@ static void read_tensor(struct model *model, uint64_t tensor)
 {
     uint64_t buffer = flat_scalar(model->container, tensor, TENSOR_BUFFER, 4);
     uint32_t external = (uint32_t)flat_scalar(model->container, tensor, TENSOR_EXTERNAL, 4);
-    struct vector data = buffer ? take_buffer(model, buffer) : (struct vector){0};
+    struct vector data =
+        buffer ? take_buffer(model, buffer, model->listing->detailed) : (struct vector){0};
 
     if (data.count)
         add_tensor(model, tensor, (struct part){.offset = data.at, .bytes = data.count});
@@ -229,14 +230,14 @@ static void add_other_buffers(struct model *model)
         uint64_t entry = flat_item(container, metadata, i);
         uint64_t buffer = flat_scalar(container, entry, METADATA_BUFFER, 4);
         struct vector data =
-            buffer < model->buffers.count ? take_buffer(model, buffer) : (struct vector){0};
+            buffer < model->buffers.count ? take_buffer(model, buffer, false) : (struct vector){0};
 
         if (data.count >= (model->listing->detailed ? LEAST_NAMED : LARGE_PART))
             parts_add_metadata(model->listing, flat_string(container, entry, METADATA_NAME),
                                data.at, data.count);
     }
     for (uint64_t i = 0; i < model->buffers.count && !container->failed; i++) {
-        struct vector data = take_buffer(model, i);
+        struct vector data = take_buffer(model, i, false);
 
         snprintf(name, sizeof name, "buffer.%" PRIu64, i);
         if (data.count >= LARGE_PART)

@@ -56,6 +56,9 @@ static void list(struct listing *listing)
     for (const struct item *key = pickle_first(&pickle, keys); key && !container->failed;
          key = pickle_next(&pickle, key))
         at = add_storage(listing, &checkpoint, pickle_text(&pickle, key->value), at);
+    if (!listing->detailed)
+        listing_join_aliases(listing);
+    listing->notice = checkpoint.notice;
     checkpoint_free(&checkpoint);
     pickle_free(&pickle);
 }

@@ -4,13 +4,13 @@
 #define PARTS_MODEL_TORCH_H
 
 #include "parts/encoding/pickle.h"
-#include "parts/parts.h"
+#include "parts/layout.h"
 
 struct view {
-    char *name, *shape;
-    const char *dtype;
+    const char *name, *shape, *strides, *dtype, *obstacle; /* as in a part */
     size_t storage, order;
     uint64_t offset, bytes; /* within the storage */
+    char **texts;           /* owns the first three strings */
 };
 
 struct storage {
@@ -24,12 +24,23 @@ struct checkpoint {
     struct intern_table keys; /* of the storages */
     struct buffer storages, views;
     bool big_endian;
+    const char *notice; /* for the user, or NULL */
 };
 
 /* Finds the tensors under `root`, and names each by `prefix` and the keys that lead to it. Failure
  * is left in the pickle's container. */
 void checkpoint_read(struct checkpoint *checkpoint, struct pickle *pickle, struct value root,
                      const char *prefix);
+
+/* Returns the storage's number, which it may have had already; SIZE_MAX on failure. */
+size_t checkpoint_add_storage(struct checkpoint *checkpoint, const char *key, const char *dtype);
+
+/* Takes the view's name, dtype, obstacle and storage. `first` counts values into that storage. */
+bool checkpoint_add_view(struct checkpoint *checkpoint, struct view view, uint64_t first,
+                         struct layout *layout);
+
+/* Gives each storage its views, once all have been added. */
+void checkpoint_sort(struct checkpoint *checkpoint);
 void checkpoint_free(struct checkpoint *checkpoint);
 
 static inline struct storage *checkpoint_storage(const struct checkpoint *checkpoint, size_t number)
@@ -37,15 +48,15 @@ static inline struct storage *checkpoint_storage(const struct checkpoint *checkp
     return (struct storage *)checkpoint->storages.data + number;
 }
 
-/* Adds the tensors of a storage that lies at `offset`, and what none of them uses. A tensor within
- * another is left out. */
+/* Adds the tensors of a storage that lies at `offset`, and what none of them uses. */
 void checkpoint_add_parts(const struct checkpoint *checkpoint, const struct storage *storage,
                           struct listing *listing, uint64_t offset, uint64_t bytes);
 
-/* Gives a storage's part the type, the name and if it is the whole, the shape of its first tensor.
- */
+/* For a storage that is a member of a zip. In a detailed listing its tensors replace it, or if it
+ * is compressed, become its `held`. A member that stays gets the type and the name of its first
+ * tensor, and its shape if that is the whole. */
 void checkpoint_describe(const struct checkpoint *checkpoint, const struct storage *storage,
-                         struct listing *listing, struct part *listed);
+                         struct listing *listing, struct part *member);
 
 /* torch_zip.c */
 const struct part *torch_zip_pickle(const struct listing *listing);

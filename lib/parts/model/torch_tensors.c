@@ -2,19 +2,23 @@
  * function that would rebuild them, so parameters, subclasses and whole modules need no code. */
 #include <inttypes.h>
 #include <stdio.h>
-#include <stdlib.h>
 
-#include "base/dtype.h"
-#include "base/text.h"
 #include "parts/model/torch.h"
 
 enum { DEEPEST = 1000, NAMES_LIMIT = 256 << 20 };
 
+/* Objects that are reached again may have this many items, and names beyond the pickle's size. */
+enum { REVISIT_LIMIT = 1000000, SPARE_NAMES = 512 << 10 };
+
 /* A storage's id is ("storage", class, key, device, count), and in the older format a view. */
 enum { ID_CLASS = 1, ID_KEY, ID_COUNT = 4, ID_VIEW, VIEW_OFFSET = 1 };
 
-/* A tensor's arguments. A dtype comes after them if its storage has no type. */
+/* A tensor's arguments. A dtype comes after them if its storage has no type, and then a dictionary
+ * if its conj or neg bit is set. */
 enum { STORAGE, OFFSET, SIZES, STRIDES, DTYPE = 6 };
+
+/* An object that is reached again gives its tensors more names, unless it is part of a cycle. */
+enum visit { UNVISITED, UNDER_WAY, HAS_TENSORS, FINISHED };
 
 static const struct {
     const char *name, *dtype;
@@ -63,7 +67,7 @@ struct search {
     struct pickle *pickle;
     struct container *container;
     struct buffer path; /* the keys so far, without a NUL */
-    uint64_t names_size;
+    uint64_t names_size, revisits, cycles;
 };
 
 static const char *dtype_of(const struct search *search, struct value global)
@@ -79,84 +83,68 @@ static const char *dtype_of(const struct search *search, struct value global)
 /* Returns the storage's number, or SIZE_MAX if the id is of something else. */
 static size_t note_storage(struct search *search, struct value id)
 {
-    struct checkpoint *checkpoint = search->checkpoint;
-    struct storage storage = {.dtype = dtype_of(search, pickle_at(search->pickle, id, ID_CLASS))};
-    size_t known = checkpoint->keys.count, number;
+    const struct pickle *pickle = search->pickle;
+    const char *dtype = dtype_of(search, pickle_at(pickle, id, ID_CLASS));
 
-    if (strcmp(pickle_text(search->pickle, pickle_at(search->pickle, id, 0)), "storage") != 0)
+    if (strcmp(pickle_text(pickle, pickle_at(pickle, id, 0)), "storage") != 0)
         return SIZE_MAX;
-    const char *key = pickle_text(search->pickle, pickle_at(search->pickle, id, ID_KEY));
-    return container_check(search->container,
-                           intern(&checkpoint->keys, key, strlen(key), &number) &&
-                               (number < known ||
-                                buffer_append(&checkpoint->storages, &storage, sizeof storage)))
-               ? number
-               : SIZE_MAX;
+    size_t number = checkpoint_add_storage(
+        search->checkpoint, pickle_text(pickle, pickle_at(pickle, id, ID_KEY)), dtype);
+    return container_check(search->container, number != SIZE_MAX) ? number : SIZE_MAX;
 }
 
-/* Returns how many values lie from the first to the last. If that is not the number that the shape
- * has, as after expand() or in a slice of columns, the shape becomes that count. */
-static uint64_t read_shape(const struct search *search, struct value arguments,
-                           struct dimensions *dimensions)
+static void read_layout(const struct search *search, struct value arguments, struct layout *layout)
 {
     const struct pickle *pickle = search->pickle;
     const struct item *size = pickle_first(pickle, pickle_at(pickle, arguments, SIZES));
     const struct item *stride = pickle_first(pickle, pickle_at(pickle, arguments, STRIDES));
-    uint64_t span = 1, step;
 
+    layout->shape.rank = layout->strides.rank = 0;
     for (; size && stride && !search->container->failed;
          size = pickle_next(pickle, size), stride = pickle_next(pickle, stride)) {
-        dimensions_add(search->container, dimensions, size->value.data);
-        if (__builtin_mul_overflow(size->value.data - 1, stride->value.data, &step) ||
-            __builtin_add_overflow(span, step, &span))
-            span = UNKNOWN;
+        dimensions_add(search->container, &layout->shape, size->value.data);
+        dimensions_add(search->container, &layout->strides, stride->value.data);
     }
-    uint64_t count = dimensions_bytes(dimensions, 8);
-    if (count && count != span)
-        *dimensions = (struct dimensions){.rank = 1, .sizes = {span}};
-    return count ? span : 0;
 }
 
-static uint64_t in_bytes(uint64_t count, const char *dtype)
+static const char *find_obstacle(const struct pickle *pickle, struct value id,
+                                 struct value arguments)
 {
-    return MIN(count, UINT64_C(1) << 56) * (dtype_bits(dtype) / 8);
+    if (*pickle_text(pickle, pickle_at(pickle, id, ID_CLASS)) == 'Q')
+        return "is quantized, and its scale and zero point lie elsewhere";
+    if (pickle_at(pickle, arguments, DTYPE).kind == VALUE_DICT ||
+        pickle_at(pickle, arguments, DTYPE + 1).kind == VALUE_DICT)
+        return "is a conjugated or negated view of its values";
+    return NULL;
 }
 
 /* Without `arguments`, it is a storage that was saved by itself. */
 static void add_view(struct search *search, struct value persistent, const struct value *arguments)
 {
     const struct pickle *pickle = search->pickle;
-    struct buffer *views = &search->checkpoint->views;
     struct value id = pickle_at(pickle, persistent, 0);
-    struct view view = {.storage = note_storage(search, id), .order = views->size / sizeof view};
-    struct dimensions dimensions = {.rank = !arguments,
-                                    .sizes = {pickle_at(pickle, id, ID_COUNT).data}};
-    uint64_t first = pickle_at(pickle, pickle_at(pickle, id, ID_VIEW), VIEW_OFFSET).data,
-             count = dimensions.sizes[0];
+    struct view view = {.storage = note_storage(search, id)};
+    struct layout layout = {.shape = {.rank = 1, .sizes = {pickle_at(pickle, id, ID_COUNT).data}},
+                            .strides = {.rank = 1, .sizes = {1}}};
+    uint64_t first = pickle_at(pickle, pickle_at(pickle, id, ID_VIEW), VIEW_OFFSET).data;
 
     if (view.storage == SIZE_MAX)
         return;
     if (arguments) {
         first += pickle_at(pickle, *arguments, OFFSET).data;
-        count = read_shape(search, *arguments, &dimensions);
+        read_layout(search, *arguments, &layout);
         view.dtype = dtype_of(search, pickle_at(pickle, *arguments, DTYPE));
+        view.obstacle = find_obstacle(pickle, id, *arguments);
     }
     view.dtype =
         view.dtype ? view.dtype : checkpoint_storage(search->checkpoint, view.storage)->dtype;
-    view.offset = in_bytes(first, view.dtype);
-    view.bytes = view.dtype ? in_bytes(count, view.dtype) : INT64_MAX;
     if (!container_limit(search->container, search->names_size += search->path.size, NAMES_LIMIT,
-                         "bytes of names"))
+                         "bytes of names") ||
+        !container_check(search->container, buffer_append(&search->path, "", 1)))
         return;
-    view.name = search->path.size
-                    ? text_format("%.*s", (int)search->path.size, (char *)search->path.data)
-                    : duplicate("tensor");
-    view.shape = duplicate(dimensions_text(&dimensions));
-    if (container_check(search->container,
-                        view.name && view.shape && buffer_append(views, &view, sizeof view)))
-        return;
-    free(view.name);
-    free(view.shape);
+    view.name = --search->path.size ? search->path.data : "tensor";
+    container_check(search->container,
+                    checkpoint_add_view(search->checkpoint, view, first, &layout));
 }
 
 static bool is_tensor(const struct pickle *pickle, struct value value)
@@ -204,18 +192,17 @@ static enum naming naming_below(const struct search *search, struct value owner,
                : BY_KEY;
 }
 
+static void visit(struct search *search, struct value value, enum naming naming, int depth);
+
 /* NOLINTNEXTLINE(misc-no-recursion): bounded by DEEPEST */
-static void visit(struct search *search, struct value value, enum naming naming, int depth)
+static void visit_items(struct search *search, struct value value, enum naming naming, int depth)
 {
     const struct pickle *pickle = search->pickle;
-    struct node *node = pickle_node(pickle, value);
     const struct item *item = pickle_first(pickle, value);
     size_t length = search->path.size;
+    bool again = pickle_node(pickle, value)->visit == HAS_TENSORS;
 
-    if (!node || node->visited ||
-        !container_limit(search->container, (uint64_t)depth, DEEPEST, "levels in its pickle"))
-        return;
-    node->visited = true;
+    pickle_node(pickle, value)->visit = UNDER_WAY;
     if (value.kind == VALUE_PERSISTENT) {
         add_view(search, value, NULL);
         return;
@@ -228,6 +215,7 @@ static void visit(struct search *search, struct value value, enum naming naming,
         bool pair = naming == PAIRS && value.kind == VALUE_LIST;
         struct value child = pair ? pickle_at(pickle, item->value, 1) : item->value;
 
+        search->revisits += again;
         if (!pickle_node(pickle, child))
             continue;
         if (pair || naming == BY_KEY)
@@ -237,17 +225,27 @@ static void visit(struct search *search, struct value value, enum naming naming,
     }
 }
 
-static int by_place(const void *first, const void *second)
+/* NOLINTNEXTLINE(misc-no-recursion): bounded by DEEPEST */
+static void visit(struct search *search, struct value value, enum naming naming, int depth)
 {
-    const struct view *a = first, *b = second;
+    struct node *node = pickle_node(search->pickle, value);
+    uint64_t cycles = search->cycles, views = search->checkpoint->views.size;
 
-    if (a->storage != b->storage)
-        return a->storage < b->storage ? -1 : 1;
-    if (a->offset != b->offset)
-        return a->offset < b->offset ? -1 : 1;
-    if (a->bytes != b->bytes)
-        return a->bytes > b->bytes ? -1 : 1;
-    return a->order < b->order ? -1 : 1;
+    if (!node || node->visit == FINISHED ||
+        !container_limit(search->container, (uint64_t)depth, DEEPEST, "levels in its pickle"))
+        return;
+    if (node->visit == UNDER_WAY) {
+        search->cycles++;
+    } else if (node->visit == HAS_TENSORS &&
+               (search->revisits > REVISIT_LIMIT ||
+                search->names_size > search->container->size + SPARE_NAMES)) {
+        search->checkpoint->notice = "gives its tensors too many names for all to be listed";
+    } else {
+        visit_items(search, value, naming, depth);
+        node->visit = search->checkpoint->views.size > views && search->cycles == cycles
+                          ? HAS_TENSORS
+                          : FINISHED;
+    }
 }
 
 void checkpoint_read(struct checkpoint *checkpoint, struct pickle *pickle, struct value root,
@@ -267,23 +265,5 @@ void checkpoint_read(struct checkpoint *checkpoint, struct pickle *pickle, struc
         if (value.kind == VALUE_PERSISTENT)
             note_storage(&search, pickle_at(pickle, value, 0));
     }
-    struct view *views = checkpoint->views.data;
-    size_t count = checkpoint->views.size / sizeof *views;
-    if (count > 1)
-        qsort(views, count, sizeof *views, by_place);
-    while (count-- && !search.container->failed) {
-        checkpoint_storage(checkpoint, views[count].storage)->views = &views[count];
-        checkpoint_storage(checkpoint, views[count].storage)->count++;
-    }
-}
-
-void checkpoint_free(struct checkpoint *checkpoint)
-{
-    for (size_t i = 0; i < checkpoint->views.size / sizeof(struct view); i++) {
-        free(((struct view *)checkpoint->views.data)[i].name);
-        free(((struct view *)checkpoint->views.data)[i].shape);
-    }
-    intern_free(&checkpoint->keys);
-    buffer_free(&checkpoint->storages);
-    buffer_free(&checkpoint->views);
+    checkpoint_sort(checkpoint);
 }

@@ -49,6 +49,7 @@ static bool read_pickle(struct listing *listing, struct part *part, struct check
         checkpoint_read(checkpoint, &pickle, pickle_read(&pickle, &at), prefix);
     }
     bool good = at && !container.failed;
+    part->damaged |= container.malformed;
     pickle_free(&pickle);
     container_close(&container);
     source_close(spool);
@@ -77,14 +78,11 @@ static void describe_storages(struct listing *listing, const char *folder, const
         const struct storage *storage = checkpoint_storage(&checkpoint, i);
         struct part *part = find_member(listing, folder, name, "/", interned(&checkpoint.keys, i));
 
-        if (!part || !storage->count)
-            continue;
-        part->replaced = listing->detailed && part_is_stored(part);
-        if (part->replaced)
-            checkpoint_add_parts(&checkpoint, storage, listing, part->offset, part->bytes);
-        else
+        if (part && storage->count)
             checkpoint_describe(&checkpoint, storage, listing, part);
     }
+    if (listing->detailed && checkpoint.notice)
+        listing->notice = checkpoint.notice;
     checkpoint_free(&checkpoint);
 }
 
@@ -98,7 +96,7 @@ void torch_zip_describe(struct listing *listing)
         (find_member(listing, folder, "version", "", (struct span){0}) ||
          find_member(listing, folder, ".data/version", "", (struct span){0}) ||
          find_member(listing, folder, "data/0", "", (struct span){0}))) {
-        describe_storages(listing, folder, "data", "");
+        describe_storages(listing, folder, "data", listing->label ? listing->label : "");
         describe_storages(listing, folder, "constants", "constants");
     }
     free(folder);
