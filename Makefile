@@ -11,6 +11,11 @@ CFLAGS ?= -O2 -g
 PKG_CONFIG ?= pkg-config
 BUILD = build
 
+# These goals use all cores, unless -j says otherwise.
+ifeq ($(MAKELEVEL)$(filter clean,$(MAKECMDGOALS)),0)
+MAKEFLAGS += $(if $(filter demo check lint sanitize threads portability,$(MAKECMDGOALS)),-j$(shell getconf _NPROCESSORS_ONLN))
+endif
+
 # What the code needs, whatever CFLAGS says. Without contraction, figures do not depend on the CPU.
 # Without traps, a loop that chooses between floats can become vectors.
 # The last flag keeps clang from reporting each `omp simd` loop that it leaves scalar.
@@ -79,11 +84,11 @@ LIBRARY = $(BUILD)/libbytecost.a
 TOOL_PARTS = $(BUILD)/libtools.a
 PROGRAMS = $(TOOLS:%=$(BUILD)/bin/%)
 BENCHES = $(patsubst tests/%.c,$(BUILD)/%,$(filter-out %/jxl.c,$(wildcard tests/bench/*.c)))
-FUZZERS = $(patsubst tests/fuzz/%.c,$(BUILD)/%,$(wildcard tests/fuzz/*.c))
+FUZZERS = $(patsubst tests/%.c,$(BUILD)/%,$(wildcard tests/fuzz/*.c))
 UNITS = $(patsubst tests/%.c,$(BUILD)/%,$(wildcard tests/unit/*.c))
 
-.PHONY: all deps libraries demo check sanitize threads portability headers objects cross fuzz fuzzers lint format
-.PHONY: completions bench dist install uninstall clean FORCE
+.PHONY: all deps libraries demo check sanitize threads portability headers objects cross fuzz instrumented fuzzers
+.PHONY: lint strict analyze stubs format completions bench dist install uninstall clean FORCE
 .DELETE_ON_ERROR:
 .SECONDARY: $(call objects,$(PRODUCT_SOURCES) $(TEST_SOURCES))
 
@@ -126,7 +131,7 @@ $(BUILD)/bin/bytecost: cmd/bytecost/main.sh $(wildcard cmd/bytecost/*.sh) Makefi
 	chmod +x $@
 
 # Tests in C may use a tool's files too, all but its main.c.
-$(BUILD)/obj/tests/%.o tidy/tests/%: OWN_CPPFLAGS += -Icmd
+$(BUILD)/obj/tests/%.o tidy/tests/% analyze/tests/%: OWN_CPPFLAGS += -Icmd
 $(TOOL_PARTS): $(call objects,$(filter-out %/main.c $(LEFT_OUT:%=cmd/%/%),$(wildcard cmd/*/*.c cmd/*/*/*.c)))
 	@rm -f $@
 	$(AR) rcs $@ $^
@@ -155,8 +160,15 @@ check: all $(UNITS)
 # The tests of scripts, Makefiles and the manual add little under the sanitizers, and take long.
 TESTS_OF_C = $(filter-out $(patsubst %,tests/%.bats,bytecost cluster examples make manual packaging regress),$(wildcard tests/*.bats))
 
-sanitize: | libraries
-	$(MAKE) BUILD=$(BUILD)/sanitize CFLAGS='-O1 -g1 $(SANITIZE)' check TESTS='$(or $(TESTS),$(TESTS_OF_C))'
+# One build under ASan and UBSan serves both the tests and the fuzzers.
+instrumented: | libraries
+	$(MAKE) BUILD=$(BUILD)/sanitize CC=clang CFLAGS='-O1 -g1 $(SANITIZE) -fsanitize=fuzzer-no-link -DFUZZING' fuzzers
+
+sanitize: instrumented
+	@sh tests/support/run.sh $(BUILD)/sanitize $(or $(TESTS),$(TESTS_OF_C))
+
+stubs: all
+	@sh tests/support/stubs.sh $(BUILD) $(TESTS)
 
 threads: | libraries
 	$(MAKE) BUILD=$(BUILD)/threads CFLAGS='-O1 -g1 -fsanitize=thread' check TESTS=tests/threads.bats
@@ -170,12 +182,12 @@ headers: $(filter deps,$(MAKECMDGOALS))
 
 objects: $(call objects,$(PRODUCT_SOURCES))
 
-portability: all $(UNITS) headers cross
+portability: all $(UNITS) headers cross analyze
 	BYTECOST_CPU=portable sh tests/support/run.sh $(BUILD) $(TESTS)
 	$(MAKE) BUILD=$(BUILD)/clang CC=clang check
 	sh tests/support/same_bytes.sh $(BUILD) $(BUILD)/clang $(BUILD)/cross/emulated
 
-# `make -j2 fuzz FUZZ_SECONDS=300` is a thorough run. What it finds stays in build/fuzz for the next.
+# `make -j2 fuzz FUZZ_SECONDS=300` is a thorough run. What it finds stays in build/sanitize/fuzz.
 FUZZ = table image response tiles tpk wpk-read wpk-pack leaves $(addprefix coder-,rice order0 order1 mix) \
 	$(addprefix parts-,gguf npy tflite elf tar safetensors onnx zip pte coreml torch ar gzip zstd xz)
 FUZZ_SECONDS = 10
@@ -184,34 +196,41 @@ FUZZ_SEED = 1
 
 fuzz: $(FUZZ:%=fuzz/%)
 
-$(FUZZ:%=fuzz/%): fuzz/%: all fuzzers
-	@tests/fuzz/run.sh $(BUILD)/bin $(BUILD)/fuzz $(FUZZ_SECONDS) $(FUZZ_SEED) $*
+$(FUZZ:%=fuzz/%): fuzz/%: all instrumented
+	@tests/fuzz/run.sh $(BUILD)/bin $(BUILD)/sanitize/fuzz $(FUZZ_SECONDS) $(FUZZ_SEED) $*
 
-fuzzers: | libraries
-	$(MAKE) BUILD=$(BUILD)/fuzz CC=clang CFLAGS='-O1 -g1 $(SANITIZE) -fsanitize=fuzzer-no-link -DFUZZING' \
-		$(FUZZERS:$(BUILD)/%=$(BUILD)/fuzz/%)
+fuzzers: all $(UNITS) $(FUZZERS)
 
-$(FUZZERS): $(BUILD)/%: $(BUILD)/obj/tests/fuzz/%.o $(TOOL_PARTS) $(LIBRARY)
+$(FUZZERS): $(BUILD)/%: $(BUILD)/obj/tests/%.o $(TOOL_PARTS) $(LIBRARY)
+	@mkdir -p $(@D)
 	$(LINK) -fsanitize=fuzzer $(call package_flags,--libs,$(PACKAGES))
 
 bench: all $(BENCHES)
 	@python3 -B tests/bench/bench.py $(BUILD) $(BENCH)
 
 TIDY = $(addprefix tidy/,$(CHECKED_SOURCES))
-.PHONY: $(TIDY)
+ANALYZE = $(addprefix analyze/,$(CHECKED_SOURCES))
+.PHONY: $(TIDY) $(ANALYZE)
 
-lint: $(TIDY)
+lint: $(TIDY) strict
 	sh .ci/layers.sh
 	@! grep -nE '\(\([^)]*\$$\([^(]' tests/*.bats || { echo 'Assign first: inside (( )), a crash reads as 0.' >&2; exit 1; }
 	PATH="$$PATH:build/ruff/bin" ruff check --no-cache --quiet
 	clang-format --dry-run --Werror $(C_FILES)
 	shellcheck -x $(SHELL_FILES)
 	mandoc -Tlint -Wwarning $(PAGES)
+	sh .ci/pages.sh $(PAGES)
+
+strict: | libraries
 	$(MAKE) BUILD=$(BUILD)/strict CFLAGS='-O0 $(STRICT)' objects
 
-# The analyzer gets a third of its usual steps for each function, which keeps CI within its time.
+# The static analyzer takes several times as long as the rest of clang-tidy, so it runs apart.
 $(TIDY): tidy/%: | libraries
-	@echo clang-tidy $*
+	@clang-tidy --quiet --checks='-clang-analyzer-*' $* -- $(COMPILE_FLAGS) -fno-caret-diagnostics
+
+analyze: $(ANALYZE)
+
+$(ANALYZE): analyze/%: | libraries
 	@clang-tidy --quiet $* -- $(COMPILE_FLAGS) -fno-caret-diagnostics -Xclang -analyzer-config -Xclang max-nodes=75000
 
 format:

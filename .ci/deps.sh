@@ -12,10 +12,10 @@ testing='bats python3 zstd brotli xz-utils ent openssl zip git miller datamash s
 testing="$testing openssh-client libwrap0 rsync busybox chromium netpbm webp libjxl-tools"
 for goal; do
     case $goal in
-    lint) packages="$packages clang-format clang-tidy shellcheck mandoc zsh fish python3-venv libjxl-dev" ;;
-    fuzz) packages="$packages python3 clang libclang-rt-dev" ;;
+    lint | analyze) packages="$packages clang-format clang-tidy shellcheck mandoc man-db zsh fish python3-venv libjxl-dev" ;;
+    fuzz | sanitize) packages="$packages python3 clang libclang-rt-dev" ;;
     headers) packages="$packages python3-venv" ;;
-    cross | portability) packages="$packages python3-venv clang gcc-aarch64-linux-gnu libc6-dev-arm64-cross qemu-user" ;;
+    cross | portability) packages="$packages python3-venv clang clang-tidy libjxl-dev gcc-aarch64-linux-gnu libc6-dev-arm64-cross qemu-user" ;;
     bench) packages="$packages python3 python3-numpy zstd ent time webp libjxl-tools libjxl-dev netpbm pigz zip" ;;
     esac
 done

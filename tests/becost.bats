@@ -84,8 +84,9 @@ agrees_with_commands() {
 @test "zstd is told the size of a pipe, so level 22 takes little memory for little input" {
     need_plain_build
     artifact 10000 >data
-    within 100 becost -j 1 -b zstd-22,zstd-22-ldm < <(cat data) | pick packed |
-        cmp - <(becost -b zstd-22,zstd-22-ldm data | pick packed)
+    within 100 becost -j 1 -b zstd-22,zstd-22-ldm < <(cat data) >piped
+    gives bytes,roundtrip '10000 ok' '10000 ok' <piped
+    becost -b zstd-22,zstd-22-ldm data | pick packed | cmp - <(pick packed <piped)
 }
 
 @test "long mode finds a repeat beyond the usual window, and its decoder accepts that" {
@@ -190,15 +191,16 @@ agrees_with_commands() {
 @test "mix prices a tile stream as its image, whatever the modes" {
     bytecost-sample screenshot --width 320 --height 200 >picture
     alone=$(tilepack -b mix picture | wc -c)
+    ((alone > 500))
     for mode in literal med; do
         packed=$(tilestream -m $mode picture | becost -b mix | pick packed)
         ((packed < alone + 20 && packed > alone - 40))
         bare=$(tilestream -m $mode --bare picture | packed mix --geometry 320x200x3)
-        ((bare < alone + 20))
+        ((bare < alone + 20 && bare > alone - 40))
     done
     twice=$(tilestream picture picture | packed mix)
     selected=$(tilestream -m literal,med,geom --select tile picture | packed mix)
-    ((twice < 2 * alone + 40 && selected < alone + 260 * 2))
+    ((twice < 2 * alone + 40 && twice > alone - 40 && selected < alone + 260 * 2 && selected > alone - 40))
 }
 
 @test "mix carries a strip over the end of a block, and takes a damaged stream as plain bytes" {

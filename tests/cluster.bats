@@ -76,6 +76,8 @@ awkward_files() {
     awkward_files
     spread FILES="my \$HOME's/" MEASURE="winclass -s -w 4K -L 'note=a b'"
     winclass -s -w 4K -L 'note=a b' "my \$HOME's"/* | cmp - cluster.out/table.tsv
+    same "$(total bytes <cluster.out/table.tsv)" "$(cat "my \$HOME's"/* | wc -c)"
+    has_result cluster.out/table.tsv
     [ ! -e pwned ]
 }
 
@@ -86,7 +88,7 @@ awkward_files() {
         $measure data | cmp - cluster.out/table.tsv
     done
     for measure in 'winent -s' deflratio 'winent -w 1000' 'winent --full -w 1000' 'winclass --merge'; do
-        fails 2 'one row a window' spread FILES=data SHARD=512K MEASURE="$measure"
+        fails 2 'one row per window' spread FILES=data SHARD=512K MEASURE="$measure"
         [ ! -e cluster.out/table.tsv ]
     done
 }
@@ -148,6 +150,7 @@ END
     awkward_files
     echo 'for last; do :; done; [ -f "$last" ] && [ ! -L "$last" ] && [ "${PWD#$here/home-$NODE/}" != "$PWD" ] || exit 1' >hook
     winent -s "my \$HOME's"/* >expected
+    has_result expected
     spread_remotely FILES="my \$HOME's" MEASURE='winent -s' TRANSFER=yes
     cmp expected cluster.out/table.tsv
     winent -s "my \$HOME's"/* | cmp - expected
@@ -158,5 +161,6 @@ END
     mkdir files
     for name in a b c; do artifact 200K --seed "$(printf %d "'$name")" >files/$name; done
     spread FILES=files MEASURE='winent -N'
+    same "$(wc -l <cluster.out/table.tsv)" 12
     cmp cluster.out/table.tsv <(winent -N files/*)
 }

@@ -15,10 +15,16 @@ measure() {
     if [[ $command = becost* ]]; then $command "$@" | cut -f 1-7; else $command "$@"; fi
 }
 
+# covers BYTES: the rows reach to the end of an input of that size, or add up to it.
+covers() {
+    pick offset,bytes | awk -v size="$1" '{ sum += $2; end = $1 + $2 } END { exit sum != size && end != size }'
+}
+
 @test "a file, a redirection and a dribbling pipe give the same figures" {
     artifact 700001 >data
     for command in "${MEASURES[@]}"; do
         measure "$command" -n x data >expected
+        covers 700001 <expected
         measure "$command" -n x <data | cmp - expected
         oracle dribble data | measure "$command" -n x | cmp - expected
     done
@@ -28,6 +34,7 @@ measure() {
     artifact 2500003 >data
     for command in "${MEASURES[@]}"; do
         measure "$command" -j 1 data >expected
+        covers 2500003 <expected
         measure "$command" -j 7 data | cmp - expected
         measure "$command" -j 7 -n data < <(cat data) | cmp - expected
         BYTECOST_CPU=portable measure "$command" data | cmp - expected
@@ -35,10 +42,11 @@ measure() {
 }
 
 @test "a pipe that ends exactly with a block or a window gives no extra row" {
-    for size in 256K 512K 600000 1000000; do
+    for size in 262144 524288 600000 1000000; do
         artifact $size >data
         for command in "${MEASURES[@]}"; do
             measure "$command" data >expected
+            covers $size <expected
             measure "$command" -n data < <(cat data) | cmp - expected
         done
     done
@@ -51,6 +59,7 @@ measure() {
     for command in "${MEASURES[@]}"; do
         [[ $command != dupcost* ]] || continue
         for file in a b c a; do measure "$command" -N $file; done >expected
+        same "$(cut -f 1 expected | uniq | grep -v c | xargs)" 'a b a'
         measure "$command" -N a b c a | cmp - expected
     done
 }
@@ -131,9 +140,10 @@ measure() {
 @test "a closed pipe ends a tool silently, even where SIGPIPE was ignored" {
     (
         trap '' PIPE
-        { winent -w 16 /dev/zero || :; } | head -n 1 >/dev/null
-        { medpred --delta 1 /dev/zero || :; } | head -c 1 >/dev/null
-    ) 2>err
+        { winent -w 16 /dev/zero || kill -l $? >&3; } | head -n 1 >/dev/null
+        { medpred --delta 1 /dev/zero || kill -l $? >&3; } | head -c 1 >/dev/null
+    ) 2>err 3>signals
+    same "$(xargs <signals)" 'PIPE PIPE'
     same "$(<err)" ''
 }
 
@@ -226,6 +236,7 @@ measure() {
 @test "winent links nothing but the C library" {
     need ldd
     need_plain_build
+    winent -V | grep bytecost
     ldd "$BUILD/bin/winent" >libraries
     same "$(grep -cvE 'vdso|ld-linux|lib(c|m|pthread)\.so' libraries)" 0
 }

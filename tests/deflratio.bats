@@ -17,7 +17,9 @@ load support/common
 @test "each window is deflated on its own" {
     artifact 700000 >data
     for size in 5000 65536 300000; do
-        deflratio -w $size data | pick packed | cmp - <(oracle deflate data 6 $size)
+        deflratio -w $size data | pick packed >sizes
+        same "$(wc -l <sizes)" $(((700000 + size - 1) / size))
+        oracle deflate data 6 $size | cmp - sizes
     done
 }
 

@@ -127,10 +127,10 @@ conv |######## 1 KiB'
     fails 1 'no row has a value above 0' entplot -x speed -y size --log x < <(sed -n '1p;$p' points)
 }
 
-@test "--heat shades an image by its value a pixel, and a matrix by its cells" {
+@test "--heat shades an image by its value per pixel, and a matrix by its cells" {
     tsv 'x y width height bits' '0 0 16 16 0' '16 0 16 16 2048' '32 0 8 16 1024' >map
     same "$(LC_ALL=C entplot --heat --width 30 --height 3 map | head -n 1)" '......@@@@@@@@@'
-    entplot --heat --svg map | grep -c 'bits a pixel'
+    entplot --heat --svg map | grep -c 'bits per pixel'
     tsv 'tile backend packed' '32 <a> 9' '8 <a> 1' '8 b 5' >matrix
     same "$(LC_ALL=C entplot --heat -x tile -y backend -z packed matrix | head -n 3)" $'<a> ....@@@@\nb   ++++    \n    8   32'
     entplot --heat -x tile -y backend -z packed --svg matrix | python3 -c 'import sys, xml.dom.minidom as m; m.parse(sys.stdin)'

@@ -78,6 +78,7 @@ gradient.ppm 230700 noise.ppm 196864 plaid.ppm 110736 poster.ppm 89973 repeat.pp
     artifact 1M >files/model
     : >files/empty
     study artifact FILES=files >/dev/null
+    same "$(total bytes <artifact.out/ratios.tsv)" $((${#AWKWARD[@]} * 1000 + 1048576))
     same "$(sed 1d artifact.out/ratios.tsv | sort)" "$(cd files && deflratio -N -- * | sort)"
     same "$(sed 1d artifact.out/summary.tsv | sort)" "$(cd files && winent -sN -- * | sort)"
     same "$(sed 1d artifact.out/classes.tsv | sort)" "$(cd files && winclass -sN -- * | sort)"

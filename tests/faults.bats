@@ -57,14 +57,14 @@ make_inputs() {
 @test "a closed pipe ends every tool silently" {
     make_inputs
     python3 -S - "${COMMANDS[@]}" 'bytecost data' <<'END'
-import os, subprocess, sys
+import os, signal, subprocess, sys
 os.mkdir("spool")
 for command in sys.argv[1:]:
     reader, writer = os.pipe()
     os.close(reader)
     result = subprocess.run(command.split(), stdout=writer, stderr=subprocess.PIPE, env={**os.environ, "TMPDIR": "spool"})
     os.close(writer)
-    assert result.returncode and not result.stderr and not os.listdir("spool"), (command, result)
+    assert result.returncode in (-signal.SIGPIPE, 1) and not result.stderr and not os.listdir("spool"), (command, result)
 END
 }
 

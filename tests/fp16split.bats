@@ -75,6 +75,7 @@ shifted() {
 
 @test "--emit writes the lanes, and -d undoes planes" {
     artifact 1100003 >long
+    same "$(fp16split --emit hi long | wc -c)" 550001
     head -c 5 long >short
     for spec in f16:0 bf16:1 f32:2 f64:5; do
         set -- -t "${spec%:*}" --phase "${spec#*:}"

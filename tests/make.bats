@@ -39,6 +39,7 @@ fake() {
     fails 2 'missing: No such file' project_make demo FILE=missing
 }
 
+# bats test_tags=no-tools
 @test "deps installs only what is missing, through sudo unless it is root" {
     fake dpkg-query 'case $* in *libzstd-dev) exit 1 ;; *) echo installed ;; esac'
     fake apt-get "echo \"\$*\" >>'$PWD/log'"
@@ -56,6 +57,7 @@ fake() {
     [[ $(xargs <log) = *libzstd-dev && $(<log) != *sudo* ]]
 }
 
+# bats test_tags=no-tools
 @test "deps names the packages where there is no apt-get" {
     fails 0 'no apt-get*libbrotli-dev' env PATH=/missing /bin/sh "$ROOT/.ci/deps.sh"
 }
@@ -71,6 +73,7 @@ fake() {
     build/bin/deflratio </dev/null | gives packed 2
 }
 
+# bats test_tags=no-tools
 @test "the check of the layers refuses each kind of wrong include, and printing in the library" {
     breaks() {
         rm -rf tree
@@ -79,6 +82,7 @@ fake() {
         fails 1 "$1*$3" sh "$ROOT/.ci/layers.sh" tree
     }
     breaks lib/codec/a.c '#include "image/image.h"' 'may not include'
+    breaks lib/wpk/rans/a.c '#include "parts/parts.h"' 'may not include'
     breaks lib/codec/a.c '#include "cli/options.h"' 'may not include'
     breaks lib/codec/a.c '#include "codec/flags.h"' 'only a tool'
     breaks lib/io/a.c '#include "../cli/row.h"' 'may not include'

@@ -56,14 +56,14 @@ run_examples() {
 }
 
 @test "every example in the manual runs" {
-    for page in "$ROOT"/man/*.[157]; do examples_in "$page" 1; done | { grep -zvE '^(mlr|datamash|sqlite3) ' || :; } |
-        run_examples 20
+    for page in "$ROOT"/man/*.[157]; do examples_in "$page" 1; done | grep -zvE '^(mlr|datamash|sqlite3) ' | run_examples 20
 }
 
 # example_of PROGRAM: runs the manual's example of loading a table into it.
 example_of() {
     need "$1"
     examples_in "$ROOT/man/bytecost.7" 1 | grep -zE "^$1 |> windows.tsv" | run_examples 2
+    grep -E '[0-9]\.[0-9]' out
 }
 
 @test "the manual's example for Miller runs" {
@@ -180,6 +180,7 @@ print(re.search("GOTIT (.*) ENDED", seen.decode())[1])' "$ROOT/completions/bash/
     same "$(offers 'becost -b xz-9')" 'xz-9 xz-9e'
 }
 
+# bats test_tags=no-tools
 @test "zsh completes options and their values" {
     need zsh
     # Completion needs a line editor, so an interactive zsh is driven through a terminal.

@@ -7,15 +7,30 @@ need_first_build() {
     [[ $BUILD = "$ROOT/build" && -z ${BYTECOST_CPU-} ]] || skip 'this does not use the build under test'
 }
 
-unpack_tarball() {
-    make -s -C "$ROOT" dist DIST="$PWD/sources.tar.gz"
-    mkdir sources
-    tar -xzf sources.tar.gz -C sources --strip-components 1
+# The tests share one tree, so that each source is compiled once. The compiler logs its calls.
+shared_make() {
+    CC=$BATS_FILE_TMPDIR/compiler CPPFLAGS="-DFROM_CPPFLAGS ${HIDDEN-}" \
+        make -s -j 2 -C "$BATS_FILE_TMPDIR/sources" CFLAGS=-O0 LDFLAGS=-Wl,-O1 "$@"
 }
+
+# The tarball, built where there are only the four compression libraries, and installed in `few`.
+install_few() (
+    cd "$BATS_FILE_TMPDIR"
+    [ ! -e few ] || return 0
+    make -s -C "$ROOT" dist DIST="$PWD/sources.tar.gz"
+    mkdir -p sources hidden/curl
+    tar -xzf sources.tar.gz -C sources --strip-components 1
+    printf '#!/bin/sh\necho "$*" >>%q/log\nexec cc "$@"\n' "$PWD" >compiler
+    chmod +x compiler
+    for name in zlib libzstd libbrotlienc libbrotlidec libbrotlicommon liblzma; do
+        cp "$(pkg-config --variable pcfiledir $name)/$name.pc" hidden
+    done
+    echo '#error absent' | tee hidden/{png,jansson,xxhash}.h >hidden/curl/curl.h
+    PKG_CONFIG_LIBDIR=$PWD/hidden HIDDEN=-I$PWD/hidden shared_make install PREFIX="$PWD/few" >said
+)
 
 # Everything comes from the prefix alone.
 check_prefix() {
-    [ ! -e sources ]
     PATH=$PWD/prefix/bin:/usr/bin:/bin
     bytecost-sample artifact --size 1M >model.bin
     [[ $(bytecost model.bin) = *'typical high'* ]]
@@ -34,18 +49,33 @@ check_prefix() {
     if command -v man >/dev/null; then same "$(MANPATH=$PWD/prefix/share/man man -w 7 bytecost)" "$PWD/prefix/share/man/man7/bytecost.7"; fi
 }
 
-@test "the tarball installs, honouring CC, CFLAGS, CPPFLAGS and LDFLAGS" {
+@test "with only the four compression libraries the filters build, and make says what it left out" {
     need_first_build
-    unpack_tarball
-    make -s -C sources dist DIST=../again.tar.gz
-    cmp again.tar.gz sources.tar.gz
-    printf '#!/bin/sh\necho "$*" >>%q/log\nexec cc "$@"\n' "$PWD" >compiler
-    chmod +x compiler
-    CC=$PWD/compiler CPPFLAGS=-DFROM_CPPFLAGS make -s -j 2 -C sources install PREFIX="$PWD/prefix" CFLAGS=-O0 LDFLAGS=-Wl,-O1
-    same "$(grep -e ' -c ' log | grep -cve '-DFROM_CPPFLAGS.* -O0 ')" 0
-    programs=$(find prefix/bin -type f | wc -l)
-    same "$(grep -ve ' -c ' log | grep -ce '-O0 -Wl,-O1 ')" $((programs - 1))
-    rm -r sources
+    install_few
+    [[ $(<"$BATS_FILE_TMPDIR/said") = *'Left out: reading PNG'*libpng*'Left out: partls'*libcurl*'Left out: dupcost'*xxHash*'Left out: weightpack'* ]]
+    same "$(find "$BATS_FILE_TMPDIR/few" -name '*partls*' -o -name '*dupcost*' -o -name '*weightpack*' -o -name '*partcat*')" ''
+    PATH=$BATS_FILE_TMPDIR/few/bin:/usr/bin:/bin
+    bytecost-sample plaid | medpred | tilestream | becost -b fast | pickmin | gives roundtrip ok
+    bytecost-sample artifact --size 1M >model.bin
+    winent model.bin | fp16split -r - | deflratio -r - >/dev/null
+    fails 0 '' bytecost model.bin
+    [[ $(<out) = *'typical high'* && $(<out) = *'no partls'*'no dupcost'*'no weightpack'* && ! -s err ]]
+    fails 1 'is PNG, and this build has no libpng' tilepack < <(oracle png 3 2 0 2)
+}
+
+@test "the tarball installs, with libraries that have turned up since, honouring CC, CFLAGS, CPPFLAGS and LDFLAGS" {
+    need_first_build
+    install_few
+    shared=$BATS_FILE_TMPDIR
+    make -s -C "$shared/sources" dist DIST="$PWD/again.tar.gz"
+    cmp again.tar.gz "$shared/sources.tar.gz"
+    echo 'with all libraries' >>"$shared/log"
+    shared_make install PREFIX="$PWD/prefix"
+    same "$(grep -e ' -c ' "$shared/log" | grep -cve '-DFROM_CPPFLAGS.* -O0 ')" 0
+    programs=$(grep -l ELF prefix/bin/* | wc -l)
+    same "$(sed '1,/^with all/d' "$shared/log" | grep -ve ' -c ' | grep -ce '-O0 -Wl,-O1 ')" "$programs"
+    mv "$shared/sources/build" "$shared/built"
+    rm -r "$shared/sources"
     check_prefix
 }
 
@@ -54,34 +84,16 @@ check_prefix() {
     need git
     [ -e "$ROOT/.git" ] || skip 'this is not a git checkout'
     git -c safe.directory='*' clone -q --depth 1 "file://$ROOT" sources
+    # Where the clone has the very sources of the tarball, their objects serve it too.
+    make -s -C sources dist
+    if [ -d "$BATS_FILE_TMPDIR/built" ] && cmp -s sources/*.tar.gz "$BATS_FILE_TMPDIR/sources.tar.gz"; then
+        mkdir sources/build
+        cp -r "$BATS_FILE_TMPDIR/built/obj" sources/build
+    fi
     make -s -j 2 -C sources install PREFIX="$PWD/prefix" CFLAGS=-O0
     same "$(git -C sources status --porcelain)" ''
     rm -rf sources
     check_prefix
-}
-
-@test "with only the four compression libraries the filters build, and make says what it left out" {
-    need_first_build
-    unpack_tarball
-    mkdir -p few/curl
-    for name in zlib libzstd libbrotlienc libbrotlidec libbrotlicommon liblzma; do
-        cp "$(pkg-config --variable pcfiledir $name)/$name.pc" few
-    done
-    echo '#error absent' | tee few/png.h few/jansson.h few/xxhash.h >few/curl/curl.h
-    PKG_CONFIG_LIBDIR=$PWD/few make -s -j 2 -C sources install PREFIX="$PWD/prefix" CFLAGS=-O0 CPPFLAGS="-I$PWD/few" >said
-    [[ $(<said) = *'Left out: reading PNG'*libpng*'Left out: partls'*libcurl*'Left out: dupcost'*xxHash*'Left out: weightpack'* ]]
-    same "$(find prefix -name '*partls*' -o -name '*dupcost*' -o -name '*weightpack*')" ''
-    PATH=$PWD/prefix/bin:/usr/bin:/bin
-    bytecost-sample plaid | medpred | tilestream | becost -b fast | pickmin | gives roundtrip ok
-    bytecost-sample artifact --size 1M >model.bin
-    winent model.bin | fp16split -r - | deflratio -r - >/dev/null
-    fails 0 '' bytecost model.bin
-    [[ $(<out) = *'typical high'* && $(<out) = *'no partls'*'no dupcost'*'no weightpack'* && ! -s err ]]
-    fails 1 'is PNG, and this build has no libpng' tilepack < <(oracle png 3 2 0 2)
-
-    # Once libpng is there, it is used.
-    make -s -j 2 -C sources CFLAGS=-O0 build/bin/medpred
-    oracle png 3 2 0 2 | sources/build/bin/medpred -s | gives samples 6
 }
 
 # The tables of every tool, about a file with an awkward name.

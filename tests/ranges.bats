@@ -14,6 +14,7 @@ slice() {
         sed 1d table | while read -r offset bytes; do
             slice data "$offset" "$bytes" | ${pair%:*} | pick "${pair#*:}"
         done >expected
+        same "$(cut -d ' ' -f 1 expected | xargs)" '600000 100 0 2097152'
         ${pair%:*} -r table data | pick "${pair#*:}" | cmp - expected
     done
 }
@@ -121,6 +122,8 @@ slice() {
     winent file* >table
     for tool in 'deflratio' 'becost -b zlib-1' 'paircost -b zlib-1 --pairs 1770'; do
         # shellcheck disable=SC2086
-        (ulimit -n 20 && $tool -r table) | cut -f 1-8 | cmp - <($tool -r table | cut -f 1-8)
+        (ulimit -n 20 && $tool -r table) | cut -f 1-8 >few
+        same "$(cut -f 1 few | sort -u | grep -c file)" "$([[ $tool = paircost* ]] && echo 59 || echo 60)"
+        $tool -r table | cut -f 1-8 | cmp - few
     done
 }

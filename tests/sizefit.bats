@@ -33,7 +33,7 @@ sweep() {
     pick overhead <steps | cmp - <(tensor_table | awk 'NR > 1 { gsub(/,/, ""); print $5 }')
 }
 
-@test "the study's growing tensors saturate, from 25.33 to 3.42 bytes an element" {
+@test "the study's growing tensors saturate, from 25.33 to 3.42 bytes per element" {
     sweep 4096:331,776 16384:643,072 65536:811,008 >table
     sizefit table | gives slope_lo,trend 'NA saturating'
     sizefit --steps table | gives step,marginal 'NA NA' '311296 25.33' '167936 3.42'

@@ -8,6 +8,7 @@ agree() {
         filter='cat'
         [[ $command != becost* ]] || filter='cut -f 1-6'
         $command -j 1 <input | $filter >one
+        has_result one
         $command -j 4 <input | $filter | cmp - one
         $command -j 3 < <(cat input) | $filter | cmp - one
     done

@@ -13,7 +13,9 @@ SUMMARY=windows,p10,p50,p90,mean,low,low_from,low_to,entropy,zero_pct
 @test "each window has its Shannon entropy and its share of zeros" {
     artifact 900001 >data
     for size in 333 4096 65536 300000; do
-        winent -w $size data | pick $WINDOW | cmp - <(oracle windows data $size)
+        winent -w $size data | pick $WINDOW >rows
+        same "$(wc -l <rows)" $(((900001 + size - 1) / size))
+        oracle windows data $size | cmp - rows
     done
 }
 
@@ -28,6 +30,7 @@ SUMMARY=windows,p10,p50,p90,mean,low,low_from,low_to,entropy,zero_pct
 
 @test "the summary has the percentiles of the full windows" {
     artifact 1500001 >data
+    winent -s data | gives windows 22
     winent -s data | gives $SUMMARY "$(oracle summary data 65536)"
     winent -s -w 1000 --low 4.25 data | gives $SUMMARY "$(oracle summary data 1000 4.25)"
     winent -s -w 400000 --low 0 data | gives $SUMMARY "$(oracle summary data 400000 0)"

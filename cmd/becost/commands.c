@@ -31,7 +31,7 @@ static struct encode_cost encode_cost(const struct backend *backend, uint64_t si
 const struct codec codec_command = {"command", .max_level = NO_LEVELS, .library = "command",
                                     .version = no_version, .encode_cost = encode_cost};
 
-/* Only a plain first word can be looked up. The shell knows its own words too. */
+/* Only a plain first word can be looked up. Builtins count as installed. */
 static bool check_installed(const char *text, char **missing)
 {
     size_t length = strcspn(text += strspn(text, " "), " ");

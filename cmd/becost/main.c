@@ -46,7 +46,7 @@ static const struct flag flags[] = {
     {"--codecs TABLE", "add its commands as backends: backend, encode, decode", .list = &tables},
     {"--timeout SECONDS", "how long such a command may run (600)", .real = &timeout},
     {"--repeat N", "take the best time of N", .integer = &settings.repeats, .min = 1, .max = 1000},
-    {"--sum", "add all inputs up, into one row a backend", .set = &sum},
+    {"--sum", "add all inputs up, into one row per backend", .set = &sum},
     {"--max-memory SIZE", "for backends that run at once (half the machine's)", .size = &memory,
      .min = 1},
     {"--geometry WxHxC[xTILE]", "of a bare tile stream, for our own coders; or @stream",

@@ -13,7 +13,7 @@ struct matrix_settings {
     int repeats;
 };
 
-/* Fills in the costs: for each entry, one a backend. Complains of what fails. A byte of an entry
+/* Fills in the costs: for each entry, one per backend. Complains of what fails. A byte of an entry
  * counts as `weight` bytes of progress. */
 void matrix_measure(const struct matrix_settings *settings, const struct batch_entry *entries,
                     size_t count, double weight, struct cost *costs);

@@ -21,7 +21,7 @@ struct measurement {
 /* A library's stream is decoded as it is made, and never stored. */
 bool roundtrip_run(const struct measurement *job, struct cost *cost);
 
-/* Sizes and times add up, memory is the larger, and a failure spoils the sum. */
+/* Sizes and times add up, memory is the larger, and the sum has failed if either has. */
 void cost_add(struct cost *sum, const struct cost *cost);
 
 #endif

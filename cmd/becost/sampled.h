@@ -5,7 +5,7 @@
 #include "codec/sample.h"
 #include "matrix.h"
 
-/* Fills in one cost a backend. Complains of what fails. */
+/* Fills in one cost per backend. Complains of what fails. */
 void sampled_measure(const struct matrix_settings *settings, struct sample_settings wanted,
                      const struct batch_entry *entry, struct cost *costs);
 

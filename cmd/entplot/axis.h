@@ -8,7 +8,7 @@ enum { TICK_SIZE = 48 };
 
 struct axis {
     const char *title;
-    const char *unit; /* for the title: " (bits a byte)", or "" */
+    const char *unit; /* for the title: " (bits per byte)", or "" */
     double from, to, step;
     bool bytes; /* the ticks are powers of two, in KiB, MiB and so on */
     bool log;   /* all its numbers are the logarithms of values, to base 10 */

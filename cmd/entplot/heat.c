@@ -122,7 +122,7 @@ bool heat_finish(struct heat *heat)
         }
     }
     heat->scale = axis_make(heat->z, heat->rectangles ? "" : heat->z, least, most, 8, true);
-    heat->scale.unit = heat->rectangles ? " a pixel" : heat->scale.unit;
+    heat->scale.unit = heat->rectangles ? " per pixel" : heat->scale.unit;
     return true;
 }
 

@@ -57,7 +57,7 @@ static struct screen choose_screen(void)
     return screen;
 }
 
-/* These three return false if there is something left to complain of. */
+/* The plot functions return false for an error that has not been reported yet. */
 static bool plot_chart(struct table *table)
 {
     /* A histogram has one column, and it may be named either way. */

@@ -6,7 +6,7 @@
 
 enum { MOST_TREE_LEVELS = 8 };
 
-/* The caller sets the first three, and the rest starts zeroed. */
+/* The caller sets `groups`, `area` and `title`, and the rest starts zeroed. */
 struct treemap {
     struct strings groups;
     const char *area, *title; /* without an area, it is stored or else bytes */

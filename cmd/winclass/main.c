@@ -10,7 +10,7 @@ static bool summarize, join;
 
 static const struct flag flags[] = {
     {"--merge", "join like neighbours into regions", .set = &join},
-    {"-s, --summary", "one row a class, with its slack and its lever", .set = &summarize},
+    {"-s, --summary", "one row per class, with its slack and its lever", .set = &summarize},
     {0},
 };
 

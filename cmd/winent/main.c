@@ -11,7 +11,7 @@ static bool summarize, full, extended;
 static double low_bits = 6.5;
 
 static const struct flag flags[] = {
-    {"-s, --summary", "one row an input: percentiles and low windows", .set = &summarize},
+    {"-s, --summary", "one row per input: percentiles and low windows", .set = &summarize},
     {"--low BITS", "a window below this entropy is low (6.5)", .real = &low_bits},
     {"--full", "leave out short windows", .set = &full},
     {"-x, --extended", "append mean, chi-square and serial correlation", .set = &extended},

@@ -11,7 +11,7 @@ complete -c partls -l serve -d 'open addresses for another tool, which starts it
 complete -c partls -s n -l name -x -d 'value of the name column'
 complete -c partls -s L -l label -x -d 'add a constant column; repeatable'
 complete -c partls -s N -l no-header -d 'omit the header'
-complete -c partls -s j -l jobs -x -d 'use at most N threads (one a CPU)'
+complete -c partls -s j -l jobs -x -d 'use at most N threads (one per CPU)'
 complete -c partls -s H -l http-header -x -d 'send \'Key: value\', or the lines of @file; repeatable'
 complete -c partls -s h -l help -d 'print this help'
 complete -c partls -s V -l version -d 'print the version'

@@ -7,7 +7,7 @@ complete -c sizefit -l steps -d 'print the rows, with overhead, step and margina
 complete -c sizefit -s n -l name -x -d 'value of the name column'
 complete -c sizefit -s L -l label -x -d 'add a constant column; repeatable'
 complete -c sizefit -s N -l no-header -d 'omit the header'
-complete -c sizefit -s j -l jobs -x -d 'use at most N threads (one a CPU)'
+complete -c sizefit -s j -l jobs -x -d 'use at most N threads (one per CPU)'
 complete -c sizefit -s H -l http-header -x -d 'send \'Key: value\', or the lines of @file; repeatable'
 complete -c sizefit -s h -l help -d 'print this help'
 complete -c sizefit -s V -l version -d 'print the version'

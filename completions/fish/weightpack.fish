@@ -8,7 +8,7 @@ complete -c weightpack -s e -l estimate -d 'print the size that packing would gi
 complete -c weightpack -s n -l name -x -d 'value of the name column'
 complete -c weightpack -s L -l label -x -d 'add a constant column; repeatable'
 complete -c weightpack -s N -l no-header -d 'omit the header'
-complete -c weightpack -s j -l jobs -x -d 'use at most N threads (one a CPU)'
+complete -c weightpack -s j -l jobs -x -d 'use at most N threads (one per CPU)'
 complete -c weightpack -s H -l http-header -x -d 'send \'Key: value\', or the lines of @file; repeatable'
 complete -c weightpack -s h -l help -d 'print this help'
 complete -c weightpack -s V -l version -d 'print the version'

@@ -1,4 +1,4 @@
-/* LEB128 varints, as in Protocol Buffers: seven bits a byte, the lowest first. */
+/* LEB128 varints, as in Protocol Buffers: seven bits per byte, the lowest first. */
 #ifndef BASE_VARINT_H
 #define BASE_VARINT_H
 

@@ -11,7 +11,7 @@
 struct measure {
     size_t tally_size;
 
-    /* These three fill a tally from scratch. The first two run on any thread. */
+    /* `count` and `stream` fill a tally from scratch, on any thread. */
     bool (*count)(const struct input *input, struct span bytes, void *tally);
     bool (*stream)(struct reader *reader, void *tally);
     /* Adds the tally of the bytes that directly follow. */

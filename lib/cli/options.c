@@ -31,7 +31,7 @@ static struct known_flag {
 } known[MOST_FLAGS + 1];
 
 static const struct flag extent_flags[] = {
-    {"-w, --window SIZE", "one row a window of this size", .size = &options.window, .min = 1},
+    {"-w, --window SIZE", "one row per window of this size", .size = &options.window, .min = 1},
     {"--skip SIZE", "start at this offset", .size = &options.skip},
     {"--length SIZE", "stop after this many bytes", .size = &options.length},
     {"-r, --ranges TABLE", "measure the offset and bytes of each row", .text = &options.ranges},
@@ -44,7 +44,7 @@ static const struct flag row_flags[] = {
     {0},
 };
 static const struct flag job_flags[] = {
-    {"-j, --jobs N", "use at most N threads (one a CPU)", .integer = &options.jobs, .min = 1,
+    {"-j, --jobs N", "use at most N threads (one per CPU)", .integer = &options.jobs, .min = 1,
      .max = MOST_JOBS},
     {0},
 };
@@ -314,8 +314,8 @@ struct budget options_budget(void)
     return (struct budget){.threads = options.jobs, .memory = machine_memory() / 2};
 }
 
-void options_refuse_terminal(const char *cure)
+void options_refuse_terminal(const char *advice)
 {
     if (output_is_terminal())
-        usage_error("will not write bytes to a terminal; redirect them, or %s", cure);
+        usage_error("will not write bytes to a terminal; redirect them, or %s", advice);
 }

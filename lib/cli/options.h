@@ -61,8 +61,8 @@ void options_exclude(const char *name, const char *others);
 /* The threads of -j, and half of the machine's memory. */
 struct budget options_budget(void);
 
-/* For a tool that is about to write bytes. `cure` says how to get something readable. */
-void options_refuse_terminal(const char *cure);
+/* For a tool that is about to write bytes. `advice` says how to get something readable. */
+void options_refuse_terminal(const char *advice);
 
 /* The place of `word` in "a|b|c", or -1. */
 int options_choice(const char *alternatives, const char *word);

@@ -1,4 +1,4 @@
-/* What a tool owes its caller: messages, a checked standard output, and the exit status. */
+/* A tool's messages, checked standard output, and the exit status. */
 #ifndef CLI_PROCESS_H
 #define CLI_PROCESS_H
 

@@ -10,13 +10,13 @@
 enum { HISTORY = 32 << 10 }; /* deflate's window */
 
 /* A piece on its own ends its last deflate block early, which costs part of a block's header: from
- * 0 to 65 bytes on real models, by how the blocks fall. Half of that is taken off, and the doubt
- * goes into the interval. */
-enum { CUT_COST = 32, CUT_DOUBT = 42 };
+ * 0 to 65 bytes on real models, by how the blocks fall. Half of that is taken off, and the possible
+ * error goes into the interval. */
+enum { FLUSH_BYTES = 32, FLUSH_ERROR_BYTES = 42 };
 
 /* Nor do its blocks start where those of the whole stream would. Where the statistics change along
  * a piece, that can be worth this share of its drift. */
-#define DRIFT_DOUBT 0.4
+#define DRIFT_ERROR_SHARE 0.4
 
 /* Deflate's best: a match of 258 bytes in two bits. */
 enum { BEST_RATIO = 1032 };
@@ -95,12 +95,13 @@ static bool estimate_streams(struct job *job)
     for (size_t stream = 0; stream < MOST_STREAMS; stream++) {
         struct total total = sample_packed(job->sample, stream, job->stage, job->packed);
         uint64_t bytes = job->sample->bytes[stream], pieces = bytes / GUESS_BLOCK;
-        double packed = fmax(total.value - (double)(pieces * CUT_COST), (double)bytes / BEST_RATIO);
-        double doubt =
-            (double)(pieces * CUT_DOUBT) + DRIFT_DOUBT * GUESS_BLOCK * job->sample->drifts[stream];
+        double packed =
+            fmax(total.value - (double)(pieces * FLUSH_BYTES), (double)bytes / BEST_RATIO);
+        double bias = (double)(pieces * FLUSH_ERROR_BYTES) +
+                      DRIFT_ERROR_SHARE * GUESS_BLOCK * job->sample->drifts[stream];
 
         job->results[stream] =
-            (struct estimate){bytes, (uint64_t)llround(packed), hypot(total.error, doubt)};
+            (struct estimate){bytes, (uint64_t)llround(packed), hypot(total.error, bias)};
         all.error = hypot(all.error, job->results[stream].error);
         all_bytes += bytes;
     }
@@ -139,8 +140,14 @@ bool deflate_sizes(struct streams streams, int level, const struct estimate_sett
     /* Pieces take much memory and all the threads, so one input has them at a time. */
     static pthread_mutex_t turn = PTHREAD_MUTEX_INITIALIZER;
     struct job job = {level, settings->threads, .results = results};
-    struct block_job split = {(size_t)settings->split, HISTORY, deflate_split, add_split, &job,
-                              sizeof(uint64_t)};
+    struct block_job split = {
+        .size = (size_t)settings->split,
+        .history = HISTORY,
+        .measure = deflate_split,
+        .collect = add_split,
+        .context = &job,
+        .result_size = sizeof(uint64_t),
+    };
     bool good;
 
     memset(results, 0, MOST_STREAMS * sizeof *results);

@@ -20,7 +20,7 @@ struct estimate {
 bool deflate_sizes(struct streams streams, int level, const struct estimate_settings *settings,
                    struct estimate results[MOST_STREAMS]);
 
-/* That for the one stream of a reader. */
+/* The deflate size of one reader. */
 bool deflate_size(struct reader *reader, int level, const struct estimate_settings *settings,
                   struct estimate *result);
 

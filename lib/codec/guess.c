@@ -14,7 +14,7 @@ enum {
     LANES = 4,
 };
 
-/* Shares of the bytes, or bits a byte. */
+/* Shares of the bytes, or bits per byte. */
 struct features {
     double entropy, lane_entropy, block_entropy;
     double long_repeats;  /* bytes in a repeat of 24 or more */
@@ -35,7 +35,7 @@ static void probe_repeats(const uint8_t *bytes, size_t start, struct features *s
     size_t kept = 1, longs = 0, shorts = 0;
 
     for (size_t probe = 0; probe < PROBES; probe++) {
-        /* Probes at even steps would keep time with the rows of a tensor. */
+        /* Probes at even steps would alias with the row stride of a tensor. */
         size_t first = start + probe * STEP + splitmix64(probe) % (STEP - STRIDE - 8);
         bool repeats = false;
 
@@ -124,7 +124,7 @@ struct guess guess_piece(const struct piece *piece)
     bool lanes_differ = sums.lane_entropy / (double)blocks < entropy - 0.25;
     size_t bits = (size_t)MIN(entropy, 7);
 
-    /* Nothing packs to much more than its entropy, or to less than nothing. */
+    /* A packed size lies between 0 and a little over the entropy. */
     return (struct guess){
         .packed = entropy / 8 * (1 - longs),
         .stratum = ((bits * 4 + long_level) * 5 + short_level) * 2 + lanes_differ,

@@ -13,7 +13,7 @@ bool pack_readers(const struct backend *backend, struct reader *readers, size_t 
                   uint64_t *packed);
 bool pack_spool(const struct backend *backend, struct source *spool, uint64_t *packed);
 
-/* The backend as it suits a great many small inputs. */
+/* The backend, set up to pack many small inputs quickly. */
 struct backend pack_probe(struct backend backend);
 
 #endif

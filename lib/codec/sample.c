@@ -1,4 +1,4 @@
-/* Every piece gets a guess and a random lot. A stratum's sample is its pieces with the lowest lots,
+/* Every piece gets a guess and a random key. A stratum's sample is its pieces with the lowest keys,
  * and measures only how wrong its guesses are: the difference estimator of survey sampling. */
 #include "codec/sample.h"
 
@@ -22,7 +22,7 @@ static double loss_of_one(const struct stratum *stratum)
 }
 
 /* However small a stream is, it keeps a piece. So does a stratum, while such pieces are few: it may
- * yet grow large, and its cut never rises again. */
+ * yet grow large, and its threshold never rises again. */
 static void evict(struct sample *sample)
 {
     struct drawn *worst = NULL, *end = sample->drawn + sample->count;
@@ -34,14 +34,14 @@ static void evict(struct sample *sample)
     for (struct drawn *one = sample->drawn; one < end; one++)
         if (one->stratum && one->stratum->kept > least && sample->kept[one->piece.stream] > 1 &&
             (!worst || (one->stratum == worst->stratum
-                            ? one->lot > worst->lot
+                            ? one->random_key > worst->random_key
                             : loss_of_one(one->stratum) < loss_of_one(worst->stratum))))
             worst = one;
     if (!worst)
         return;
     worst->stratum->kept--;
     sample->kept[worst->piece.stream]--;
-    worst->stratum->cut = worst->lot;
+    worst->stratum->threshold = worst->random_key;
     buffer_free(&worst->piece.memory);
     *worst = sample->drawn[--sample->count];
     sample->whole = false;
@@ -60,7 +60,8 @@ static bool offer(void *context, struct piece *piece, const void *result)
 {
     struct sample *sample = context;
     const struct guess *guess = result;
-    struct drawn drawn = {*piece, *guess, .lot = splitmix64(sample->seed + sample->offered++)};
+    struct drawn drawn = {*piece, *guess,
+                          .random_key = splitmix64(sample->seed + sample->offered++)};
 
     sample->bytes[piece->stream] += piece_bytes(piece).size;
     sample->drifts[piece->stream] += guess->drift;
@@ -71,7 +72,7 @@ static bool offer(void *context, struct piece *piece, const void *result)
         drawn.stratum->pieces++;
         drawn.stratum->guesses += guess->packed;
         drawn.stratum->spreads += guess->spread;
-        if (drawn.lot > drawn.stratum->cut)
+        if (drawn.random_key > drawn.stratum->threshold)
             return true;
         drawn.stratum->kept++;
         sample->kept[piece->stream]++;
@@ -92,7 +93,7 @@ static void assign_stages(struct sample *sample)
         size_t rank = 0;
 
         for (const struct drawn *other = sample->drawn; one->stratum && other < end; other++)
-            rank += other->stratum == one->stratum && other->lot < one->lot;
+            rank += other->stratum == one->stratum && other->random_key < one->random_key;
         while (rank >= 2 && rank << (SAMPLE_STAGES - 1 - one->stage) >= one->stratum->kept)
             one->stage++;
     }
@@ -102,8 +103,14 @@ struct sample *sample_draw(struct streams streams, struct sample_settings settin
                            size_t piece_size, size_t history, int threads)
 {
     struct sample *sample = allocate(1, sizeof *sample);
-    struct block_job work = {piece_size, history, measure_piece,
-                             offer,      sample,  sizeof(struct guess)};
+    struct block_job job = {
+        .size = piece_size,
+        .history = history,
+        .measure = measure_piece,
+        .collect = offer,
+        .context = sample,
+        .result_size = sizeof(struct guess),
+    };
 
     if (!sample)
         return NULL;
@@ -112,8 +119,8 @@ struct sample *sample_draw(struct streams streams, struct sample_settings settin
     sample->seed = splitmix64(settings.seed);
     sample->whole = true;
     for (size_t i = 0; i < (size_t)MOST_STREAMS * STRATA; i++)
-        sample->strata[i / STRATA][i % STRATA].cut = UINT64_MAX;
-    if (!pieces_run(streams, &work, threads)) {
+        sample->strata[i / STRATA][i % STRATA].threshold = UINT64_MAX;
+    if (!pieces_run(streams, &job, threads)) {
         sample_free(sample);
         return NULL;
     }
@@ -148,11 +155,11 @@ static double add_up(const struct sample *sample, size_t stream, int stage, cons
             tails += values[i];
             continue;
         }
-        double miss = values[i] / (double)sample->piece_size - weight * one->guess.packed;
+        double residual = values[i] / (double)sample->piece_size - weight * one->guess.packed;
         struct moments *moments = &strata[one->guess.stratum];
-        *moments = (struct moments){moments->count + 1, moments->sum + miss,
-                                    moments->squares + miss * miss};
-        *all = (struct moments){all->count + 1, all->sum + miss, 0};
+        *moments = (struct moments){moments->count + 1, moments->sum + residual,
+                                    moments->squares + residual * residual};
+        *all = (struct moments){all->count + 1, all->sum + residual, 0};
     }
     return tails;
 }
@@ -169,8 +176,8 @@ static double variance_of(const struct stratum *stratum, struct moments measured
     return all * (all - count) / count * (scatter + spread * spread) / count;
 }
 
-/* The mean miss of a stratum, or if none of it is measured, that of the most similar one. */
-static double mean_miss(const struct moments strata[STRATA], size_t wanted)
+/* The mean residual of a stratum, or if none of it is measured, that of the most similar one. */
+static double mean_residual(const struct moments strata[STRATA], size_t wanted)
 {
     size_t nearest = wanted;
 
@@ -194,7 +201,7 @@ struct total sample_packed(const struct sample *sample, size_t stream, int stage
         if (!stratum->pieces)
             continue;
         double own = variance_of(stratum, strata[i]);
-        sum += fmax(stratum->guesses + (double)stratum->pieces * mean_miss(strata, i), 0);
+        sum += fmax(stratum->guesses + (double)stratum->pieces * mean_residual(strata, i), 0);
         variance += own;
         fourth += own * own / (strata[i].count + 2);
     }

@@ -10,13 +10,14 @@ enum { MOST_DRAWN = 1024, SAMPLE_STAGES = 3 };
 struct drawn {
     struct piece piece;
     struct guess guess;
-    uint64_t lot;
+    uint64_t random_key;
     struct stratum *stratum; /* NULL for a stream's short last piece, which stands for itself */
     int stage;               /* the first that needs it measured */
 };
 
 struct stratum {
-    uint64_t pieces, cut; /* those with a lot above `cut` are not in the sample */
+    uint64_t pieces;
+    uint64_t threshold; /* a piece with a larger random_key is not in the sample */
     size_t kept;
     double guesses, spreads; /* summed over all its pieces */
 };
@@ -51,7 +52,7 @@ struct total {
 struct total sample_packed(const struct sample *sample, size_t stream, int stage,
                            const double *packed);
 
-/* The same for a figure that has no guess, such as a time. */
+/* Estimates the total of a figure that has no guess, such as a time. */
 double sample_scale(const struct sample *sample, size_t stream, int stage, const double *values);
 
 /* Whether an interval is so tight that measuring more would be a waste. */

@@ -14,7 +14,7 @@ struct trial {
     struct source *packed; /* a spool of its output, under `keep` */
 };
 
-/* The caller fills in the first four, and appends its candidates to `items`. */
+/* The caller fills in the fields before `items`, and appends its candidates to that. */
 struct trials {
     bool (*pack)(void *context, size_t number, struct sink sink);
     void *context;

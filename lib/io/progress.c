@@ -43,7 +43,7 @@ static void erase_and_die(int number)
     raise(number);
 }
 
-/* The rate is in bytes a tick. */
+/* The rate is in bytes per tick. */
 static void draw_count(uint64_t bytes, double rate)
 {
     double mebibytes = (double)bytes / (1 << 20), all = (double)total / (1 << 20);

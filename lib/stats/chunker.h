@@ -7,7 +7,7 @@
 
 enum { LEAST_MEAN_CHUNK = 64, LONGEST_CHUNK_FACTOR = 8 };
 
-/* The caller sets the first two, and the rest starts zeroed. */
+/* The caller sets `mean` and `sink`, and the rest starts zeroed. */
 struct chunker {
     size_t mean;      /* a chunk has from a quarter of this to eight times this */
     struct sink sink; /* gets one chunk at a time */

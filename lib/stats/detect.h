@@ -41,7 +41,7 @@ bool lanes_alike(const struct folded *a, const struct folded *b);
 bool all_lanes_alike(const struct features *features);
 
 /* How much a histogram jumps from one value to the next, beyond what chance gives: near 0 for a
- * bell, and over 1 for a code. */
+ * bell curve, and over 1 for text or machine code. */
 double roughness(const struct histogram *histogram);
 
 /* Smooth, and with no level stretch that ends at once, as the letters of an alphabet do. */

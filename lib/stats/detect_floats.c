@@ -10,7 +10,7 @@
 #include "stats/detect.h"
 
 /* The high byte of a bf16 or an f32, less its sign, goes up by one for every two binades, and 0x3f
- * holds 1. That of an f16 goes up by four a binade, and 0x3c holds 1. */
+ * holds 1. That of an f16 goes up by four per binade, and 0x3c holds 1. */
 enum {
     WIDE_FROM = 0x24,
     WIDE_TO = 0x4c,
@@ -92,8 +92,9 @@ static bool has_mantissa_step(const struct folded *below)
     return end >= 16 && 10 * start > 14 * end && start < 3 * end && roughness(below->lane) < 0.5;
 }
 
-/* Whether the lane is set wherever the one below it is, and is unlike it and not much busier, as a
- * float's exponent is beside its mantissa. An f16 made from a bf16 has few mantissas. */
+/* Whether the lane is set wherever the one below it is, and is unlike it and not much higher in
+ * entropy, as a float's exponent is beside its mantissa. An f16 made from a bf16 has few mantissas.
+ */
 static bool stands_out(const struct folded *lane, const struct folded *below)
 {
     return 3 * lane->total > 2 * below->total && 4 * below->set > lane->total &&

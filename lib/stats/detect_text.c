@@ -22,8 +22,8 @@ static uint64_t in_common_pages(const struct histogram *high)
            high->counts[0x30] + count_between(high, 0xd8, 0xdf) + count_between(high, 0xfe, 0xff);
 }
 
-/* The ideographs start at page 0x4e and the Hangul syllables at 0xac. Both of those are busy, and
- * the pages just below are unused, which is not so for numbers. */
+/* The ideographs start at page 0x4e and the Hangul syllables at 0xac. Both of those pages are much
+ * used, and the pages just below are unused, which is not so for numbers. */
 static bool is_east_asian(const struct histogram *high, uint64_t units)
 {
     uint64_t inside =

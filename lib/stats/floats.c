@@ -171,7 +171,7 @@ static uint64_t variation(const struct histogram *lane, unsigned mask)
 /* Widening leaves low bits constant: 16 from bf16 to f32, 13 from f16 to f32, and 29 from f32 to
  * f64. So a lane is padding if it is zero, or if it lies above a zero lane and is constant in its
  * low five bits, with two lanes left above it. A header among the values spoils exact constancy,
- * so an eighth of the busiest lane's variation still counts as none. */
+ * so an eighth of the largest variation of any lane still counts as none. */
 static void find_padding(const struct float_tally *tally, bool *padding)
 {
     size_t width = width_of(tally), remaining = width;

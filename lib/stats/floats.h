@@ -30,8 +30,8 @@ struct float_tally {
 };
 
 struct float_costs {
-    double hi, lo, mean;             /* bits a byte */
-    double sign, exponent, mantissa; /* bits a value */
+    double hi, lo, mean;             /* bits per byte */
+    double sign, exponent, mantissa; /* bits per value */
 };
 
 size_t float_tally_size(bool fields);
@@ -42,7 +42,7 @@ void float_tally_merge(struct float_tally *tally, const struct float_tally *next
 /* All the bytes, whatever their lane. */
 struct histogram float_tally_total(const struct float_tally *tally);
 
-/* The phase that makes the calmest lane the high one. The tally must have a type. */
+/* The phase that makes the lane of least entropy the high one. The tally must have a type. */
 size_t float_tally_phase(const struct float_tally *tally);
 
 /* Over the whole values at that phase; NAN if there are none. This uses up the tally. */

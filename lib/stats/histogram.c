@@ -21,9 +21,10 @@ static void count_directly(struct histogram *lanes, size_t width, struct span by
         lanes[i & (width - 1)].counts[bytes.bytes[i]]++;
 }
 
-/* With one table, each repeat of a byte waits for the previous increment to be stored. Taking
- * the tables in turn makes zeros as fast as anything else, and sorts the lanes for free. Four
- * bytes come with one load, which leaves more loads for the counters. */
+/* A kernel in AVX2 is no faster than this plain C, so there is none. With one table, each repeat of
+ * a byte waits for the previous increment to be stored. Taking the tables in turn makes zeros as
+ * fast as anything else, and sorts the lanes for free. Four bytes come with one load, which leaves
+ * more loads for the counters. */
 void histogram_count_portable(struct histogram *lanes, size_t width, struct span bytes)
 {
     if (bytes.size >= FEW_BYTES) {

@@ -15,7 +15,7 @@ void histogram_count(struct histogram *lanes, size_t width, struct span bytes);
 
 void histogram_merge(struct histogram *histogram, const struct histogram *other);
 
-/* Order-0 Shannon entropy in bits a symbol; NAN if nothing was counted. */
+/* Order-0 Shannon entropy in bits per symbol; NAN if nothing was counted. */
 double histogram_entropy(const struct histogram *histogram);
 double entropy_of(const uint64_t *counts, size_t symbols);
 

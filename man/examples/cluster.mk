@@ -62,7 +62,7 @@ rows() { bash -c "$${COMMAND/--full/} --skip $$((shard - 1)) --length $$1 $(OUT)
 one=$$(rows 1)
 two=$$(rows 2)
 [[ $$one -gt 0 && $$two -eq $$((2 * one)) && $$COMMAND != *--merge* ]] ||
-    stop 'to be sharded, MEASURE must give one row a window, and SHARD be a multiple of the window'
+    stop 'to be sharded, MEASURE must give one row per window, and SHARD be a multiple of the window'
 size=$$(wc -c <"$$path")
 for ((skip = 0; skip == 0 || skip < size; skip += shard)); do
     printf '%s\0' "$$INPUT" "$$path" $$skip $$shard

@@ -82,6 +82,11 @@ same() {
     [ "$1" = "$2" ] || { printf 'got:\n%s\nexpected:\n%s\n' "$1" "$2" >&2; return 1; }
 }
 
+# has_result FILE: it holds more than a header, so that comparing another with it means something.
+has_result() {
+    LC_ALL=C grep -aqv '^name' "$1" || { echo "$1 holds no result" >&2; return 1; }
+}
+
 # silent COMMAND...: it succeeds, and prints nothing.
 silent() {
     local output

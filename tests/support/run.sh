@@ -19,5 +19,12 @@ unset MAKEFLAGS MFLAGS MAKELEVEL
 # The tests start Python thousands of times, and a version manager's shim is slower than Python itself.
 PATH=$(python3 -c 'import os, sys; print(os.path.dirname(sys.executable))'):$PATH
 
+# Test files run side by side, and the tests of one file in order.
+if parallel --version 2>/dev/null | grep -q GNU; then
+    : "${BATS_NUMBER_OF_PARALLEL_JOBS:=$(getconf _NPROCESSORS_ONLN)}"
+    export BATS_NUMBER_OF_PARALLEL_JOBS
+    [ "$BATS_NUMBER_OF_PARALLEL_JOBS" = 1 ] || set -- --no-parallelize-within-files "$@"
+fi
+
 bats --tap --print-output-on-failure "$@" </dev/null | tee "$BYTECOST_BUILD/tests.tap"
 awk -f tests/support/count.awk "$BYTECOST_BUILD/tests.tap"
