@@ -1,7 +1,8 @@
 /* Writing the table on standard output, from one thread at a time.
  *
  * A row is the name, the labels, the cells carried from an input table, and then the tool's own
- * cells, in the order of rows_declare. */
+ * cells, in the order of rows_declare. The carried `strides`, `aliases` and `error` of partls come
+ * last, so the carried cells must stay valid until row_end. */
 #ifndef CLI_ROW_H
 #define CLI_ROW_H
 
@@ -37,7 +38,7 @@ void row_significant(double value); /* 6 digits */
 void row_percent(uint64_t part, uint64_t whole);
 void row_number(struct number number);
 
-/* Gives the cell that row_end is to write after all others. */
+/* Gives the cell that row_end is to write after the tool's own. */
 void row_set_last(const char *text);
 void row_end(void);
 
