@@ -30,11 +30,13 @@ noise() {
 
 one_of_each() {
     mkdir each
-    for kind in sample_zip npz sample_model gguf onnx varint_onnx listing_onnx tflite elf tar pte coreml bsd_ar; do
+    for kind in sample_zip npz sample_model gguf onnx varint_onnx listing_onnx tflite elf tar pte ptd png coreml bsd_ar; do
         containers $kind >each/$kind
     done
     containers streamed_zip | cat >each/streamed_zip
     for form in zip deflated old; do checkpoint overlaps $form 2 >each/torch_$form; done
+    for form in pt2 distcp; do checkpoint exported $form 2 >each/$form; done
+    checkpoint exported metadata 2 >each/.metadata
     containers npy "'<f4'" '(3, 4)' 48 >each/array
     gzip -k each/tar
     xz -k each/gguf
@@ -235,6 +237,134 @@ one_of_each() {
     same "$(partls -R model.index.json | pick within | uniq | xargs)" 'NA a.safetensors b.safetensors'
     echo '{"weight_map": {"x": "../a.safetensors"}}' >model.index.json
     fails 1 'not within' partls -R model.index.json
+}
+
+@test "a variant's index includes its shards, and a file that is only named like an index is ordinary" {
+    containers sample_model >a.safetensors
+    echo '{"weight_map": {"x": "a.safetensors"}}' >model.safetensors.index.fp16.json
+    adds_up model.safetensors.index.fp16.json ./*.json a.safetensors
+    for text in '{"docs": []}' '[1]' '{"weight_map": 3}' '{"a": 1, "a": 2}' $'{}\n{}' ''; do
+        printf %s "$text" >search.index.json
+        partls -R search.index.json | gives part,error '(whole) NA'
+    done
+    printf '{"weight_map": {"x": "a.safe' >cut.index.json
+    fails 1 'not valid JSON' partls -R cut.index.json
+}
+
+@test "the first file of a split GGUF stands for all, and none is listed twice" {
+    mkdir split
+    for i in 0 1 2; do containers split_gguf $i 3 >split/m-0000$((i + 1))-of-00003.gguf; done
+    first=split/m-00001-of-00003.gguf
+    for operands in $first split "$(echo split/*)"; do
+        # shellcheck disable=SC2086 # several operands
+        partls -R $operands 2>err | tensors | gives part w0 w1 w2
+        silent cat err
+    done
+    adds_up $first split/*
+    fails 0 'is file 2 of a model that is split into 3' partls -R split/m-00002-of-00003.gguf
+    fails 0 'cannot be found by its name' partls -R <$first
+    tar -cf layer.tar $first
+    partls -R layer.tar | tensors | gives part w0
+    rm split/m-00003-of-00003.gguf
+    fails 1 'm-00003-of-00003.gguf: No such file' partls -R $first
+}
+
+@test "in the hub's cache a file has its snapshot's name, and each snapshot's data its tensors" {
+    mkdir -p repo/{blobs,snapshots/{1,2}}
+    containers external_onnx m.data >repo/blobs/graph
+    containers sample_model >repo/blobs/model
+    echo text >repo/blobs/orphan
+    ln -s ../../blobs/model repo/snapshots/1/m.safetensors
+    for i in 1 2; do
+        printf ....abababa$i >repo/blobs/data$i
+        ln -s ../../blobs/data$i repo/snapshots/$i/m.data
+        ln -s ../../blobs/graph repo/snapshots/$i/m.onnx
+    done
+    adds_up repo repo/blobs/*
+    partls -R repo | payload | grep -v 'none\|one' | gives name,part 'repo/snapshots/1/m.data far' \
+        'repo/snapshots/1/m.safetensors w' 'repo/snapshots/2/m.data far' 'repo/blobs/orphan blobs/orphan'
+}
+
+@test "an exported program's weights have the names, types and views of its config" {
+    checkpoint exported pt2 2 >model.pt2
+    for member in $(partls model.pt2 | pick part); do
+        mkdir -p "unzipped/${member%/*}"
+        partls -x "$member" model.pt2 >"unzipped/$member"
+    done
+    (cd unzipped && python3 -Sm zipfile -c ../deflated.pt2 archive)
+    for file in model.pt2 deflated.pt2; do
+        partls -R $file | tensors | pick part,bytes,shape,strides,aliases | LC_ALL=C sort >rows
+        same "$(<rows)" $'(unused by b) 8 NA NA NA\nb 12 3 NA NA\nown 8 2 NA NA\nw 48 4x3 1x4 tied'
+    done
+    sed 's/{"config"/["config"/' model.pt2 >damaged.pt2
+    fails 1 'is damaged' partls -R damaged.pt2
+    grep 'error\|config' out | gives error damaged
+}
+
+@test "a distributed checkpoint's items are all opened, and named by its metadata" {
+    mkdir run
+    checkpoint exported distcp 2 >run/__0_0.distcp
+    fails 0 'no names' partls -R run/__0_0.distcp
+    tensors <out | gives part item.0 item.1 '(unused by item.2)' item.2
+    checkpoint exported metadata 2 >run/.metadata
+    tar -czf run.tgz run
+    for operand in run run/__0_0.distcp run.tgz; do
+        partls -R $operand | tensors | gives part,shape 'w@0x0 4x3' 'tied 12' '(unused by b) NA' 'b 3'
+    done
+    partls <run/__0_0.distcp | gives part item.0 item.1 item.2
+    partls -x item.1 run/__0_0.distcp | partls -R | tensors | gives shape 12
+    head -c 1000 run/__0_0.distcp >cut.distcp
+    fails 1 truncated partls -R cut.distcp
+}
+
+@test "ExecuTorch's data files, in both forms, and the tensors that share a buffer" {
+    containers ptd | partls -R | payload | gives part,offset,bytes,dtype,shape,strides,aliases \
+        'w 1024 12 f16 2x3 1x2 tied' 'blob 1152 9 NA NA NA NA'
+    containers ptd old | partls -R | payload | gives part,offset,bytes,dtype,shape,strides \
+        'w 1024 12 f16 2x3 1x2' 'b 1040 8 f32 2 NA' 'blob 1152 9 NA NA NA'
+    containers pte | partls -R | tensors | gives part,aliases 'forward.constant.1 other.constant.0'
+    containers tflite | partls -R | tensors | gives part,aliases 'w twin' 'after NA'
+}
+
+@test "a PNG is its pixels, its metadata and its header" {
+    containers png IHDR:13 PLTE:6 tRNS:2 iCCP:100 'IDAT:50*7' IDAT:20 'IDAT:50*2' iTXt:9 IEND:0 >image.png
+    { cat image.png; echo appended; } | partls -R | gives part,bytes '(header) 65' '(metadata iCCP) 112' "IDAT $((62 * 9 + 32))" \
+        '(metadata iTXt) 21' '(header) 12' '(gap) 9'
+    containers png IHDR:13 acTL:8 fcTL:26 IDAT:8 fcTL:26 'fdAT:8*2' IEND:0 | partls | gives part,bytes 'IDAT 20' 'fdAT 40'
+    fails 0 'no IEND' partls < <(containers png IHDR:13 IDAT:8)
+    fails 1 'truncated or damaged PNG: IDAT' partls < <(head -c 500 image.png)
+    fails 1 'no valid type' partls < <(containers png IHDR:13 ID4T:8)
+}
+
+@test "a checkpoint may have no CRCs, and no other zip may" {
+    checkpoint training unchecked 2 >model.pt
+    partls -R model.pt | tensors | gives part model.embed optimizer.state.0.exp_avg optimizer.state.0.step
+    same "$(partls -x archive/version model.pt)" 3
+    LC_ALL=C sed 's/data\.pkl/data.txt/g' model.pt >other.zip
+    fails 1 'its CRC is' partls -x archive/version other.zip
+}
+
+@test "a zstd file may have skippable frames in front, and zeros behind" {
+    containers sample_model | zstd >frame
+    for sizes in 0 '4 8 0' 1012 1016 '2000 300000'; do
+        # shellcheck disable=SC2086 # several sizes
+        { containers skippable $sizes; cat frame; containers skippable 3; head -c 700 /dev/zero; } >model.zst
+        containers archive 8 model.zst >outer.zip
+        partls -R outer.zip | tensors | gives part w none one
+        adds_up model.zst
+        partls -x model model.zst | cmp - <(containers sample_model)
+    done
+    { containers skippable 2000; echo other; } | partls -R | gives part '(whole)'
+    fails 1 'is damaged' partls -R < <(cat frame; printf '\0\0rubbish')
+}
+
+@test "a tool writes the strides, aliases and error that it carries after its own columns" {
+    checkpoint overlaps zip 2 >model.pt
+    partls -R model.pt | tensors | winent -r - | pickmin -g part -k entropy >table
+    same "$(head -n 1 table | tr '\t' ' ' | sed 's/.* values //')" \
+        'window offset bytes entropy zero_pct baseline change_pct ties strides aliases error'
+    grep 'strides\|transposed' table | gives strides,aliases,error '1x4 row NA'
+    tsv 'error packed' '1 2' | pickmin | has_header 'error packed baseline change_pct ties'
 }
 
 @test "a damaged inner container is a leaf with a message, and the rest is listed" {

@@ -232,6 +232,22 @@ lists_as_local() {
     partls -x port "$URL/whole/small.zip" | cmp - port
 }
 
+@test "the pause after a 429 may be in a RateLimit header" {
+    start_scripted
+    for mode in limited draft reset; do
+        partls "$URL/$mode/model.zip" | cut -f 2 | cmp - <(partls model.zip | cut -f 2)
+        same "$(grep -c "^$mode bytes=0-16383" requests)" 2
+    done
+    fails 1 'HTTP 429*a pause of 3000 s' partls "$URL/exhausted/model.zip"
+}
+
+@test "a PNG of many chunks takes few requests" {
+    containers png IHDR:13 'IDAT:8192*2000' IDAT:5 tEXt:3 IEND:0 >image.png
+    start_nginx
+    partls "$URL/image.png" | gives part,bytes "IDAT $((8204 * 2000 + 17))" '(metadata tEXt) 15'
+    at_most 25 600000
+}
+
 @test "a URL's credentials follow a redirect to the same host, and to no other" {
     start_scripted
     partls "${URL/\/\////user:word@}/absolute/model.zip" | cut -f 2 | cmp - <(partls model.zip | cut -f 2)

@@ -20,7 +20,7 @@ enum {
     REDIRECT_BODY_LIMIT = 256 << 10,
     MOST_TRIES = 5,
     FIRST_PAUSE_MS = 250,
-    LONGEST_PAUSE_MS = 30000
+    LONGEST_PAUSE = 30 /* seconds, unless the timeout is longer */
 };
 
 struct http {
@@ -31,6 +31,7 @@ struct http {
     const struct strings *headers;
     struct curl_slist *sent_headers;
     char message[CURL_ERROR_SIZE];
+    int timeout;
     bool identified;
     struct identity identity;
 
@@ -261,13 +262,17 @@ static enum outcome attempt(struct http *http)
     return TRANSIENT;
 }
 
+/* Retry-After wins over RateLimit, which servers send with any answer. */
 static bool pause_before_retry(struct http *http, int failures)
 {
-    curl_off_t asked = 0;
+    curl_off_t retry_after = 0;
 
-    curl_easy_getinfo(http->curl, CURLINFO_RETRY_AFTER, &asked);
-    if (asked > LONGEST_PAUSE_MS / 1000)
-        return fail("%s (the server asks for a pause of %lld s)", error_cause(), (long long)asked);
+    curl_easy_getinfo(http->curl, CURLINFO_RETRY_AFTER, &retry_after);
+    uint64_t asked = retry_after > 0                ? (uint64_t)retry_after
+                     : http->response.status == 429 ? http->response.reset
+                                                    : 0;
+    if (asked > (uint64_t)MAX(LONGEST_PAUSE, http->timeout))
+        return fail("%s (the server asks for a pause of %" PRIu64 " s)", error_cause(), asked);
     long pause = MAX((long)asked * 1000, (long)FIRST_PAUSE_MS << (failures - 1));
     nanosleep(&(struct timespec){pause / 1000, pause % 1000 * 1000000}, NULL);
     return true;
@@ -329,6 +334,7 @@ static bool start_curl(struct http *http, const struct http_options *options)
         return false;
     if (!curl)
         return fail("cannot start libcurl");
+    http->timeout = options->timeout;
     if (!authorities || !*authorities)
         authorities = getenv("SSL_CERT_FILE");
     if (authorities && *authorities)

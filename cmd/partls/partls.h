@@ -20,8 +20,12 @@ bool list_parts(struct listing *listing, const char *address, struct plain_setti
 /* recursive.c. `levels` is as in struct walk. It complains for itself. */
 void list_leaves(struct resolver *resolver, const char *address, int levels, const char *shown_as);
 
-/* shards.c: notes the files that an index names. */
-bool shards_note(struct source *index, struct externals *externals);
+/* shards.c: whether a file is named as the index of a sharded model. */
+bool shards_may_be_index(const char *address);
+
+/* Notes the files that it names. `is_index` tells whether it is one after all, even a damaged one.
+ */
+bool shards_note(struct source *index, struct externals *externals, bool *is_index);
 
 /* serve.c: answers the requests of io/message.h, on standard output, until they end. */
 _Noreturn void serve(struct resolver *resolver);

@@ -5,6 +5,7 @@
 
 #include "base/dtype.h"
 #include "base/text.h"
+#include "cli/options.h"
 #include "cli/process.h"
 #include "cli/row.h"
 #include "io/folder.h"
@@ -87,23 +88,60 @@ static struct source *open_seekable(struct operand *operand, const char *address
     return slice;
 }
 
-static void list_index(struct operand *operand, struct source *index)
+static struct source *open_companion(void *context, const char *address)
 {
-    if (!shards_note(index, &operand->walk.externals))
+    int depth;
+
+    return open_seekable(context, address, &depth);
+}
+
+/* Returns false if it is only named like one. */
+static bool list_index(struct operand *operand, struct source *index)
+{
+    bool is_index;
+
+    if (!shards_note(index, &operand->walk.externals, &is_index))
         complain(index->path);
-    else
+    else if (is_index)
         print_leaf(operand,
                    &(struct leaf){index->path, NULL, filler_header, "store", .bytes = index->size,
                                   .unpacked = index->size, .stored = index->size});
+    return is_index;
 }
 
-static bool is_index(const struct operand *operand, const char *address)
+/* The hub's cache keeps a repository's files as blobs/HASH, with links to them in snapshots/. */
+static bool is_blob(const char *path)
 {
-    static const char suffix[] = ".index.json";
-    struct span name = address_last_name(address);
+    static const char folder[] = "/blobs/";
+    size_t length = (size_t)(strrchr(path, '/') + 1 - path);
+    struct stat status;
 
-    return operand->walk.levels && name.size >= strlen(suffix) &&
-           span_has_at(name, name.size - strlen(suffix), suffix, strlen(suffix));
+    if (length < strlen(folder) ||
+        strncmp(path + length - strlen(folder), folder, strlen(folder)) != 0)
+        return false;
+    char *snapshots = text_format("%.*s/snapshots", (int)(length - strlen(folder)), path);
+    bool found = snapshots && stat(snapshots, &status) == 0;
+    free(snapshots);
+    return found;
+}
+
+static bool skip_leaf(void *context, const struct leaf *leaf)
+{
+    (void)context;
+    (void)leaf;
+    return true;
+}
+
+/* Snapshots may share a model's graph and not its data, so it names the data files of each. */
+static void note_again(struct operand *operand, const char *address, const char *name)
+{
+    struct source *source = open_companion(operand, address);
+
+    operand->walk.visit = skip_leaf;
+    if (source)
+        leaves_walk(&operand->walk, source, name, 0);
+    operand->walk.visit = print_leaf;
+    source_close(source);
 }
 
 /* One of the operand's files that cannot be opened is still a leaf, if it has a size. */
@@ -112,16 +150,17 @@ static void list_file(struct operand *operand, const char *address, const char *
     uint64_t size;
     int depth;
 
-    if (!is_new(operand, address, &size))
+    if (!is_new(operand, address, &size)) {
+        if (name && may_name_other_files(name) && strstr(address, "/snapshots/"))
+            note_again(operand, address, name);
         return;
+    }
     struct source *source = open_seekable(operand, address, &depth);
     if (!source)
         complain(address);
-    if (source && !name && is_index(operand, address))
-        list_index(operand, source);
-    else if (source)
+    if (source && (name || !shards_may_be_index(address) || !list_index(operand, source)))
         leaves_walk(&operand->walk, source, name, depth);
-    else if (name && size != UNKNOWN)
+    if (!source && name && size != UNKNOWN)
         print_leaf(operand,
                    &(struct leaf){address, NULL, name, "store", .bytes = size, .unpacked = size,
                                   .stored = size, .error = leaf_unreadable});
@@ -139,24 +178,35 @@ static void list_entry(struct operand *operand, const struct folder_entry *entry
     }
 }
 
-/* The models go first, so that their data files are known when those come. */
+/* Models go first, so that their data files are known when those come. In the hub's cache, blobs go
+ * last, so that a file is listed under the name that a snapshot links to it. */
+enum pass { MODELS, OTHERS, BLOBS };
+
+static enum pass pass_of(const struct folder_entry *entry)
+{
+    return may_name_other_files(entry->name) ? MODELS : is_blob(entry->path) ? BLOBS : OTHERS;
+}
+
 static void list_folder(struct operand *operand)
 {
     struct folder folder;
 
     if (!folder_read(&folder, operand->address, (struct folder_settings){.left_out = ".git"}))
         complain(operand->address);
-    for (int models = 1; models >= 0; models--)
+    for (enum pass pass = MODELS; pass <= BLOBS; pass++)
         for (size_t i = 0; i < folder.count && !output_failed(); i++)
-            if (may_name_other_files(folder.entries[i].name) == models)
+            if (pass_of(&folder.entries[i]) == pass)
                 list_entry(operand, &folder.entries[i]);
     folder_free(&folder);
 }
 
 void list_leaves(struct resolver *resolver, const char *address, int levels, const char *shown_as)
 {
-    struct operand operand = {
-        resolver, {print_leaf, report, &operand, .levels = levels}, address, .shown_as = shown_as};
+    struct operand operand = {resolver,
+                              {print_leaf, report, &operand, .levels = levels,
+                               .open = open_companion, .operands = &options.operands},
+                              address,
+                              .shown_as = shown_as};
     struct externals *externals = &operand.walk.externals;
     struct stat status;
 
@@ -168,6 +218,6 @@ void list_leaves(struct resolver *resolver, const char *address, int levels, con
         if (!externals_at(externals, i)->listed)
             list_file(&operand, externals_at(externals, i)->address,
                       externals_at(externals, i)->file);
-    externals_free(externals);
+    leaves_free(&operand.walk);
     intern_free(&operand.files);
 }

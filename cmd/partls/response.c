@@ -24,6 +24,36 @@ static void keep_field(const char *line, size_t size, const char *name, char *va
     snprintf(value, capacity, "%.*s", (int)(size - start), line + start);
 }
 
+/* The number after `key` among parameters with semicolons or commas between, or `absent`. */
+static uint64_t find_parameter(const char *text, const char *key, uint64_t absent)
+{
+    for (size_t length = strlen(key); *(text += strspn(text, ";, \t"));
+         text += strcspn(text, ";,")) {
+        const char *value = strncmp(text, key, length) == 0 ? text + length : "";
+
+        value += strspn(value, " ");
+        if (*value == '=' && isdigit((unsigned char)value[1 + strspn(value + 1, " ")]))
+            return strtoull(value + 1, NULL, 10);
+    }
+    return absent;
+}
+
+/* RateLimit lists policies such as "api";r=0;t=55, with what remains and the seconds until more
+ * comes. Earlier drafts of the standard have reset=55 there, or a field RateLimit-Reset. */
+static void keep_reset(struct response *response, const char *line, size_t size)
+{
+    char policies[512] = "", seconds[24] = "", *rest;
+
+    keep_field(line, size, "RateLimit:", policies, sizeof policies);
+    keep_field(line, size, "RateLimit-Reset:", seconds, sizeof seconds);
+    uint64_t reset = isdigit((unsigned char)*seconds) ? strtoull(seconds, NULL, 10)
+                                                      : find_parameter(policies, "reset", 0);
+    for (char *policy = strtok_r(policies, ",", &rest); policy; policy = strtok_r(NULL, ",", &rest))
+        if (!find_parameter(policy, "r", 0))
+            reset = MAX(reset, find_parameter(policy, "t", 0));
+    response->reset = MAX(response->reset, reset);
+}
+
 void response_add_line(struct response *response, const char *line, size_t size)
 {
     struct identity *identity = &response->identity;
@@ -37,6 +67,7 @@ void response_add_line(struct response *response, const char *line, size_t size)
     keep_field(line, size, "Content-Length:", response->length, sizeof response->length);
     keep_field(line, size, "ETag:", identity->etag, sizeof identity->etag);
     keep_field(line, size, "Last-Modified:", identity->modified, sizeof identity->modified);
+    keep_reset(response, line, size);
 }
 
 bool response_is_redirect(const struct response *response)

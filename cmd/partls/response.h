@@ -15,6 +15,7 @@ struct response {
     char length[24];
     char range[96], encoding[32];
     struct identity identity;
+    uint64_t reset;       /* seconds until the rate limits that are used up end */
     uint64_t skipped;     /* bytes of a body that is of no use */
     uint64_t first, last; /* set by response_check */
 };

@@ -82,22 +82,40 @@ static bool keep_part(struct external *external, struct part part)
     return false;
 }
 
-bool externals_add(struct externals *externals, const char *address, const char *file,
-                   const struct part *part)
+static struct external *find_or_add(struct externals *externals, const char *address,
+                                    struct span file)
 {
-    struct external added = {.address = external_address(address, file)};
-    struct external *external = added.address ? externals_find(externals, added.address) : NULL;
+    struct external *external = externals_find(externals, address);
     size_t number;
 
-    if (added.address && !external && (added.file = duplicate(without_dots(file))) &&
-        buffer_append(&externals->files, &added, sizeof added)) {
-        if (intern(&externals->addresses, added.address, strlen(added.address), &number))
-            return !part || keep_part(externals_at(externals, number), *part);
+    if (external)
+        return external;
+    struct external added = {.address = duplicate(address),
+                             .file = text_format("%.*s", (int)file.size, (const char *)file.bytes)};
+    if (added.address && added.file && buffer_append(&externals->files, &added, sizeof added)) {
+        if (intern(&externals->addresses, address, strlen(address), &number))
+            return externals_at(externals, number);
         externals->files.size -= sizeof added;
     }
     free(added.address);
     free(added.file);
+    return NULL;
+}
+
+bool externals_add(struct externals *externals, const char *address, const char *file,
+                   const struct part *part)
+{
+    char *beside = external_address(address, file);
+    struct span name = {(const uint8_t *)without_dots(file), strlen(without_dots(file))};
+    struct external *external = beside ? find_or_add(externals, beside, name) : NULL;
+
+    free(beside);
     return external && (!part || keep_part(external, *part));
+}
+
+bool externals_add_address(struct externals *externals, const char *address)
+{
+    return find_or_add(externals, address, address_last_name(address));
 }
 
 struct external *externals_find(const struct externals *externals, const char *address)

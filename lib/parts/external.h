@@ -27,6 +27,9 @@ struct externals {
 bool externals_add(struct externals *externals, const char *address, const char *file,
                    const struct part *part);
 
+/* Notes a file that belongs to the operand, and describes itself. */
+bool externals_add_address(struct externals *externals, const char *address);
+
 /* NULL if no file has named this one. Both are valid until the next externals_add. */
 struct external *externals_find(const struct externals *externals, const char *address);
 

@@ -1,13 +1,14 @@
 /* The table of container formats, and telling which of them a file is in. */
 #include "parts/archive/zip.h"
+#include "parts/model/distcp.h"
 #include "parts/parts.h"
 #include "parts/signatures.h"
 
 /* In the order of FORMAT_NAMES. */
 static const struct format *const formats[] = {
-    &format_gguf,        &format_npy,  &format_tflite, &format_elf,  &format_tar,
-    &format_safetensors, &format_onnx, &format_zip,    &format_pte,  &format_coreml,
-    &format_torch,       &format_ar,   &format_gzip,   &format_zstd, &format_xz};
+    &format_gguf, &format_npy,  &format_tflite, &format_elf,    &format_tar,   &format_safetensors,
+    &format_onnx, &format_zip,  &format_pte,    &format_coreml, &format_torch, &format_ar,
+    &format_gzip, &format_zstd, &format_xz,     &format_png,    &format_ptd,   &format_distcp};
 
 const struct format *format_recognize(struct span head, enum match *match)
 {
@@ -69,6 +70,8 @@ bool listing_open(struct listing *listing, struct source *source, int forced, bo
                    ? list_as(listing, format)
                    : fail("does not start as %s does", format->title);
     }
+    if (format == &format_zip && is_distcp(container))
+        format = &format_distcp;
     if (format && list_as(listing, format))
         return true;
     if (format && (match > MATCH_HINT || !container->malformed))

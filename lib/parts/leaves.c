@@ -5,30 +5,10 @@
 #include "base/text.h"
 #include "io/address.h"
 #include "io/spool.h"
-#include "parts/cover.h"
+#include "parts/level.h"
 
 /* No container is smaller than an empty gzip file. */
 enum { SMALLEST_CONTAINER = 20, SPOOL_MEMORY = 1 << 20 };
-
-const char leaf_damaged[] = "damaged", leaf_unreadable[] = "unreadable";
-
-/* A container that is being walked. */
-struct level {
-    struct walk *walk;
-    struct listing *listing;
-    struct source *source; /* or NULL for a listing that a part holds, which needs no bytes */
-    const char *address;
-    struct leaf self;   /* what the container would be as a leaf */
-    const char *within; /* of its own leaves */
-    int depth, levels;  /* the parts in its address, and the containers that it lies in */
-    bool models;        /* which of the two passes this is; see walk_listing */
-    bool two_passes;
-
-    const struct level *outer; /* or NULL */
-    struct stretch place;      /* in that one */
-    struct spending *spending; /* if it was unpacked from there */
-    uint64_t charged;          /* where in the file the leaves of this pass have got to */
-};
 
 static bool walk_source(struct level *level, bool is_file, const char *label);
 static bool cover_level(struct level *level);
@@ -37,39 +17,6 @@ static bool emit(struct walk *walk, const struct leaf *leaf)
 {
     walk->ended |= !walk->visit(walk->context, leaf);
     return !walk->ended;
-}
-
-static void report_fault(const struct level *level, bool damaged)
-{
-    level->walk->error = damaged ? leaf_damaged : leaf_unreadable;
-    level->walk->report(level->walk->context, level->address, true);
-}
-
-/* How much of the file lies before this offset, through all the streams around it. A member that
- * has not been unpacked is shared out by length. */
-static uint64_t stored_before(const struct level *level, uint64_t offset)
-{
-    for (; level->outer; level = level->outer) {
-        uint64_t size = level->self.bytes, room = level->place.end - level->place.offset;
-
-        if (offset >= size)
-            offset = room;
-        else if (level->spending && !spending_before(level->spending, offset, &offset))
-            report_fault(level, false);
-        else if (!level->spending && size != room)
-            offset = (uint64_t)((double)offset / (double)size * (double)room + 0.5);
-        offset = level->place.offset + MIN(offset, room);
-    }
-    return offset;
-}
-
-/* What the bytes from the last leaf to `end` take of the file. These add up exactly. */
-static uint64_t charge(struct level *level, uint64_t end)
-{
-    uint64_t from = level->charged, to = stored_before(level, end);
-
-    level->charged = MAX(from, to);
-    return level->charged - from;
 }
 
 static char *address_of(struct level *level, const struct part *part)
@@ -229,7 +176,7 @@ static bool visit_stretch(void *context, struct stretch stretch)
                         .offset = level->self.offset + stretch.offset,
                         .bytes = bytes,
                         .unpacked = bytes,
-                        .stored = charge(level, stretch.end)};
+                        .stored = level_charge(level, stretch.end)};
 
     if (level->two_passes && (part && may_name_other_files(part->name)) != level->models)
         return true;
@@ -249,7 +196,7 @@ static bool visit_stretch(void *context, struct stretch stretch)
     } else if (part_is_stored(part) || !level->walk->stored_only) {
         if (visit_part(level, stretch, leaf))
             return !level->walk->ended;
-        report_fault(level, part->damaged);
+        level_report_fault(level, part->damaged);
         leaf.error = level->walk->error;
     }
     leaf.method =
@@ -261,7 +208,7 @@ static bool visit_stretch(void *context, struct stretch stretch)
 /* NOLINTNEXTLINE(misc-no-recursion): bounded by ADDRESS_DEPTH */
 static bool cover_level(struct level *level)
 {
-    level->charged = level->outer ? stored_before(level->outer, level->place.offset) : 0;
+    level_start_charging(level);
     return listing_cover(level->listing, visit_stretch, level);
 }
 
@@ -278,54 +225,20 @@ static void visit_tensors(const struct level *level)
     }
 }
 
-/* Returns how many files were known before. */
-static size_t note_externals(struct level *level)
-{
-    struct walk *walk = level->walk;
-    size_t known = walk->externals.addresses.count;
-
-    for (size_t i = 0; !walk->stored_only && i < level->listing->count; i++) {
-        const struct part *part = listing_part(level->listing, i);
-
-        if (part->file && !externals_add(&walk->externals, level->address, part->file, part))
-            report_fault(level, false);
-    }
-    return known;
-}
-
-/* What the models of an archive name can only be in that archive. */
-static void settle_externals(struct level *level, size_t from)
-{
-    const struct externals *externals = &level->walk->externals;
-    size_t length = strlen(level->address) + strlen(ADDRESS_SEPARATOR);
-
-    for (size_t i = from; i < externals->addresses.count; i++) {
-        struct external *external = externals_at(externals, i);
-        const char *key = external->address + MIN(length, strlen(external->address));
-
-        if (!external->listed && listing_index(level->listing) &&
-            !listing_lookup(level->listing, key, strlen(key))) {
-            error_set("lacks '%.200s', in which a model keeps its data", key);
-            report_fault(level, false);
-        }
-        external->listed = true;
-    }
-}
-
 /* The models of an archive go first, so that their data files are known when those come. */
 /* NOLINTNEXTLINE(misc-no-recursion): bounded by ADDRESS_DEPTH */
 static void walk_listing(struct level *level)
 {
     struct listing *listing = level->listing;
-    size_t known = note_externals(level);
+    size_t known = level_note_companions(level);
 
     if (listing->notice) {
         error_set("%s", listing->notice);
-        level->walk->report(level->walk->context, level->address, false);
+        level_report_notice(level);
     }
     if (listing->fault) {
         error_set("%s", listing->fault);
-        report_fault(level, true);
+        level_report_fault(level, listing->fault_is_damage);
     }
     visit_tensors(level);
     for (size_t i = 0;
@@ -335,9 +248,9 @@ static void walk_listing(struct level *level)
     bool good = cover_level(level);
     level->models = false;
     if ((!good || (level->two_passes && !cover_level(level))) && !level->walk->ended)
-        report_fault(level, false);
+        level_report_fault(level, false);
     if (listing->format->holds_files)
-        settle_externals(level, known);
+        level_settle_companions(level, known);
 }
 
 /* Returns false if it is a leaf after all. A file that is damaged is reported; any other part that
@@ -364,7 +277,7 @@ static bool walk_source(struct level *level, bool is_file, const char *label)
     if (opened) {
         walk_listing(level);
     } else if (!listing.unknown && (is_file || !listing.container.malformed)) {
-        report_fault(level, listing.container.malformed);
+        level_report_fault(level, listing.container.malformed);
         level->self.error = level->walk->error;
     }
     level->listing = NULL;
@@ -391,7 +304,14 @@ void leaves_walk(struct walk *walk, struct source *source, const char *name, int
                                .unpacked = source->size,
                                .stored = source->size};
     if (!allowance_start(&walk->allowance, source->size))
-        report_fault(&level, false);
+        level_report_fault(&level, false);
     else if (level.levels == walk->levels || !walk_source(&level, true, NULL))
         emit(walk, &level.self);
+}
+
+void leaves_free(struct walk *walk)
+{
+    externals_free(&walk->externals);
+    distcp_names_free(&walk->names);
+    free(walk->names_address);
 }

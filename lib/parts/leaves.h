@@ -4,6 +4,7 @@
 
 #include "parts/external.h"
 #include "parts/extract.h"
+#include "parts/model/distcp.h"
 
 struct leaf {
     const char *address; /* in which `offset` and `bytes` locate it */
@@ -26,8 +27,13 @@ struct walk {
     bool stored_only; /* leave what is compressed as it is, and other files alone */
     /* Optional. Gets each stored tensor, aliases too, and its offset in its leaf's address. */
     bool (*visit_tensor)(void *context, const struct part *part, uint64_t offset);
+    /* Optional. Opens a file that says more of the one being walked. */
+    struct source *(*open)(void *context, const char *address);
+    const struct strings *operands; /* optional: the addresses that get walks of their own */
 
     struct externals externals;
+    struct distcp_names names;
+    char *names_address;
     struct allowance allowance;
     uint64_t size;     /* of the file that is being walked */
     const char *error; /* the kind of the latest fault, as in a leaf */
@@ -37,5 +43,8 @@ struct walk {
 /* Walks a seekable source, whose path has `depth` parts. `name` is what a folder or a model calls
  * it, or NULL if it stands alone; only then does damage leave it without any leaf. */
 void leaves_walk(struct walk *walk, struct source *source, const char *name, int depth);
+
+/* Needless after a walk that is `stored_only` and has no `open`. */
+void leaves_free(struct walk *walk);
 
 #endif

@@ -5,7 +5,8 @@
 #include "base/intern.h"
 #include "parts/container.h"
 
-#define FORMAT_NAMES "gguf|npy|tflite|elf|tar|safetensors|onnx|zip|pte|coreml|torch|ar|gzip|zstd|xz"
+#define FORMAT_NAMES                                                                               \
+    "gguf|npy|tflite|elf|tar|safetensors|onnx|zip|pte|coreml|torch|ar|gzip|zstd|xz|png|ptd|distcp"
 
 /* For an offset or a size that the container does not give. */
 #define UNKNOWN UINT64_MAX
@@ -79,11 +80,13 @@ struct listing {
     struct buffer fillers;
     uint64_t alignment; /* any shorter stretch that is left before a part is padding */
 
+    uint32_t split_number, split_count; /* of a GGUF model in several files; the first is 0 */
     const char *label; /* what the container around it calls its tensors, or NULL */
 
     bool unknown;       /* it failed because the file is of no format that we open */
     const char *notice; /* for the user, or NULL */
     char *fault;        /* why a detailed listing lacks some detail, or NULL */
+    bool fault_is_damage;
 
     struct intern_table keys;
     struct buffer keyed; /* the part of each key, as uint32_t */
@@ -113,7 +116,7 @@ struct format {
 
 extern const struct format format_gguf, format_npy, format_tflite, format_elf, format_tar,
     format_safetensors, format_onnx, format_zip, format_pte, format_coreml, format_torch, format_ar,
-    format_gzip, format_zstd, format_xz;
+    format_gzip, format_zstd, format_xz, format_png, format_ptd, format_distcp;
 
 /* Bytes in which another file or member says that tensors lie. It cannot be recognized. */
 extern const struct format format_tensor_data;

@@ -53,7 +53,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
     source_close(source);
     source_close(address ? resolver_open(&run.resolver, address, &depth) : NULL);
     free(address);
-    externals_free(&walk.externals);
+    leaves_free(&walk);
     resolver_free(&run.resolver);
     return 0;
 }

@@ -22,9 +22,13 @@ container() {
 }
 
 checkpoints() {
-    for kind in training views objects; do
+    for kind in training views objects overlaps; do
         for protocol in 2 4; do keep python3 -BS "$tests/support/checkpoints.py" $kind "$1" $protocol; done
     done
+}
+
+exported() {
+    keep python3 -BS "$tests/support/checkpoints.py" exported "$1" 4
 }
 
 scene() {
@@ -73,14 +77,18 @@ seeds_parts() {
             # shellcheck disable=SC2086 # a function and its argument
             container $kind
         done
-        container unicode_zip 0 && checkpoints zip
+        container unicode_zip 0 && checkpoints zip 
+        # Without CRCs, a change to the pickle or the config reaches its parser.
+        checkpoints unchecked && exported pt2
         ;;
     npy) container npy "'<f2'" '(2, 3)' 12 && container npy "[('a', '>i4', (2,)), ('b', '|S3')]" '(1,)' 11 3 True ;;
     safetensors) container sample_model ;;
-    gguf) container gguf && container gguf 8 '>' ;;
+    gguf) container gguf && container split_gguf 0 2 && container gguf 8 '>' ;;
     onnx) container onnx && container varint_onnx && container listing_onnx && container external_onnx data.bin ;;
     tflite) container tflite && container compiled_tflite ;;
-    pte | coreml) container "$FUZZ_VARIANT" ;;
+    pte | coreml | png) container "$FUZZ_VARIANT" ;;
+    ptd) container ptd && container ptd old ;;
+    distcp) exported distcp ;;
     torch) checkpoints old ;;
     ar) container bsd_ar && keep printf '!<arch>\n%-48s%-10s`\nlong/\n%-48s%-10s`\nab' // 6 /0 2 ;;
     gzip | zstd | xz) keep sh -c "seq 99 | $FUZZ_VARIANT; seq 9 | $FUZZ_VARIANT" ;;
@@ -90,7 +98,7 @@ seeds_parts() {
 }
 
 seeds_leaves() {
-    for kind in sample_model npz gguf 'external_onnx 1' varint_onnx tflite elf pte coreml bsd_ar nested_zip; do
+    for kind in sample_model npz gguf 'external_onnx 1' varint_onnx tflite elf pte coreml bsd_ar nested_zip png ptd; do
         # shellcheck disable=SC2086 # a function and its argument
         container $kind
     done
@@ -98,12 +106,19 @@ seeds_leaves() {
     container archive 8 1 2 1=5
     keep led 'a::b::h\n' cat 12
     keep sh -c 'tar -b 1 -cf - 1 2 | gzip'
+    keep sh -c 'tar -b 1 -cf - 1 2 | zstd'
     checkpoints deflated
+    exported distcp
+}
+
+seeds_distcp() {
+    exported metadata
 }
 
 seeds_response() {
     keep printf 'HTTP/1.1 206 OK\r\nContent-Range: bytes 10-99/1000\r\nETag: "a"\r\nLast-Modified: today\r\n\r\n'
     keep printf 'HTTP/2 200\r\nContent-Encoding: gzip\r\n\r\n<!DOCTYPE html>'
+    keep printf 'HTTP/2 429\r\nRateLimit: "a";r=0;t=5, reset=3\r\nRateLimit-Reset: 1\r\n\r\n'
 }
 
 seeds_tiles() {

@@ -1,8 +1,10 @@
 """usage: checkpoints.py KIND FORM PROTOCOL. A checkpoint as torch.save writes it, without torch.
-FORM is zip, deflated or old. A storage's bytes are its key, repeated."""
+FORM is zip, deflated, unchecked (no CRCs) or old; or pt2, distcp or its metadata, for a KIND that is a
+flat dictionary. A storage's bytes are its key, repeated."""
 
 import argparse
 import io
+import json
 import pickle
 import struct
 import sys
@@ -12,7 +14,7 @@ from collections import OrderedDict
 
 torch = sys.modules["torch"] = types.ModuleType("torch")
 WIDTHS = {"FloatStorage": 4, "HalfStorage": 2, "LongStorage": 8, "UntypedStorage": 1}
-for name in [*WIDTHS, "_rebuild_tensor_v2", "_rebuild_tensor_v3", "_rebuild_parameter", "float8_e5m2", "Module"]:
+for name in [*WIDTHS, "_rebuild_tensor_v2", "_rebuild_tensor_v3", "_rebuild_parameter", "float8_e5m2", "Module", "Size", "Record"]:
     setattr(torch, name, type(name, (), {"__module__": "torch"}))
 storages = []
 
@@ -91,6 +93,11 @@ def objects():
     }
 
 
+def exported():
+    square = Storage(12)
+    return {"w": tensor(square, (4, 3), (1, 4)), "tied": tensor(square, (12,), (1,)), "b": tensor(Storage(5), (3,), (1,), 2)}
+
+
 class Pickler(pickle.Pickler):
     def persistent_id(self, thing):
         if isinstance(thing, Storage):
@@ -98,22 +105,66 @@ class Pickler(pickle.Pickler):
         return None
 
 
+def pickled(thing):
+    out = io.BytesIO()
+    Pickler(out, protocol).dump(thing)
+    return out.getvalue()
+
+
+def zipped(members):
+    out = io.BytesIO()
+    with zipfile.ZipFile(out, "w", zipfile.ZIP_DEFLATED if form == "deflated" else zipfile.ZIP_STORED) as archive:
+        for name, data in members.items():
+            archive.writestr(f"archive/{name}", data)
+        for member in archive.infolist() if form in ("unchecked", "pt2") else []:
+            member.CRC = 0
+    return out.getvalue()
+
+
+def saved(data, own):
+    return zipped({"data.pkl": data, **{f"data/{storage.key}": storage.data for storage in own}, "version": "3\n"})
+
+
+def old(data):
+    leading = b"".join(pickle.dumps(thing, protocol) for thing in (0x1950A86A20F9469CFC6C, 1001, {"little_endian": True}))
+    keys = pickle.dumps([storage.key for storage in storages], protocol)
+    return leading + data + keys + b"".join(struct.pack("<Q", storage.count) + storage.data for storage in storages)
+
+
+def pt2(tensors):
+    """As torch.export.save writes it, with one more weight that is pickled, as a subclass would be."""
+    config = {"own": {"path_name": "pickled", "use_pickle": True}}
+    for name, view in tensors.items():
+        storage, offset, sizes, strides, *_ = view.reduced[1]
+        meta = {"dtype": 7, "storage_offset": {"as_int": offset}}
+        meta |= {"sizes": [{"as_int": n} for n in sizes], "strides": [{"as_int": n} for n in strides]}
+        config[name] = {"path_name": f"weight_{storage.key}", "use_pickle": False, "tensor_meta": meta}
+    members = {f"data/weights/weight_{storage.key}": storage.data for storage in storages}
+    members["data/weights/pickled"] = saved(pickled(tensor(Storage(2), (2,), (1,))), storages[-1:])
+    members["data/weights/model_weights_config.json"] = json.dumps({"config": config})
+    return zipped({**members, "archive_format": "pt2", ".data/version": "6\n"})
+
+
+def record(**fields):
+    thing = torch.Record()
+    vars(thing).update(fields)
+    return thing
+
+
+def distcp(tensors):
+    """The shard and its metadata, in which another rank has the second piece of the first tensor."""
+    shard, places = b"", {}
+    for name, view in tensors.items():
+        places[record(fqn=name, offset=Call(torch.Size, (0, 0)))] = record(relative_path="__0_0.distcp", offset=len(shard))
+        shard += saved(pickled(view), view.reduced[1][:1])
+    places[record(fqn=next(iter(tensors)), offset=Call(torch.Size, (4, 0)))] = record(relative_path="__1_0.distcp", offset=0)
+    return shard if form == "distcp" else pickled(record(storage_data=places))
+
+
 ABSURD = {"stack": b"N" * 2000000, "memo": b"Nr\xff\xff\xff\x7f", "opcode": b"\xff"}
 kind, form, protocol = sys.argv[1], sys.argv[2], int(sys.argv[3])
-pickled = io.BytesIO(b"\x80\x02" + ABSURD.get(kind, b""))
-if kind not in ABSURD:
-    Pickler(pickled, protocol).dump(globals()[kind]())
-out = io.BytesIO()
-if form == "old":
-    for thing in 0x1950A86A20F9469CFC6C, 1001, {"little_endian": True}:
-        pickle.dump(thing, out, protocol)
-    out.write(pickled.getvalue() + pickle.dumps([storage.key for storage in storages], protocol))
-    for storage in storages:
-        out.write(struct.pack("<Q", storage.count) + storage.data)
+if form in ("pt2", "distcp", "metadata"):
+    sys.stdout.buffer.write((pt2 if form == "pt2" else distcp)(globals()[kind]()))
 else:
-    with zipfile.ZipFile(out, "w", zipfile.ZIP_DEFLATED if form == "deflated" else zipfile.ZIP_STORED) as archive:
-        archive.writestr("archive/data.pkl", pickled.getvalue())
-        for storage in storages:
-            archive.writestr(f"archive/data/{storage.key}", storage.data)
-        archive.writestr("archive/version", "3\n")
-sys.stdout.buffer.write(out.getvalue())
+    root = b"\x80\x02" + ABSURD[kind] if kind in ABSURD else pickled(globals()[kind]())
+    sys.stdout.buffer.write(old(root) if form == "old" else saved(root, storages))

@@ -314,6 +314,21 @@ def pte():
     return program.ljust(1024, b"\0") + b"".join(piece.ljust(128, b"\0") for piece in data)
 
 
+def ptd(form="new"):
+    """A transposed tensor, a second name for its segment, and a blob. The old form packs two tensors in one."""
+    turned, flat = {0: scalar(5, 1), 1: (2, 3), 2: bytes([1, 0])}, {0: scalar(5, 1), 1: (6,), 2: b"\0"}
+    data = [fill("w", 12), fill("blob", 9)]
+    named = [{0: b"w", 2: turned}, {0: b"tied", 2: flat}, {0: b"blob", 1: scalar(1, 4)}]
+    if form == "old":
+        data[0] = data[0].ljust(16, b"\0") + fill("b", 8)
+    segments = [{0: scalar(128 * i, 8), 1: scalar(len(piece), 8)} for i, piece in enumerate(data)]
+    tensors = [{0: b"w", 1: scalar(5, 1), 2: (2, 3), 3: bytes([1, 0])}, {0: b"b", 1: scalar(6, 1), 2: (2,), 5: scalar(16, 8)}]
+    root = {1: scalar(16, 4), 2: tensors, 3: segments, 4: named[2:]} if form == "old" else {1: segments, 2: named}
+    index = bytearray(flatbuffer(root, bytes(4) + b"FT01FH01" + bytes(36)))
+    index[12:48] = pack("<IQQQQ", 40, 48, len(index) - 48, 1024, 137)
+    return index.ljust(1024, b"\0") + data[0].ljust(128, b"\0") + data[1]
+
+
 class Longs(tuple):
     pass
 
@@ -324,6 +339,29 @@ def coreml():
         out += bytes(-len(out) % 64)
         out += pack("<IIQQQ", 0xDEADBEEF, kind, size, len(out) + 64, 4 * i).ljust(64, b"\0") + fill(f"blob.{i}", size)
     return out
+
+
+def png(*chunks):
+    """Each chunk is TYPE:SIZE, or TYPE:SIZE*COUNT."""
+    out = b"\x89PNG\r\n\x1a\n"
+    for chunk in chunks or ("IHDR:13", "iTXt:50", "IDAT:9*3", "IDAT:4", "IEND:0"):
+        kind, size, count = f"{chunk}*1".replace("*", ":").split(":")[:3]
+        body = kind.encode() + bytes(int(size))
+        out += (pack(">I", int(size)) + body + pack(">I", zlib.crc32(body))) * int(count)
+    return out
+
+
+def skippable(*sizes):
+    return b"".join(pack("<II", 0x184D2A50 + i % 16, int(size)) + bytes(int(size)) for i, size in enumerate(sizes))
+
+
+def split_gguf(number, count):
+    def text(words):
+        return pack("<Q", len(words)) + words.encode()
+
+    keys = text("split.no") + pack("<IH", 2, int(number)) + text("split.count") + pack("<IH", 2, int(count))
+    head = b"GGUF" + pack("<IQQ", 3, 1, 2) + keys + text(f"w{number}") + pack("<IQIQ", 1, 8, 0, 0)
+    return head + bytes(-len(head) % 32) + fill(f"w{number}", 32)
 
 
 def bsd_ar():

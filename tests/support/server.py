@@ -9,7 +9,13 @@ from collections import Counter
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from urllib.parse import urlsplit
 
-seen = Counter()
+LIMITS = {
+    "limited": {"RateLimit": '"day";r=9;t=80000, "api";r=0;t=1'},
+    "draft": {"RateLimit": "limit=5, remaining=0, reset=1"},
+    "reset": {"RateLimit_Reset": 1},
+    "exhausted": {"RateLimit": '"api";r=0;t=3000'},
+}
+seen, first_seen = Counter(), {}
 
 
 class Handler(BaseHTTPRequestHandler):
@@ -44,6 +50,8 @@ class Handler(BaseHTTPRequestHandler):
             return self.answer(int(mode), b"<html>no</html>")
         if mode == "busy" and turn <= 2:
             return self.answer((503, 429)[turn - 1], Retry_After=turn - 1)
+        if mode in LIMITS and time.monotonic() - first_seen.setdefault(mode, time.monotonic()) < 0.9:
+            return self.answer(429, **LIMITS[mode])
         if mode.startswith("once") and turn == 1:
             return self.answer(int(mode[4:]))
         if mode == "private" and self.headers.get("Authorization") != "Basic dXNlcjp3b3Jk":

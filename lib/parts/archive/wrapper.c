@@ -1,11 +1,14 @@
 /* gzip, zstd and xz: one part, which is the whole file. */
 #include <stdlib.h>
 #include <strings.h>
+#include <zstd.h>
 
 #include "base/byteorder.h"
 #include "base/text.h"
 #include "io/address.h"
 #include "parts/extract.h"
+
+enum { ZSTD_MAGIC_SIZE = 4, SKIPPABLE_HEADER = 8 };
 
 static void list(struct listing *listing)
 {
@@ -52,14 +55,34 @@ static enum match recognize_gzip(struct span head)
                : MATCH_NONE;
 }
 
-/* pzstd starts with a skippable frame, which other formats have too. */
+static bool is_skippable(uint64_t magic)
+{
+    return (magic & ~15u) == ZSTD_MAGIC_SKIPPABLE_START;
+}
+
+/* Any number of skippable frames may come first. LZ4 has those too, so if they go on past the head,
+ * only list_zstd can tell. */
 static enum match recognize_zstd(struct span head)
 {
-    static const char magic[] = "\x28\xb5\x2f\xfd";
-    bool skips = head.size >= 8 && (load_le(head.bytes, 4) & ~15u) == 0x184d2a50;
-    uint64_t at = skips ? 8 + load_le(head.bytes + 4, 4) : 0;
+    uint64_t at = 0;
 
-    return at < head.size && span_has_at(head, (size_t)at, magic, 4) ? MATCH_MAGIC : MATCH_NONE;
+    while (at + SKIPPABLE_HEADER <= head.size && is_skippable(load_le(head.bytes + at, 4)))
+        at += SKIPPABLE_HEADER + load_le(head.bytes + at + ZSTD_MAGIC_SIZE, 4);
+    if (at + ZSTD_MAGIC_SIZE <= head.size && load_le(head.bytes + at, 4) == ZSTD_MAGICNUMBER)
+        return MATCH_MAGIC;
+    return at && at + SKIPPABLE_HEADER > head.size ? MATCH_HINT : MATCH_NONE;
+}
+
+static void list_zstd(struct listing *listing)
+{
+    struct container *container = &listing->container;
+    uint64_t at = 0;
+
+    while (is_skippable(number_at(container, at, 4)))
+        at += SKIPPABLE_HEADER + number_at(container, at + ZSTD_MAGIC_SIZE, 4);
+    if (number_at(container, at, 4) != ZSTD_MAGICNUMBER)
+        container_damage(container, "no frame follows its skippable frames");
+    list(listing);
 }
 
 static enum match recognize_xz(struct span head)
@@ -69,7 +92,11 @@ static enum match recognize_xz(struct span head)
 
 const struct format format_gzip = {
     "gzip", recognize_gzip, list, .complete = complete, .holds_files = true, .is_wrapper = true};
-const struct format format_zstd = {
-    "zstd", recognize_zstd, list, .complete = complete, .holds_files = true, .is_wrapper = true};
+const struct format format_zstd = {"zstd",
+                                   recognize_zstd,
+                                   list_zstd,
+                                   .complete = complete,
+                                   .holds_files = true,
+                                   .is_wrapper = true};
 const struct format format_xz = {
     "xz", recognize_xz, list, .complete = complete, .holds_files = true, .is_wrapper = true};

@@ -8,6 +8,7 @@
 #include <zlib.h>
 
 #include "base/text.h"
+#include "parts/model/torch.h"
 
 enum {
     ENCRYPTED = 1,
@@ -140,6 +141,16 @@ static void add_apk_signatures(struct listing *listing, uint64_t directory)
         parts_add_metadata(listing, "signatures", directory - size - 8, size + 8);
 }
 
+/* After set_crc32_options(False), torch.save writes 0 for every CRC. */
+static void forgo_absent_crcs(struct listing *listing)
+{
+    for (size_t i = 0; i < listing->count; i++)
+        if (listing_part(listing, i)->crc)
+            return;
+    for (size_t i = torch_zip_marker(listing) ? listing->count : 0; i-- > 0;)
+        listing_part(listing, i)->has_crc = false;
+}
+
 static void list(struct listing *listing)
 {
     struct container *container = &listing->container;
@@ -163,6 +174,7 @@ static void list(struct listing *listing)
                         : count % 65536 != directory.count && MIN(count, 65535) != directory.count)
         container_damage(container, "its directory has %" PRIu64 " entries, but claims %" PRIu64,
                          count, directory.count);
+    forgo_absent_crcs(listing);
     parts_add_filler(listing, filler_header, directory.offset, directory.end);
     if (listing->detailed)
         add_apk_signatures(listing, directory.offset);
@@ -170,13 +182,14 @@ static void list(struct listing *listing)
 
 void zip_list_appended(struct listing *listing)
 {
-    enum { END_SIZE = 22, END = 0x06054b50 };
+    enum { END_SIZE = 22 };
     struct container *container = &listing->container;
     const struct format *outer = listing->format;
     size_t first = listing->count, kept = first;
 
     if (container->failed || container->size < END_SIZE ||
-        number_at(container, container->size - END_SIZE, 4) != END || !zip_has_directory(container))
+        number_at(container, container->size - END_SIZE, 4) != ZIP_END ||
+        !zip_has_directory(container))
         return;
     listing->format = &format_zip;
     list(listing);

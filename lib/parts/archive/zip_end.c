@@ -106,6 +106,17 @@ bool zip_has_directory(struct container *container)
     return find_ending(container, &ending, &seen);
 }
 
+bool zip_ends_at(struct container *container, uint64_t end, struct zip_directory *directory)
+{
+    struct ending ending;
+
+    if (end < END_SIZE || number_at(container, end - END_SIZE, 4) != ZIP_END ||
+        !read_ending(container, end - END_SIZE, end, &ending) || ending.stop != end)
+        return false;
+    *directory = ending.directory;
+    return !container->failed;
+}
+
 bool zip_find_directory(struct container *container, struct zip_directory *directory)
 {
     struct ending ending;

@@ -87,7 +87,7 @@ static bool guess_offset(struct listing *listing, struct part *part, uint64_t ne
 void zip_complete(struct listing *listing)
 {
     bool guessing = listing->detailed && listing->container.source->remote;
-    bool torch = torch_zip_pickle(listing);
+    bool torch = torch_zip_marker(listing);
 
     for (size_t i = 0; i < listing->count && !listing->container.failed; i++) {
         struct part *part = listing_part(listing, i);

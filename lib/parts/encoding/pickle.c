@@ -245,7 +245,7 @@ static void append(struct machine *machine, struct value owner, struct operands 
 static void set(struct machine *machine, struct value owner, struct operands operands)
 {
     for (size_t i = 0; i + 1 < operands.count; i += 2)
-        if (operands.values[i + 1].kind >= VALUE_TUPLE)
+        if (machine->pickle->keeps_all || operands.values[i + 1].kind >= VALUE_TUPLE)
             add_item(machine, owner, operands.values[i], operands.values[i + 1]);
 }
 

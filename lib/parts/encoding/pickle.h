@@ -49,6 +49,7 @@ struct node {
 
 struct pickle {
     struct container *container;
+    bool keeps_all; /* dictionaries keep their numbers and strings too */
     struct buffer nodes, items;
     uint64_t steps;
 };

@@ -7,6 +7,7 @@
 #include "parts/parts.h"
 
 enum {
+    VALUE_U16 = 2,
     VALUE_U32 = 4,
     VALUE_STRING = 8,
     VALUE_ARRAY = 9,
@@ -108,6 +109,10 @@ static uint64_t read_metadata(struct parser *parser, struct listing *listing, ui
 
         if (aligns && (type != VALUE_U32 || !(alignment = number_at(container, parser->at, 4))))
             container_damage(container, "general.alignment is not a positive uint32");
+        if (type == VALUE_U16 && strcmp(key, "split.no") == 0)
+            listing->split_number = (uint32_t)number_at(container, parser->at, 2);
+        if (type == VALUE_U16 && strcmp(key, "split.count") == 0)
+            listing->split_count = (uint32_t)number_at(container, parser->at, 2);
         skip_values(parser, type, 1, 0);
         if (listing->detailed && parser->at - start >= LARGE_PART)
             parts_add_metadata(listing, key, start, parser->at - start);

@@ -3,7 +3,7 @@
 #include <inttypes.h>
 #include <stdio.h>
 
-#include "parts/encoding/flatbuffer.h"
+#include "parts/model/executorch.h"
 
 enum {
     PROGRAM_PLANS = 1,
@@ -16,25 +16,16 @@ enum {
 };
 enum { PLAN_NAME = 0, PLAN_VALUES = 2, PLAN_DELEGATES = 7 };
 enum { VALUE_TYPE, VALUE_TABLE, TYPE_TENSOR = 5 };
-enum { TENSOR_TYPE = 0, TENSOR_SIZES = 2, TENSOR_BUFFER = 5, TENSOR_ALLOCATION, TENSOR_EXTRA = 9 };
+enum { TENSOR_BUFFER = 5, TENSOR_ALLOCATION, TENSOR_EXTRA = 9 };
 enum { EXTRA_SEGMENTS, EXTRA_NAME, EXTRA_LOCATION };
 enum { DELEGATE_ID, DELEGATE_DATA, DATA_LOCATION = 0, DATA_INDEX };
-enum { SEGMENT_OFFSET, SEGMENT_SIZE, SUBSEGMENTS_SEGMENT = 0, SUBSEGMENTS_OFFSETS };
+enum { SUBSEGMENTS_SEGMENT, SUBSEGMENTS_OFFSETS };
 enum { NAMED_KEY, NAMED_SEGMENT };
 
 /* The extended header, which follows the identifier if there are segments. */
 enum { HEADER_MAGIC = 8, HEADER_PROGRAM_SIZE = 16, HEADER_SEGMENTS = 24, EH00 = 0x30306865 };
 
-static const struct {
-    const char *name;
-    uint8_t bits;
-} types[] = {
-    {"u8", 8},          {"i8", 8},      {"i16", 16},    {"i32", 32},        {"i64", 64},
-    {"f16", 16},        {"f32", 32},    {"f64", 64},    [11] = {"bool", 8}, {"i8", 8},
-    {"u8", 8},          {"i32", 32},    {"bf16", 16},   {"u8", 8},          {"u8", 8},
-    [22] = {"u16", 16}, {"f8_e5m2", 8}, {"f8_e4m3", 8}, {"f8_e5m2fnuz", 8}, {"f8_e4m3fnuz", 8},
-    {"u16", 16},        {"u32", 32},    {"u64", 64},
-};
+static const struct tensor_fields tensor_fields = {.type = 0, .sizes = 2, .dim_order = 3};
 
 struct program {
     struct listing *listing;
@@ -57,10 +48,10 @@ static struct vector take_segment(struct program *program, uint64_t number)
     size_t unused;
 
     container_check(container, intern(&program->used, &number, sizeof number, &unused));
-    return (struct vector){program->base + flat_scalar(container, segment, SEGMENT_OFFSET, 8),
-                           flat_scalar(container, segment, SEGMENT_SIZE, 8)};
+    return executorch_segment(container, segment, program->base);
 }
 
+/* Under -R, a tensor that lies where another does becomes its alias. */
 static void add_once(struct program *program, struct part part, struct vector data)
 {
     size_t known = program->offsets.count, number;
@@ -70,7 +61,7 @@ static void add_once(struct program *program, struct part part, struct vector da
     if (data.count &&
         container_check(program->container,
                         intern(&program->offsets, &data.at, sizeof data.at, &number)) &&
-        number == known)
+        (number == known || (part.dtype && program->listing->detailed)))
         parts_add(program->listing, part);
 }
 
@@ -118,10 +109,8 @@ static void read_value(struct program *program, uint64_t value, uint64_t number)
                           : 0;
     uint64_t buffer = flat_scalar(container, tensor, TENSOR_BUFFER, 4);
     uint64_t extra = flat_table(container, tensor, TENSOR_EXTRA);
-    unsigned type = (unsigned)flat_scalar(container, tensor, TENSOR_TYPE, 1);
-    bool known = type < LENGTH(types) && types[type].name;
-    struct dimensions dimensions;
-    char name[128], dtype[16];
+    struct executorch_tensor description;
+    char name[128];
 
     if (flat_scalar(container, extra, EXTRA_LOCATION, 1)) {
         program->listing->notice = "some of its tensors lie in a separate .ptd file";
@@ -130,16 +119,12 @@ static void read_value(struct program *program, uint64_t value, uint64_t number)
     if (!buffer)
         return;
     struct vector data = data_of(program, tensor, extra, buffer);
-    flat_dimensions(container, tensor, TENSOR_SIZES, &dimensions);
-    if (known)
-        data.count = MIN(data.count, dimensions_bytes(&dimensions, types[type].bits));
+    struct part part = {.bytes = data.count};
+    executorch_describe(container, tensor, tensor_fields, &description, &part);
     snprintf(name, sizeof name, "%s.constant.%" PRIu64, program->plan, number);
-    snprintf(dtype, sizeof dtype, "type%u", type);
     const char *own = flat_string(container, extra, EXTRA_NAME);
-    add_once(program,
-             (struct part){*own ? own : name, .dtype = known ? types[type].name : dtype,
-                           .shape = dimensions_text(&dimensions)},
-             data);
+    part.name = *own ? own : name;
+    add_once(program, part, (struct vector){data.at, part.bytes});
 }
 
 static void read_delegate(struct program *program, uint64_t delegate, uint64_t number)

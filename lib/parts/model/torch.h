@@ -58,8 +58,18 @@ void checkpoint_add_parts(const struct checkpoint *checkpoint, const struct stor
 void checkpoint_describe(const struct checkpoint *checkpoint, const struct storage *storage,
                          struct listing *listing, struct part *member);
 
-/* torch_zip.c */
-const struct part *torch_zip_pickle(const struct listing *listing);
+/* torch_zip.c: the member by which a zip may be PyTorch's, or NULL. */
+const struct part *torch_zip_marker(const struct listing *listing);
 void torch_zip_describe(struct listing *listing);
+
+/* Unpacks a member that describes the others. The container needs container_close in any case. */
+bool torch_zip_open(struct listing *listing, struct part *member, struct container *container);
+
+/* If such a member cannot be read, the others are still what they are. */
+void torch_zip_note_fault(struct listing *listing, struct part *member,
+                          const struct container *container);
+
+/* pt2.c */
+void pt2_describe(struct listing *listing, bool big_endian);
 
 #endif

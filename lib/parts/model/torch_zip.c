@@ -7,14 +7,14 @@
 #include "parts/extract.h"
 #include "parts/model/torch.h"
 
-enum { PICKLE_MEMORY = 8 << 20 };
+enum { MEMBER_MEMORY = 8 << 20 };
 
-const struct part *torch_zip_pickle(const struct listing *listing)
+const struct part *torch_zip_marker(const struct listing *listing)
 {
     for (size_t i = 0; i < listing->count; i++) {
         const char *slash = strchr(listing_part(listing, i)->name, '/');
 
-        if (slash && strcmp(slash, "/data.pkl") == 0)
+        if (slash && (strcmp(slash, "/data.pkl") == 0 || strcmp(slash, "/archive_format") == 0))
             return listing_part(listing, i);
     }
     return NULL;
@@ -33,26 +33,46 @@ static struct part *find_member(struct listing *listing, const char *folder, con
     return part;
 }
 
+bool torch_zip_open(struct listing *listing, struct part *member, struct container *container)
+{
+    struct source *spool = spool_create(MEMBER_MEMORY);
+
+    *container = (struct container){0};
+    bool good = spool &&
+                (member->unpacked <= PICKLE_LIMIT ||
+                 fail("%.200s is over the limit of %d bytes", member->name, PICKLE_LIMIT)) &&
+                part_extract(listing, member, spool_sink(spool)) &&
+                container_open(container, spool);
+    container->kind = "PyTorch";
+    source_close(spool);
+    return good;
+}
+
+void torch_zip_note_fault(struct listing *listing, struct part *member,
+                          const struct container *container)
+{
+    member->damaged |= container->malformed;
+    if (container_check(&listing->container, !strstr(error_cause(), NO_MEMORY)) &&
+        !listing->fault) {
+        listing->fault_is_damage = member->damaged;
+        container_check(&listing->container, (listing->fault = duplicate(error_cause())) != NULL);
+    }
+}
+
 static bool read_pickle(struct listing *listing, struct part *part, struct checkpoint *checkpoint,
                         const char *prefix)
 {
-    struct source *spool = spool_create(PICKLE_MEMORY);
-    struct container container = {0};
+    struct container container;
     struct pickle pickle = {.container = &container};
     uint64_t at = 0;
 
-    if (spool &&
-        (part->unpacked <= PICKLE_LIMIT ||
-         fail("%.200s is over the limit of %d bytes of pickle", part->name, PICKLE_LIMIT)) &&
-        part_extract(listing, part, spool_sink(spool)) && container_open(&container, spool)) {
-        container.kind = "PyTorch";
+    if (torch_zip_open(listing, part, &container))
         checkpoint_read(checkpoint, &pickle, pickle_read(&pickle, &at), prefix);
-    }
     bool good = at && !container.failed;
-    part->damaged |= container.malformed;
+    if (!good)
+        torch_zip_note_fault(listing, part, &container);
     pickle_free(&pickle);
     container_close(&container);
-    source_close(spool);
     return good;
 }
 
@@ -63,7 +83,6 @@ static bool is_big_endian(struct listing *listing, const char *folder)
     return order && order->unpacked == strlen("big");
 }
 
-/* If the pickle cannot be read, the members are still what they are. */
 static void describe_storages(struct listing *listing, const char *folder, const char *name,
                               const char *prefix)
 {
@@ -71,9 +90,6 @@ static void describe_storages(struct listing *listing, const char *folder, const
     struct part *pickle = find_member(listing, folder, name, ".pkl", (struct span){0});
     bool good = pickle && read_pickle(listing, pickle, &checkpoint, prefix);
 
-    if (pickle && !good &&
-        container_check(&listing->container, !strstr(error_cause(), NO_MEMORY)) && !listing->fault)
-        container_check(&listing->container, (listing->fault = duplicate(error_cause())) != NULL);
     for (size_t i = 0; good && i < checkpoint.keys.count; i++) {
         const struct storage *storage = checkpoint_storage(&checkpoint, i);
         struct part *part = find_member(listing, folder, name, "/", interned(&checkpoint.keys, i));
@@ -88,7 +104,7 @@ static void describe_storages(struct listing *listing, const char *folder, const
 
 void torch_zip_describe(struct listing *listing)
 {
-    const char *name = torch_zip_pickle(listing)->name;
+    const char *name = torch_zip_marker(listing)->name;
     char *folder = text_format("%.*s", (int)strcspn(name, "/"), name);
 
     /* Any zip may have a data.pkl. */
@@ -98,6 +114,8 @@ void torch_zip_describe(struct listing *listing)
          find_member(listing, folder, "data/0", "", (struct span){0}))) {
         describe_storages(listing, folder, "data", listing->label ? listing->label : "");
         describe_storages(listing, folder, "constants", "constants");
+        if (find_member(listing, folder, "archive_format", "", (struct span){0}))
+            pt2_describe(listing, is_big_endian(listing, folder));
     }
     free(folder);
 }
