@@ -82,3 +82,12 @@ PY
     tsv 'part offset bytes dtype shape strides' 'a 0 6 u8 2x3 NA' 'other 12 6 u8 3x2 NA' 'view 6 6 u8 1x2x3 6x1x2' 'again 6 6 u8 3x2 NA' |
         dupcost --transposed -r - data | gives copy_of,transposed 'NA no' 'NA no' 'a yes' 'view no'
 }
+
+@test "--remember counts only what the chosen ranges have" {
+    artifact 100K --seed 1 >shared
+    artifact 100K --seed 2 >own
+    tsv 'name offset bytes version' 'shared 0 102400 old' 'own 0 102400 new' 'own 0 102400 new' 'shared 0 102400 new' >table
+    dupcost --remember version=old -r table | gives duplicate,copy_of '0 NA' '0 NA' '0 NA' '102400 shared'
+    fails 1 "table: has no column 'age'" dupcost --remember age=old -r table
+    fails 2 'is not COLUMN=VALUE' dupcost --remember old -r table
+}

@@ -1,6 +1,7 @@
 /* dupcost: how many bytes of each input came earlier, at any alignment and distance. */
 #include <inttypes.h>
 #include <stdio.h>
+#include <stdlib.h>
 
 #include "base/intern.h"
 #include "base/machine.h"
@@ -19,7 +20,19 @@ enum { LARGEST_MEAN = 4 << 20 };
 
 static struct strings bases;
 static bool transposes;
+static char *only_column, *only_value;
 static struct seen seen = {.mean = 8 << 10};
+
+static bool parse_only(const char *text)
+{
+    free(only_column);
+    if (!(only_column = duplicate(text)))
+        return false;
+    if (!(only_value = strchr(only_column, '=')))
+        return fail("is not COLUMN=VALUE");
+    *only_value++ = '\0';
+    return true;
+}
 
 static const struct flag flags[] = {
     {"--base ADDRESS", "count this as seen; repeatable", .list = &bases},
@@ -27,6 +40,7 @@ static const struct flag flags[] = {
     {"--max-memory SIZE", "double the chunks to stay within this (half the machine's)",
      .size = &seen.memory_limit, .min = 1 << 10},
     {"--transposed", "a matrix is also a copy of its transpose", .set = &transposes},
+    {"--remember COLUMN=VALUE", "only such ranges count as seen", .parse = parse_only},
     {0},
 };
 
@@ -117,6 +131,10 @@ static bool find_or_add(const char *name, uint64_t size, struct verdict *verdict
     }
     if (verdict->copy_of)
         verdict->duplicate = size;
+    if (seen.frozen) {
+        names.size = place;
+        return true;
+    }
 
     size_t known = by_hash.keys.count + by_matrix.keys.count;
     bool good = add_first(&by_hash, &verdict->hash, sizeof verdict->hash, place) &&
@@ -173,7 +191,13 @@ static bool measure_range(const struct input *input, struct reader *reader)
 {
     bool good = true;
 
-    matrix_begin(&matrix, input);
+    if (only_column) {
+        const char *cell = input_text(input, only_column);
+
+        seen.frozen = !cell || strcmp(cell, only_value) != 0;
+    }
+    if (transposes)
+        matrix_begin(&matrix, input);
     for (struct span block; good && reader_next(reader, &block);)
         good = add_bytes(NULL, block);
     if (good && !reader->failed)
@@ -204,6 +228,9 @@ int main(int argc, char **argv)
     options_exclude("transposed", "window");
     if (transposes && !options.ranges)
         usage_error("--transposed needs shapes; give -r the rows of partls -R");
+    options_exclude("remember", "window");
+    if (only_column && !options.ranges)
+        usage_error("--remember needs --ranges");
     seen.memory_limit = seen.memory_limit ? seen.memory_limit : machine_memory() / 2;
     chunker = (struct chunker){(size_t)seen.mean, .sink = {add_chunk, NULL}};
     options_need_memory((digest = XXH3_createState()) || fail(NO_MEMORY));
@@ -214,10 +241,16 @@ int main(int argc, char **argv)
     for (size_t i = 0; i < bases.count; i++)
         if (!read_base(bases.items[i]))
             return process_finish();
-    if (!transposes)
+    if (!transposes && !only_column)
         return measure_run(&(struct measure){
             .in_order = {add_bytes, NULL}, .report = report, .conclude = conclude});
-    if (carry_start_rows())
+    if (!carry_start_rows())
+        return process_finish();
+    if (only_column && strings_find(inputs_columns(), only_column) < 0) {
+        error_set("has no column '%s'", only_column);
+        complain(options.ranges);
+    } else {
         inputs_each(measure_range);
+    }
     return process_finish();
 }

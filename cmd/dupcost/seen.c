@@ -66,8 +66,10 @@ static bool end_chunk(struct seen *seen, size_t number)
             seen->duplicate += level->size - level->counted;
             level->counted = level->size;
         }
-        level->count += !*slot;
-        *slot = hash;
+        if (!*slot && !seen->frozen) {
+            level->count++;
+            *slot = hash;
+        }
     }
     if (number + 1 < LEVELS) {
         level[1].hash = hash_add(level[1].hash, hash);

@@ -20,6 +20,7 @@ struct level {
 struct seen {
     uint64_t mean, memory_limit;
     uint64_t duplicate; /* the caller may reset it */
+    bool frozen;        /* chunks are looked up, but not added; the caller may set it */
     size_t finest;
     uint64_t memory;
     struct level levels[LEVELS];

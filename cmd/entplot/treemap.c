@@ -2,6 +2,7 @@
 #include "treemap.h"
 
 #include <inttypes.h>
+#include <limits.h>
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -9,6 +10,8 @@
 #include "base/error.h"
 #include "cli/label.h"
 #include "shapes.h"
+
+#define SEPARATORS "./: "
 
 /* In pixels. Nodes under the least area are drawn as one, which bounds the size of the file. */
 enum { HEIGHT = 480, BAND = 17, BORDER = 2, LEAST_AREA = 200, TIP_LETTERS = 100 };
@@ -102,6 +105,20 @@ static int by_parent_and_sum(const void *first, const void *second)
                                    : 1;
 }
 
+/* The last whole pieces of a label that fit, behind the dots that label_write puts for the rest.
+ * Returns their width with those, or 0 if not even one piece fits. */
+static int fitting_width(const char *label, int letters)
+{
+    for (const char *at = label; *at; at += strspn(at, SEPARATORS)) {
+        int width = label_width(at, INT_MAX, LABEL_XML) + (at > label ? 2 : 0);
+
+        if (width <= letters)
+            return width;
+        at += strcspn(at, SEPARATORS);
+    }
+    return 0;
+}
+
 static void put_node(const struct drawing *drawing, const char *label, double sum, struct box box,
                      size_t color, bool is_group)
 {
@@ -115,11 +132,12 @@ static void put_node(const struct drawing *drawing, const char *label, double su
         box.x, box.y, box.width, box.height, svg_colors[color]);
     label_write(label, TIP_LETTERS, LABEL_XML);
     printf(":%s</title></rect>\n", figure);
-    if (letters < 6 || box.height < BAND)
+    int width = fitting_width(label, letters - is_group * letters / 8);
+    if (!width || box.height < BAND)
         return;
     bool one_line = label_width(label, TIP_LETTERS, LABEL_XML) + (int)strlen(figure) <= letters;
-    svg_text(box.x + 4, box.y + 13, is_group ? "font-weight=\"bold\"" : "", label,
-             letters - is_group * letters / 8, one_line ? figure : "");
+    svg_text(box.x + 4, box.y + 13, is_group ? "font-weight=\"bold\"" : "", label, width,
+             one_line ? figure : "");
     if (!one_line && !is_group && box.height >= 2 * BAND && (int)strlen(size) <= letters)
         svg_text(box.x + 4, box.y + 28, "", (int)strlen(figure) <= letters ? figure + 1 : size,
                  letters, "");

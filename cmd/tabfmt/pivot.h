@@ -3,7 +3,7 @@
 #define TABFMT_PIVOT_H
 
 #include "base/intern.h"
-#include "layout.h"
+#include "cli/layout.h"
 
 /* Starts zeroed. Rows and columns come in order of first appearance. */
 struct pivot {

@@ -169,13 +169,18 @@ static bool take_header(struct table *table)
 
 bool table_open(struct table *table, const char *path, const struct strings *needed)
 {
+    lines_close(&table->lines);
+    return table_open_source(table, source_open(path), needed);
+}
+
+bool table_open_source(struct table *table, struct source *source, const struct strings *needed)
+{
     struct header header;
 
-    lines_close(&table->lines);
     table->needed = needed;
     table->ahead.size = 0;
     table->failed = false;
-    if (!lines_open(&table->lines, source_open(path)) ||
+    if (!lines_open(&table->lines, source) ||
         !header_find(&table->lines, needed, &table->ahead, &header))
         return false;
     table->ahead_used = header.offset;

@@ -32,6 +32,9 @@ struct table {
  * Start with a zeroed table, and call table_close in any case. Opening a table again goes on with
  * another file, which must have the same columns in any order. */
 bool table_open(struct table *table, const char *path, const struct strings *needed);
+
+/* Opens a zeroed table, and takes over the source, which may be NULL after a failure. */
+bool table_open_source(struct table *table, struct source *source, const struct strings *needed);
 void table_close(struct table *table);
 
 /* Returns false after the last row and on an error; `failed` tells which. */

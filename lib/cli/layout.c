@@ -1,4 +1,4 @@
-#include "layout.h"
+#include "cli/layout.h"
 
 #include <ctype.h>
 #include <limits.h>
@@ -42,6 +42,11 @@ static const char *escaped(struct layout *layout, bool marked, const char *text)
     return layout->text.data;
 }
 
+const char *layout_escape(struct layout *layout, const char *text)
+{
+    return escaped(layout, false, text);
+}
+
 static const char *shown(struct layout *layout, size_t place, const char *cell)
 {
     char figure[FIGURE_SIZE];
@@ -73,13 +78,17 @@ bool layout_measure(struct layout *layout, char *const *cells)
     return true;
 }
 
-static void write_padded(const struct layout *layout, size_t place, const char *text)
+static void write_padded(const struct layout *layout, size_t place, bool last, const char *text)
 {
     const struct column *column = &layout->columns[place];
-    bool last = place + 1 == layout->count, markdown = layout->form == FORM_MARKDOWN;
+    bool markdown = layout->form == FORM_MARKDOWN;
     int spare = MAX(column->width - label_width(text, INT_MAX, LABEL_UNICODE), 0);
 
-    printf("%s%*s", markdown ? "| " : place ? "  " : "", column->has_text ? 0 : spare, "");
+    printf("%s%*s",
+           markdown ? "| "
+           : place  ? "  "
+                    : "",
+           (place || markdown ? 0 : layout->indent) + (column->has_text ? 0 : spare), "");
     label_write(text, INT_MAX, LABEL_UNICODE);
     printf("%*s%s", column->has_text && (markdown || !last) ? spare : 0, "",
            !markdown ? ""
@@ -87,31 +96,34 @@ static void write_padded(const struct layout *layout, size_t place, const char *
                      : " ");
 }
 
-static void write_cell(const struct layout *layout, size_t place, const char *text, const char *tag)
+static void write_tagged(const struct layout *layout, size_t place, const char *text,
+                         const char *tag)
 {
-    if (layout->form != FORM_HTML) {
-        write_padded(layout, place, text);
-        return;
-    }
     printf("<%s style=\"text-align:%s\">", tag, layout->columns[place].has_text ? "left" : "right");
     label_write(text, INT_MAX, LABEL_XML);
     printf("</%s>", tag);
 }
 
-/* Without cells, it is the header. */
+/* Without cells, it is the header. In plain text, empty cells at the end leave no spaces. */
 static bool write_line(struct layout *layout, char *const *cells)
 {
+    size_t count = layout->count;
+
+    while (layout->form == FORM_TEXT && cells && count > 1 && !*cells[count - 1])
+        count--;
     fputs(layout->form == FORM_HTML ? "<tr>" : "", stdout);
-    for (size_t i = 0; i < layout->count; i++) {
+    for (size_t i = 0; i < count; i++) {
         const char *text = cells ? cells[i] : layout->columns[i].heading;
 
         if (layout->form == FORM_TSV) {
             fputs(i ? "\t" : "", stdout);
             escape_write(stdout, *text || !cells ? text : "NA", output_is_terminal());
-        } else if ((text = cells ? shown(layout, i, text) : escaped(layout, false, text))) {
-            write_cell(layout, i, text, cells ? "td" : "th");
-        } else {
+        } else if (!(text = cells ? shown(layout, i, text) : layout_escape(layout, text))) {
             return false;
+        } else if (layout->form == FORM_HTML) {
+            write_tagged(layout, i, text, cells ? "td" : "th");
+        } else {
+            write_padded(layout, i, i + 1 == count, text);
         }
     }
     puts(layout->form == FORM_HTML ? "</tr>" : "");

@@ -1,9 +1,9 @@
 /* Writing a grid of cells in one of the forms. */
-#ifndef TABFMT_LAYOUT_H
-#define TABFMT_LAYOUT_H
+#ifndef CLI_LAYOUT_H
+#define CLI_LAYOUT_H
 
 #include "base/buffer.h"
-#include "units.h"
+#include "table/units.h"
 
 enum form { FORM_TEXT, FORM_MARKDOWN, FORM_HTML, FORM_TSV };
 
@@ -18,12 +18,17 @@ struct column {
 struct layout {
     enum form form;
     bool no_header;
+    int indent;         /* of plain text */
     bool decimal_comma; /* in the current row */
     struct column *columns;
     size_t count;
     const char *mark; /* a cell of the current row that gets a star, as do its equals; or NULL */
     struct buffer text;
 };
+
+/* Returns the text as a cell shows it, valid until the next call; NULL on failure. It still has to
+ * go through label_write. */
+const char *layout_escape(struct layout *layout, const char *text);
 
 bool layout_measure(struct layout *layout, char *const *cells);
 bool layout_begin(struct layout *layout);

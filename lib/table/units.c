@@ -1,4 +1,4 @@
-#include "units.h"
+#include "table/units.h"
 
 #include <ctype.h>
 #include <inttypes.h>

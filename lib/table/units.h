@@ -1,6 +1,6 @@
 /* A figure as people read it, by what the name of its column implies. */
-#ifndef TABFMT_UNITS_H
-#define TABFMT_UNITS_H
+#ifndef TABLE_UNITS_H
+#define TABLE_UNITS_H
 
 #include "base/number.h"
 
