@@ -36,6 +36,17 @@ sys.stdout.buffer.write(struct.pack(f"<{len(values)}{sys.argv[1]}", *values))' "
     tsv 'offset bytes dtype shape' '0 2560 f32 20x32' | quantcost -w 1280 -r - -f q8_0 values | gives packed 340 340
 }
 
+@test "a view's holes are not priced" {
+    head -c 88 /dev/zero >values
+    tsv 'offset bytes dtype shape strides' '0 88 f32 3x2 10x1' | quantcost -r - -f keep,f16 values | gives packed 88 12
+}
+
+@test "--norm is that of the finite values, for a tensor that is only kept too" {
+    packed f 3 -4 inf nan 12 >values
+    tsv 'offset bytes dtype shape' '0 20 f32 5' '0 20 i32 5' '0 0 f32 0' | quantcost --weights --norm -r - values | gives norm 13 NA 0
+    packed d 3e200 4e200 | quantcost -t f64 -f keep,f16 --norm | gives norm 5e+200 5e+200
+}
+
 # allowed FORMATS 'PART SHAPE [ALIASES]'...: the formats that --weights gives to each.
 allowed() {
     local formats=$1 part shape aliases
@@ -92,4 +103,9 @@ allowed() {
     need_plain_build
     truncate -s 400M zeros
     within 64 quantcost -j 1 -t f32 --row 50M -f i8-row zeros | gives packed,exact '104857608 yes'
+}
+
+@test "every f16 and bf16 is rounded to as defined, and matrices are transposed, with and without vectors" {
+    "$BUILD/unit/convert"
+    BYTECOST_CPU=portable "$BUILD/unit/convert"
 }

@@ -19,9 +19,9 @@ const struct format_facts formats[] = {
     [Q4_0] = {.name = "q4_0", .bits = 4, .scaling = BY_BLOCK, .scale_bytes = QUANT_SCALE_BYTES},
 };
 
-/* In the order of FLOAT_NAMES. */
-static const struct float_type *const unscaled_types[] = {
-    [F16] = &float_types[0], [BF16] = &float_types[1], [F32] = &float_types[2]};
+static const struct float_type *const unscaled_types[] = {[F32] = &float_types[FLOAT_F32],
+                                                          [F16] = &float_types[FLOAT_F16],
+                                                          [BF16] = &float_types[FLOAT_BF16]};
 
 KERNEL_BODY uint64_t bits_of(double value)
 {
@@ -42,6 +42,13 @@ KERNEL_BODY double double_of(uint64_t bits)
 KERNEL_BODY void widen(const struct float_type *type, const uint8_t *bytes, size_t count,
                        double *values)
 {
+    uint8_t singles[STRIP * sizeof(float)];
+
+    if (type == unscaled_types[F16]) {
+        convert_floats(type, bytes, count, unscaled_types[F32], singles);
+        type = unscaled_types[F32];
+        bytes = singles;
+    }
     if (type->width == 8) {
         for (size_t i = 0; i < count; i++)
             values[i] = double_of(load_le(bytes + 8 * i, 8));
@@ -49,14 +56,10 @@ KERNEL_BODY void widen(const struct float_type *type, const uint8_t *bytes, size
 #pragma omp simd
         for (size_t i = 0; i < count; i++)
             values[i] = float_of_bits(load_le32(bytes + 4 * i));
-    } else if (type->exponent_bits == 8) {
-#pragma omp simd
-        for (size_t i = 0; i < count; i++)
-            values[i] = float_of_bits((uint32_t)load_le16(bytes + 2 * i) << 16);
     } else {
 #pragma omp simd
         for (size_t i = 0; i < count; i++)
-            values[i] = float_of_bits(f32_of_f16(load_le16(bytes + 2 * i)));
+            values[i] = float_of_bits((uint32_t)load_le16(bytes + 2 * i) << 16);
     }
 }
 

@@ -12,7 +12,7 @@
 static int dtype = -1;
 static uint64_t row;
 static struct strings names;
-static bool weights;
+static bool weights, norm;
 
 static const struct flag flags[] = {
     {"-t, --dtype f16|bf16|f32|f64", "the type of the values (a range's dtype)", .choice = &dtype},
@@ -20,6 +20,7 @@ static const struct flag flags[] = {
      .words = &names},
     {"--row N", "the values in a row, for i8-row (from a range's shape)", .size = &row, .min = 1},
     {"--weights", "give each tensor only the formats that runtimes can use", .set = &weights},
+    {"--norm", "append the Euclidean norm of the values", .set = &norm},
     {0},
 };
 
@@ -136,6 +137,7 @@ static bool plan_tensor(const struct batch_entry *entry, struct tensor *tensor)
     tensor->count = (extent->bytes - phase) / width;
     tensor->row = row ? row : shape_values(shape) == tensor->count ? shape_row(shape) : 0;
     uint64_t first = (extent->offset + phase - extent->input->offset) / width;
+    tensor->wants_norm = norm;
     unsigned least = least_bits(extent->input);
     for (size_t i = 0; i < chosen_count; i++) {
         enum format format = chosen[i];
@@ -146,17 +148,23 @@ static bool plan_tensor(const struct batch_entry *entry, struct tensor *tensor)
     return true;
 }
 
-/* Bytes that are no whole value stay as they are. */
+/* The holes of a view are not written again, and bytes that are no whole value stay as they are. */
 static uint64_t packed_size(const struct tensor *tensor, enum format format, uint64_t bytes)
 {
     const struct format_facts *facts = &formats[format];
+    const struct input *input = tensor->input;
+
+    if (format == KEEP)
+        return bytes;
+    uint64_t used = input_cell(input, "strides") && bytes == input->end - input->offset
+                        ? MIN(shape_values(input_cell(input, "shape")), tensor->count)
+                        : tensor->count;
     uint64_t scales = facts->scaling == BY_ROW     ? tensor->count / tensor->row
                       : facts->scaling == BY_BLOCK ? tensor->count / QUANT_BLOCK
                                                    : 1;
 
-    return format == KEEP ? bytes
-                          : bytes - tensor->count * tensor->type->width +
-                                tensor->count * facts->bits / 8 + scales * facts->scale_bytes;
+    return bytes - tensor->count * tensor->type->width + used * facts->bits / 8 +
+           scales * facts->scale_bytes;
 }
 
 static bool has_figures(const struct tensor *tensor, enum format format)
@@ -185,6 +193,8 @@ static void print_row(const struct extent *extent, const struct tensor *tensor, 
         row_significant(outcome.worst);
         row_text(outcome.changed ? "no" : "yes");
     }
+    if (norm)
+        row_significant(tensor->type ? tensor->norm : NAN);
     row_end();
 }
 
@@ -229,6 +239,7 @@ int main(int argc, char **argv)
     choose_formats();
     extent_declare(options.window);
     rows_declare("dtype format packed ratio_pct rms_pct max_error exact");
+    rows_declare(norm ? "norm" : "");
     if (carry_start_rows())
         while (batch_next(&batch))
             measure_batch(&batch);

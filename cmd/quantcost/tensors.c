@@ -48,7 +48,7 @@ static bool needs_largest(const struct tensor *tensor)
 
 static bool needs_reading(const struct tensor *tensor)
 {
-    bool wanted = false;
+    bool wanted = tensor->wants_norm;
 
     for (enum format format = F32; format < FORMATS; format++)
         wanted |= tensor->wanted[format];
@@ -287,6 +287,8 @@ void tensors_measure(struct tensor *tensors, size_t count, int threads)
         complain(NULL);
     for (size_t i = 0; i < count; i++) {
         tensors[i].failed |= !good;
+        if (tensors[i].type)
+            tensors[i].norm = sqrt(tensors[i].outcomes[KEEP].squares) / unit_of(&tensors[i]);
         free(tensors[i].largest_in_rows);
     }
 }

@@ -16,10 +16,12 @@ struct tensor {
     const struct float_type *type; /* NULL if there is nothing to measure */
     struct source *source;
     uint64_t offset, count;
-    uint64_t row;                          /* its values, if I8_ROW is wanted */
+    uint64_t row; /* its values, if I8_ROW is wanted */
+    bool wants_norm;
     bool listed[FORMATS], wanted[FORMATS]; /* it gets a row; that row gets figures */
 
     bool has_specials, failed;
+    double norm;                      /* of the finite values, if they were read */
     double largest, *largest_in_rows; /* the latter only for long rows */
     struct outcome outcomes[FORMATS]; /* that of KEEP has the squares of the values */
 };

@@ -3,6 +3,7 @@ complete -c quantcost -s t -l dtype -x -a 'f16 bf16 f32 f64' -d 'the type of the
 complete -c quantcost -s f -l formats -x -d 'keep,f32,f16,bf16,f8_e4m3,i8,i8-row,q8_0,q4_0 (the narrower)'
 complete -c quantcost -l row -x -d 'the values in a row, for i8-row (from a range\'s shape)'
 complete -c quantcost -l weights -d 'give each tensor only the formats that runtimes can use'
+complete -c quantcost -l norm -d 'append the Euclidean norm of the values'
 complete -c quantcost -s w -l window -x -d 'one row per window of this size'
 complete -c quantcost -l skip -x -d 'start at this offset'
 complete -c quantcost -l length -x -d 'stop after this many bytes'

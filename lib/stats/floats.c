@@ -175,18 +175,18 @@ static uint64_t variation(const struct histogram *lane, unsigned mask)
 static void find_padding(const struct float_tally *tally, bool *padding)
 {
     size_t width = width_of(tally), remaining = width;
-    uint64_t busiest = 0, values = tally->bytes / width;
+    uint64_t most_varied = 0, values = tally->bytes / width;
     bool zero[MOST_LANES];
 
     for (size_t lane = 0; lane < width; lane++)
-        busiest = MAX(busiest, variation(&tally->lanes[lane], 0xff));
+        most_varied = MAX(most_varied, variation(&tally->lanes[lane], 0xff));
     for (size_t lane = 0; lane < width; lane++) {
-        zero[lane] = tally->lanes[lane].counts[0] + busiest / 8 >= values;
+        zero[lane] = tally->lanes[lane].counts[0] + most_varied / 8 >= values;
         remaining -= zero[lane];
     }
     for (size_t lane = 0; lane < width && remaining >= 2; lane++)
         padding[lane] = zero[lane] || (remaining > 2 && zero[(lane + width - 1) % width] &&
-                                       variation(&tally->lanes[lane], 0x1f) <= busiest / 8);
+                                       variation(&tally->lanes[lane], 0x1f) <= most_varied / 8);
 }
 
 size_t float_tally_phase(const struct float_tally *tally)
@@ -194,7 +194,7 @@ size_t float_tally_phase(const struct float_tally *tally)
     const double rounding = 1e-9; /* equal entropies may be summed in different orders */
     size_t width = width_of(tally), best = 0;
     bool padding[MOST_LANES] = {false};
-    double calmest = INFINITY;
+    double least = INFINITY;
 
     if (width > 2)
         find_padding(tally, padding);
@@ -202,8 +202,8 @@ size_t float_tally_phase(const struct float_tally *tally)
         size_t high = (phase + width - 1) % width;
         double entropy = histogram_entropy(&tally->lanes[high]);
 
-        if (!padding[high] && entropy < calmest - rounding) {
-            calmest = entropy;
+        if (!padding[high] && entropy < least - rounding) {
+            least = entropy;
             best = phase;
         }
     }

@@ -13,6 +13,7 @@ struct float_type {
 };
 
 /* In the order of FLOAT_NAMES. */
+enum { FLOAT_F16, FLOAT_BF16, FLOAT_F32 };
 extern const struct float_type float_types[6];
 
 /* NULL if the name is not one of theirs, in any case. */
