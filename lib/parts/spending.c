@@ -8,9 +8,10 @@
 
 /* A step is the error at each end of a leaf, and costs a call of the decoder. A small file can
  * afford a byte at a time; only a huge stream has steps over USUAL_STEP, to bound the marks. */
-enum { LEAST_STEPS = 4096, USUAL_STEP = 256, MOST_MARKS = 1 << 19 };
+enum { LEAST_STEPS = 4096, USUAL_STEP = 1024, MOST_MARKS = 1 << 19 };
 
-enum { PIECE = 64, HASH_BITS = 14, LEAST_MATCH = 5, MATCH_BITS = 20 };
+/* Costs are in sixteenths of a bit. A match of zstd's takes about 20 bits. */
+enum { BIT = 16, MATCH_COST = 20 * BIT, LEAST_MATCH = 5, HASH_BITS = 13, PIECE = 64 };
 
 struct mark {
     uint64_t packed, plain;
@@ -43,51 +44,62 @@ bool spending_mark(struct spending *spending, uint64_t packed, uint64_t plain)
            buffer_append(&spending->marks, &(struct mark){packed, plain}, sizeof *marks);
 }
 
-/* Greedy LZ77 with one probe, as in LZ4. Adds the matches' bits to their pieces, and flags and
- * counts the literals. */
-static void find_matches(struct span block, uint32_t *bits, bool *is_literal, uint32_t *counts)
+static size_t match_length(struct span block, size_t earlier, size_t at)
 {
-    uint32_t latest[1 << HASH_BITS] = {0};
+    for (size_t length = 0;; length += 8) {
+        if (block.size - at - length < 8)
+            return length;
+        uint64_t differing =
+            load_le(block.bytes + earlier + length, 8) ^ load_le(block.bytes + at + length, 8);
+        if (differing)
+            return length + (size_t)__builtin_ctzll(differing) / 8;
+    }
+}
 
-    for (size_t at = 0, length; at < block.size; at += length) {
-        length = 0;
+/* Greedy LZ77 with one probe, as in LZ4. Adds the cost of each match to its piece, and gathers the
+ * literals: `ends` gets how many there are up to the last in each piece. */
+static size_t find_matches(struct span block, uint32_t *costs, uint8_t *literals, uint32_t *ends)
+{
+    uint32_t latest[1 << HASH_BITS] = {0}, count = 0;
+
+    for (size_t at = 0; at < block.size;) {
+        size_t length = 0;
+
         if (at && block.size - at >= 8) {
             uint64_t word = load_le(block.bytes + at, 8) << (64 - 8 * LEAST_MATCH);
             uint32_t *slot = &latest[word * UINT64_C(0x9e3779b97f4a7c15) >> (64 - HASH_BITS)];
 
-            while (at + length < block.size &&
-                   block.bytes[*slot + length] == block.bytes[at + length])
-                length++;
+            length = match_length(block, *slot, at);
             *slot = (uint32_t)at;
         }
         if (length >= LEAST_MATCH) {
-            bits[at / PIECE] += MATCH_BITS;
+            costs[at / PIECE] += MATCH_COST;
+            at += length;
         } else {
-            is_literal[at] = true;
-            counts[block.bytes[at]]++;
-            length = 1;
+            literals[count++] = block.bytes[at];
+            ends[at++ / PIECE] = count;
         }
     }
+    return count;
 }
 
 /* zstd codes all the literals of a block with one Huffman table, so each costs its order-0 bits. */
-static void estimate_costs(struct span block, bool *is_literal, uint32_t *costs)
+static void estimate_costs(struct span block, uint8_t *literals, uint32_t *costs)
 {
-    uint32_t counts[256] = {0}, literals = 0;
-    float bits[256];
+    uint32_t counts[256] = {0}, prices[256], ends[SPENDING_BLOCK / PIECE] = {0};
 
     memset(costs, 0, (block.size / PIECE + 2) * sizeof *costs);
-    find_matches(block, costs + 1, is_literal, counts);
+    size_t count = find_matches(block, costs + 1, literals, ends);
+    for (size_t i = 0; i < count; i++)
+        counts[literals[i]]++;
     for (size_t i = 0; i < LENGTH(counts); i++)
-        literals += counts[i];
-    for (size_t i = 0; i < LENGTH(counts); i++)
-        bits[i] = counts[i] ? MAX(log2f((float)literals / (float)counts[i]), 1) : 0;
-    for (size_t piece = 0; piece * PIECE < block.size; piece++) {
-        float sum = 0;
+        prices[i] = counts[i] ? MAX((uint32_t)(BIT * log2((double)count / counts[i])), BIT) : 0;
+    for (size_t piece = 0, at = 0; piece * PIECE < block.size; piece++) {
+        uint32_t sum = costs[piece];
 
-        for (size_t at = piece * PIECE; at < MIN((piece + 1) * PIECE, block.size); at++)
-            sum += (float)is_literal[at] * bits[block.bytes[at]];
-        costs[piece + 1] += costs[piece] + (uint32_t)sum;
+        for (; at < ends[piece]; at++)
+            sum += prices[literals[at]];
+        costs[piece + 1] += sum;
     }
 }
 
@@ -101,7 +113,7 @@ static bool cost_block(struct spending *spending, size_t number, uint64_t offset
     uint8_t *bytes = allocate(2, size);
     bool good = bytes && source_read_all(spending->plain, offset, bytes, size);
     if (good) {
-        estimate_costs((struct span){bytes, size}, (bool *)(bytes + size), spending->costs);
+        estimate_costs((struct span){bytes, size}, bytes + size, spending->costs);
         spending->costed = number;
     }
     free(bytes);

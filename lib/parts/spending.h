@@ -12,7 +12,7 @@ struct spending {
     size_t step; /* of input */
     struct buffer marks;
     struct source *plain; /* the unpacked bytes, once they are all there; borrowed */
-    uint32_t *costs;      /* the estimated bits before each piece of one block */
+    uint32_t *costs;      /* the estimated cost before each piece of one block */
     size_t costed;        /* the number of the mark that ends that block, or 0 */
 };
 
