@@ -42,14 +42,18 @@ load support/common
 
 @test "with an operand, the rows of partls -R mean the same parts of that" {
     containers sample_zip >model.zip
-    partls -R <model.zip | deflratio -r - model.zip | cmp - <(partls -R model.zip | deflratio -r -)
+    partls -R <model.zip | deflratio -r - model.zip >table
+    partls -R model.zip | deflratio -r - | cmp - table
+    grep 'part\|unet' table | gives name,bytes 'model.zip::unet.bin 600000'
 }
 
 @test "a compressed part is unpacked once, however its ranges alternate" {
     for name in a b; do artifact 300K >$name; done
     containers archive 8 a b >both.zip
     { tsv 'name offset bytes'; for i in {1..40}; do tsv "both.zip::a $i 9" "both.zip::b $i 9"; done; } >table
-    BYTECOST_MAX_UNPACKED=600K winent -r table | pick entropy | cmp - <(sed 's/^both.zip:://' table | winent -r - | pick entropy)
+    BYTECOST_MAX_UNPACKED=600K winent -r table | pick entropy >entropies
+    sed 's/^both.zip:://' table | winent -r - | pick entropy | cmp - entropies
+    same "$(grep -c . entropies)" 80
 }
 
 @test "memory does not grow with a part, and a full TMPDIR is an error" {
@@ -62,7 +66,9 @@ load support/common
 @test "parts of more files than there are descriptors can be compared" {
     for i in {1..30}; do seq "$i" 999 >file && tar -cf "$i.tar" file; done
     printf '%s.tar::file\t0\t2000\n' {1..30} | cat <(tsv 'name offset bytes') - >table
-    (ulimit -n 40 && paircost -b zlib-1 --pairs 435 -r table) | cmp - <(paircost -b zlib-1 --pairs 435 -r table)
+    (ulimit -n 40 && paircost -b zlib-1 --pairs 435 -r table) >pairs
+    paircost -b zlib-1 --pairs 435 -r table | cmp - pairs
+    same "$(grep -c zlib-1 pairs)" 435
 }
 
 @test "a bad address names what is missing and where, and the other operands are still done" {

@@ -7,7 +7,7 @@ export no_proxy=127.0.0.1,localhost
 teardown() {
     if [ -n "${SERVER-}" ]; then
         kill "$SERVER"
-        wait "$SERVER" || :
+        wait "$SERVER" || [ $? = 143 ]
     fi
 }
 
@@ -84,11 +84,12 @@ lists_as_local() {
 
 @test "every format lists and extracts remotely as it does locally" {
     start_nginx
-    for kind in sample_zip npz sample_model gguf onnx tflite elf tar; do
+    for kind in sample_zip npz sample_model gguf onnx tflite elf tar png ptd; do
         containers $kind >file
         lists_as_local file
         partls --gaps "$URL/file" | cut -f 2- | cmp - <(partls --gaps file | cut -f 2-)
         part=$(partls file | pick part | sed -n 1p)
+        [ -n "$part" ]
         partls -x "$part" "$URL/file" | cmp - <(partls -x "$part" file)
     done
     containers npy "'<f4'" '(3,)' 12 >file
@@ -246,6 +247,22 @@ lists_as_local() {
     start_nginx
     partls "$URL/image.png" | gives part,bytes "IDAT $((8204 * 2000 + 17))" '(metadata tEXt) 15'
     at_most 25 600000
+}
+
+@test "-R finds a URL's views, its other files and its names as it does locally" {
+    for form in zip deflated old; do checkpoint overlaps $form 2 >$form.pt; done
+    checkpoint exported pt2 2 >model.pt2
+    checkpoint exported distcp 2 >__0_0.distcp
+    checkpoint exported metadata 2 >.metadata
+    for i in 0 1; do containers split_gguf $i 2 >m-0000$((i + 1))-of-00002.gguf; done
+    start_nginx
+    for pair in {zip,deflated,old}.pt:q,k model.pt2:w __0_0.distcp:w@0x0 m-00001-of-00002.gguf:w1; do
+        partls -R "$URL/${pair%:*}?download=1" >table
+        pick part <table | grep -x "${pair#*:}"
+        columns=part,offset,bytes,shape,strides,aliases
+        same "$(pick $columns <table)" "$(partls -R "${pair%:*}" | pick $columns)"
+        same "$(total stored <table)" "$(partls -R "${pair%:*}" | total stored)"
+    done
 }
 
 @test "a URL's credentials follow a redirect to the same host, and to no other" {

@@ -1,6 +1,9 @@
 /* GGUF, versions 1 to 3: metadata, a table of tensors, and their aligned data. */
+#include "parts/model/gguf.h"
+
 #include <inttypes.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include "base/byteorder.h"
@@ -34,6 +37,14 @@ static const struct tensor_type {
     [35] = {"tq2_0", 256, 66},   [39] = {"mxfp4", 32, 17},    [40] = {"nvfp4", 64, 36},
     [41] = {"q1_0", 128, 18},
 };
+
+int64_t gguf_type_number(const char *dtype)
+{
+    for (size_t i = 0; i < LENGTH(types); i++)
+        if (types[i].name && strcmp(types[i].name, dtype) == 0)
+            return (int64_t)i;
+    return strncmp(dtype, "type", 4) == 0 ? (uint32_t)strtoul(dtype + 4, NULL, 10) : INT64_C(-1);
+}
 
 struct parser {
     struct container *container;
