@@ -2,6 +2,7 @@
 #include "entplot/draw.h"
 #include "fuzz.h"
 #include "pickmin/selection.h"
+#include "sizediff/renames.h"
 #include "sizefit/sweeps.h"
 
 static void pick(struct table *table, const char *path, bool pareto)
@@ -68,6 +69,24 @@ static void read_sizes(struct table *table, const char *path)
     }
 }
 
+/* Against itself, no part may differ. */
+static void compare(struct table *table, const char *path)
+{
+    char *columns[] = {"offset", "packed"};
+    struct strings needed = {.items = columns, .count = 2};
+    struct comparison comparison = {
+        .group = {.items = columns, .count = 1}, .key = "packed", .by_file = true};
+    bool good = true;
+
+    for (int side = OLD; good && side < SIDES; side++)
+        good = table_open(table, path, &needed) && comparison_read(&comparison, table, side);
+    good = good && comparison_finish(&comparison) && renames_by_version(&comparison);
+    for (size_t i = 0; good && i < comparison.names.count; i++)
+        CHECK(comparison_part(&comparison, i)->sides[OLD].size ==
+              comparison_part(&comparison, i)->sides[NEW].size);
+    comparison_free(&comparison);
+}
+
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
 {
     const char *path = fuzz_file(bytes + (size > 0), size - (size > 0));
@@ -78,6 +97,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
         pick(&table, path, way);
     else if (way == 2)
         fit(&table, path);
+    else if (way == 3 && size % 2)
+        compare(&table, path);
     else if (way == 3)
         read_sizes(&table, path);
     else

@@ -1,0 +1,226 @@
+#include "origins.h"
+
+#include <stdlib.h>
+
+#include "base/text.h"
+#include "cli/outfile.h"
+#include "io/address.h"
+#include "model.h"
+
+#ifdef __APPLE__
+#define st_mtim st_mtimespec
+#endif
+
+static struct origin *origin_at(const struct origins *origins, size_t number)
+{
+    return ((struct origin **)origins->items.data)[number];
+}
+
+static bool find_status(const char *address, struct stat *status, bool *is_local)
+{
+    char *root = text_format("%.*s", (int)address_root(address), address);
+
+    *is_local = root && !is_url(root) && stat(root, status) == 0;
+    free(root);
+    return root;
+}
+
+struct origin *origins_add(struct origins *origins, const char *address)
+{
+    size_t number = intern_lookup(&origins->addresses, address, strlen(address));
+
+    if (number != SIZE_MAX)
+        return origin_at(origins, number);
+    if (origins->output && !outfile_spares(origins->output, address)) {
+        fail_in(address);
+        return NULL;
+    }
+    struct origin *origin = allocate(1, sizeof *origin);
+    if (!origin || !buffer_append(&origins->items, &origin, sizeof(struct origin *))) {
+        free(origin);
+        return NULL;
+    }
+    return (origin->address = duplicate(address)) &&
+                   find_status(address, &origin->status, &origin->is_local) &&
+                   intern(&origins->addresses, address, strlen(address), &number)
+               ? origin
+               : NULL;
+}
+
+bool origins_ask(struct origins *origins, struct origin *origin, const char *within)
+{
+    const char *address = origin->address;
+    struct buffer place = {0};
+    size_t number;
+
+    if ((*address == '-' && address_root(address) == 1) ||
+        (origin->is_local && !S_ISREG(origin->status.st_mode)))
+        return fail("%.300s: is no file that can be read again; save it as one first", address);
+    if (!origin->asked && !tensor_views_ask(&origin->views, address))
+        return fail_in(address);
+    origin->asked = true;
+    within = within ? within : "";
+    bool good = buffer_append(&place, address, strlen(address) + 1) &&
+                buffer_append(&place, within, strlen(within) + 1) &&
+                intern(&origins->places, place.data, place.size, &number);
+    buffer_free(&place);
+    return good;
+}
+
+/* Two are kept, since a copy is compared with its original. */
+struct source *origins_open(struct origins *origins, const struct origin *origin)
+{
+    struct source **recent = origins->recent;
+
+    for (size_t i = 0; i < LENGTH(origins->recent); i++)
+        if (recent[i] && strcmp(recent[i]->path, origin->address) == 0)
+            return source_share(recent[i]);
+    source_close(recent[1]);
+    recent[1] = recent[0];
+    if (!(recent[0] = source_open(origin->address)))
+        fail_in(origin->address);
+    return recent[0] ? source_share(recent[0]) : NULL;
+}
+
+/* A source that partls serves is read in order, up to what is claimed. This one claims just what
+ * each read wants, so that a container's cache decides what is fetched. */
+struct ranged {
+    struct source source;
+    struct source *served;
+};
+
+static bool read_ranged(struct source *source, uint64_t offset, void *bytes, size_t size)
+{
+    struct source *served = ((struct ranged *)source)->served;
+
+    served->claimed = offset + size;
+    return source_read_all(served, offset, bytes, size);
+}
+
+static void close_ranged(struct source *source)
+{
+    source_close(((struct ranged *)source)->served);
+}
+
+static struct source *open_seekable(const char *address)
+{
+    static const struct source_ops ops = {.read = read_ranged, .close = close_ranged};
+    struct source *source = source_open(address);
+
+    if (!source || !source->remote)
+        return source;
+    struct ranged *ranged = source_create(&ops, sizeof *ranged, address);
+    if (!ranged) {
+        source_close(source);
+        return NULL;
+    }
+    ranged->served = source;
+    ranged->source.size = source->size;
+    ranged->source.seekable = ranged->source.remote = true;
+    return &ranged->source;
+}
+
+bool header_open(struct container *container, const char *address, const struct format **format)
+{
+    struct source *source = open_seekable(address);
+    enum match match;
+
+    *container = (struct container){0};
+    bool good = source && container_open(container, source);
+    source_close(source);
+    *format = good ? format_recognize(container_head(container), &match) : NULL;
+    if (*format != &format_gguf && (*format != &format_safetensors || match < MATCH_LIKELY))
+        *format = NULL;
+    container->kind = *format ? (*format)->title : "data";
+    return good || fail_in(address);
+}
+
+/* An address stops at the last container that had to be opened, and `within` starts at the operand,
+ * so they may overlap. Returns what `within` adds, or NULL. */
+static const char *past_address(const char *address, const char *within)
+{
+    const size_t separator = strlen(ADDRESS_SEPARATOR), length = strlen(address);
+
+    for (size_t end = strlen(within); end; end--) {
+        const char *start = address + length - MIN(end, length);
+
+        if ((!within[end] || strncmp(within + end, ADDRESS_SEPARATOR, separator) == 0) &&
+            end <= length && strncmp(start, within, end) == 0 &&
+            (start == address || strchr("/:", start[-1])))
+            return within[end] ? within + end + separator : NULL;
+    }
+    return *within ? within : NULL;
+}
+
+/* Values that start at offset 0 have no header before them, and an npy's says nothing more. Opening
+ * such an address might unpack it for nothing. */
+static bool may_have_metadata(const struct origin *origin, const char *within)
+{
+    const struct tensor_views *views = &origin->views;
+
+    return views->count && views->items[0].offset && !ends_with(within, ".npy");
+}
+
+static bool use_place(struct origins *origins, const char *address, container_use *use,
+                      void *context)
+{
+    const char *within = address + strlen(address) + 1, *rest = past_address(address, within);
+    const struct format *format = NULL;
+    struct container container = {0};
+    char *inner = NULL;
+    bool probes = may_have_metadata(origins_add(origins, address), within);
+    bool good = !probes || header_open(&container, address, &format);
+
+    if (good && probes && !format && rest) {
+        container_close(&container);
+        container = (struct container){0};
+        good = (address = inner = text_format("%s" ADDRESS_SEPARATOR "%s", address, rest)) &&
+               header_open(&container, address, &format);
+    }
+    good = good && (use(context, address, format, format ? &container : NULL) || fail_in(address));
+    container_close(&container);
+    free(inner);
+    return good;
+}
+
+bool origins_each_container(struct origins *origins, container_use *use, void *context)
+{
+    for (size_t i = 0; i < origins->places.count; i++)
+        if (!use_place(origins, (const char *)interned(&origins->places, i).bytes, use, context))
+            return false;
+    return true;
+}
+
+bool origins_unchanged(const struct origins *origins)
+{
+    for (size_t i = 0; i < origins->addresses.count; i++) {
+        const struct origin *origin = origin_at(origins, i);
+        const struct stat *before = &origin->status;
+        struct stat now;
+        bool exists;
+
+        if (!origin->asked || !origin->is_local)
+            continue;
+        if (!find_status(origin->address, &now, &exists))
+            return false;
+        if (!exists || now.st_ino != before->st_ino || now.st_size != before->st_size ||
+            now.st_mtim.tv_sec != before->st_mtim.tv_sec ||
+            now.st_mtim.tv_nsec != before->st_mtim.tv_nsec)
+            return fail("%.300s: changed while it was being read", origin->address);
+    }
+    return true;
+}
+
+void origins_free(struct origins *origins)
+{
+    for (size_t i = 0; i < origins->items.size / sizeof(struct origin *); i++) {
+        tensor_views_free(&origin_at(origins, i)->views);
+        free(origin_at(origins, i)->address);
+        free(origin_at(origins, i));
+    }
+    for (size_t i = 0; i < LENGTH(origins->recent); i++)
+        source_close(origins->recent[i]);
+    buffer_free(&origins->items);
+    intern_free(&origins->addresses);
+    intern_free(&origins->places);
+}

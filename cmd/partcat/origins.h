@@ -1,0 +1,49 @@
+/* The addresses that the rows name, and the model files at or in them. */
+#ifndef PARTCAT_ORIGINS_H
+#define PARTCAT_ORIGINS_H
+
+#include <sys/stat.h>
+
+#include "parts/tensors.h"
+
+struct origin {
+    char *address;
+    struct tensor_views views;
+    bool asked;         /* for those */
+    bool is_local;      /* and so has a status */
+    struct stat status; /* of the file that the address starts with, when it was first named */
+};
+
+/* Starts zeroed, but for `output`. */
+struct origins {
+    const char *output; /* as for outfile_open, or NULL if nothing is written */
+
+    struct intern_table addresses;
+    struct buffer items;        /* pointers to the origins */
+    struct intern_table places; /* an address and a `within` of a tensor, each with its NUL */
+    struct source *recent[2];
+};
+
+/* Adds the address if it is new, and fails if it is the output. */
+struct origin *origins_add(struct origins *origins, const char *address);
+
+/* Gets its views, and notes the container in it. `within` may be NULL. */
+bool origins_ask(struct origins *origins, struct origin *origin, const char *within);
+
+/* The caller closes it. */
+struct source *origins_open(struct origins *origins, const struct origin *origin);
+
+/* Calls `use` on each container of tensors. `format` and `container` are NULL unless it is
+ * safetensors or GGUF. */
+typedef bool container_use(void *context, const char *address, const struct format *format,
+                           struct container *container);
+bool origins_each_container(struct origins *origins, container_use *use, void *context);
+
+/* Fails if a file has changed since it was first named. */
+bool origins_unchanged(const struct origins *origins);
+void origins_free(struct origins *origins);
+
+/* Opens a model's file for its header. The container needs container_close in any case. */
+bool header_open(struct container *container, const char *address, const struct format **format);
+
+#endif
