@@ -7,7 +7,7 @@
 #include <unistd.h>
 
 #include "base/error.h"
-#include "fuzz/../unit/unit.h"
+#include "../unit/unit.h"
 #include "io/file.h"
 #include "io/reader.h"
 
