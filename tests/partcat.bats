@@ -101,8 +101,8 @@ SMALL=('flag BOOL 3 010001' 'huge F32 1 00008071' 'nil F32 0 -' 'none F32 0x2 -'
         partls -R a.npz | writes
         holds model 'big.npy F32 2 0000803f000000c0' 'complex.npy C64 scalar 0000803f000000c0' 'fortran.npy U8 2x3 000102030405'
     done
-    partls -R a.npz | sed '/complex/d; /fortran/d; s/\.npy\(\t0\t\)/\1/' | with_format f16 | writes
-    same "$(tensors show model | cut -d ' ' -f 2-)" 'F16 2 003c00c0'
+    partls -R a.npz | sed '/complex/d; /fortran/d' | with_format f16 | writes
+    holds model 'big.npy F16 2 003c00c0'
 }
 
 @test "rows drop tensors, --strip and the part column rename them, and an alias is tied" {
@@ -111,7 +111,7 @@ SMALL=('flag BOOL 3 010001' 'huge F32 1 00008071' 'nil F32 0 -' 'none F32 0x2 -'
     same "$(tensors metadata model)" 'format=pt head=embed'
     [[ $(<err) = *'head is stored only as embed; the loader must tie'* ]]
     same "$(partls model | pick part)" embed
-    sed 's/model.embed/model.mine/' rows | writes --untie --strip model.
+    partls -R run.pt | sed '/optimizer\./d; s/model.embed/model.mine/' | writes --untie --strip model.
     partls model | gives part,shape 'mine 4x3' 'head 4x3'
     same "$(tensors metadata model)$(<err)" format=pt
     partls -R run.pt | grep -v 'optimizer\.' | partcat -o tied

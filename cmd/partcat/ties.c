@@ -97,14 +97,26 @@ static bool tie(struct model *model, const struct tie_rules *rules, struct index
     return good;
 }
 
+/* The tensors of one row are neighbours, and have the same text for its part. */
+static bool shares_row(const struct model *model, size_t number)
+{
+    const struct tensor *tensor = &model->tensors[number];
+
+    return (number && tensor[-1].row.part == tensor->row.part) ||
+           (number + 1 < model->count && tensor[1].row.part == tensor->row.part);
+}
+
 /* An empty tensor has no bytes to save. */
 bool ties_find(struct model *model, const struct tie_rules *rules)
 {
     struct index index = {0};
-    bool good = true;
+    bool good = true, has_copies = false;
 
+    for (size_t i = 0; i < model->count; i++)
+        has_copies |= model->tensors[i].row.copy_of != NULL;
     for (size_t i = 0; good && i < model->count; i++)
-        good = !model->tensors[i].size || tie(model, rules, &index, &model->tensors[i]);
+        if (model->tensors[i].size && (has_copies || shares_row(model, i)))
+            good = tie(model, rules, &index, &model->tensors[i]);
     intern_free(&index.keys);
     buffer_free(&index.targets);
     return good;

@@ -25,10 +25,11 @@ static void expect(const struct float_type *from, double value, const struct flo
     uint8_t values[GROUP * 8], converted[GROUP * 2];
     uint64_t bits;
 
-    for (size_t i = 0; i < GROUP; i++, value = -value) {
+    for (size_t i = 0; i < GROUP; i++) {
         memcpy(&bits, &value, sizeof bits);
         store_le(values + i * from->width, from->width,
                  from == single ? bits_of_float((float)value) : bits);
+        value = -value;
     }
     for (size_t count = 1; count <= GROUP; count += GROUP - 1) {
         CHECK(convert_floats(from, values, count, to, converted) == (code != infinity));
