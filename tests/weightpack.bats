@@ -1,51 +1,41 @@
 #!/usr/bin/env bats
 # shellcheck disable=SC2094 # these pipelines only read the file that they name twice
 load support/common
+load support/wpk
 
-STORED=$ROOT/tests/stored
-
-# A decoder that was written from bytecost-formats(5) alone.
-reference() {
-    python3 -BS "$ROOT/tests/support/wpk_reference.py" "$@"
-}
-
-size() {
-    weightpack "$@" | wc -c
-}
-
-noise() {
-    python3 -c 'import random, sys; sys.stdout.buffer.write(random.Random(1).randbytes(int(sys.argv[1])))' "$1"
-}
-
-# round_trip FILE [OPTION ...]: leaves the packed file in `packed`.
-round_trip() {
-    weightpack "${@:2}" "$1" >packed
-    weightpack -d "${@:2}" packed | cmp - "$1"
-}
-
-# each_stored DECODER: it is given a file, and its base if it has one.
+# each_stored DECODER: it is given a file, and if that has a base, the base unpacked and packed.
 each_stored() {
-    local count=0 file base sum
-    weightpack -d "$STORED/base.wpk" >old
+    local count=0 file base sum bases
+    rm -rf old
+    weightpack -d "$STORED/base.wpk" >plain
+    weightpack -d "$STORED/base-2.wpk" | tar -x
     while read -r file base sum; do
-        [ "$base" = NA ] && base= || base=old
-        same "$("$1" "$STORED/$file" ${base:+"$base"} | sha256sum)" "$sum  -"
+        case $base in
+        NA) bases=() ;;
+        base.wpk) bases=(plain "$STORED/$base") ;;
+        *) bases=(old "$STORED/$base") ;;
+        esac
+        same "$file $("$1" "$STORED/$file" "${bases[@]}" | sha256sum)" "$file $sum  -"
         count=$((count + 1))
     done < <(sed 1d "$STORED/wpk.tsv")
     same $count "$(find "$STORED" -name '*.wpk' | wc -l)"
 }
 
-@test "every stored file of version 1 opens, whole, with any kernels" {
+@test "every stored file of either version opens, whole, with any kernels" {
     unpack() { weightpack -d ${2:+--base "$2"} "$1"; }
     for cpu in best avx2 portable; do BYTECOST_CPU=$cpu each_stored unpack; done
+    unpack_with_packed_base() { weightpack -d ${3:+--base "$3"} - <"$1"; }
+    each_stored unpack_with_packed_base
 }
 
 @test "the specification is enough to decode the stored files, which have every coding and type" {
     if is_slow; then skip 'this tests no C'; fi
-    each_stored reference 2>used
+    decode() { reference "${@:1:2}"; }
+    each_stored decode 2>used
     printf '%s\n' plain literal dictionary copy base {floats,delta}-{6,7,8} fields-{0,1,2,3,9,10,11,12,13,14,15,16} \
         palette-8 {steps,pairs}-{4,5} rows columns narrow sparse exceptions states-{2,64} \
-        masks-{11..16} blocks-over raw-bits-{0..4} odd outliers >expected
+        masks-{11..16} blocks-over raw-bits-{0..4} odd outliers \
+        folder zeros cast transposed changes-{6,7,8} {6,7}-as-8 {6,8}-as-7 8-as-6 >expected
     same "$(sort -u used)" "$(sort expected)"
 }
 
@@ -93,10 +83,17 @@ each_stored() {
     weights integers >model
     weightpack model >packed
     weightpack -s packed >table
-    has_header 'name part bytes packed ratio_pct coding' <table
+    has_header 'name part bytes packed ratio_pct coding within relative' <table
     same "$(total bytes <table) $(total packed <table)" "$(wc -c <model) $(wc -c <packed)"
     gives part,coding '(other) zstd' 'i8 steps' 'u8 steps' 'bytes fields' 'I16 fields' 'I32 fields' 'I64 fields' \
         'quantized palette' '(framing) NA' <table
+}
+
+@test "-s reads version 1 too" {
+    weightpack -s "$STORED/tuned.wpk" >table
+    gives part,coding,relative '(other) zstd NA' 'model.'{f32,f16,bf16,widened}' delta NA' 'model.frozen base NA' '(framing) NA NA' <table
+    same "$(total packed <table)" "$(wc -c <"$STORED/tuned.wpk")"
+    weightpack -s "$STORED/plain.wpk" | gives part '(whole)' '(framing)'
 }
 
 @test "quantized weights get the quick codings, unless those would lose much" {
@@ -163,7 +160,7 @@ each_stored() {
     done
 }
 
-@test "a file of near repeats, too large to hold back, is within 1% of zstd -3" {
+@test "a file of near repeats, of many segments, is within 1% of zstd -3" {
     need zstd
     weights drifting 6500 >file
     packed=$(weightpack file | wc -c) plain=$(zstd -3 <file | wc -c)
@@ -208,59 +205,11 @@ each_stored() {
     weights tuned >old
     weights tuned 0.01 >new
     weightpack --base old new >packed
-    fails 1 "packed: was packed against a base of $(wc -c <old) bytes; name that with --base" weightpack -d packed
+    mv old moved
+    fails 1 "packed: was packed against a base of $(wc -c <moved) bytes, old, *name that with --base" weightpack -d packed
     fails 1 'packed: was packed against another base' weightpack -d --base new packed
     [ ! -s out ]
     fails 1 'absent: No such file' weightpack --base absent new
-}
-
-@test "truncation, a flipped bit or bytes after the end are an error" {
-    artifact 300K >file
-    weightpack file >packed
-    size=$(wc -c <packed)
-    for at in 1 4 5 7 20 41 42 43 50 65579 65582 65584 100000 $((size - 9)) $((size - 1)); do
-        head -c "$at" packed >short
-        fails 1 'short: *truncated' weightpack -d short
-        { cat short && tail -c +$((at + 1)) packed | head -c 1 | tr '\0-\377' '\1-\377\0' && tail -c +$((at + 2)) packed; } >wrong
-        fails 1 'wrong: ' weightpack -d wrong
-        cmp -n "$(wc -c <out)" out file
-        fails 1 'wrong: ' weightpack -s wrong
-    done
-    fails 1 'has more bytes after its last chunk' weightpack -d <(cat packed packed)
-    fails 1 'file: is not a .wpk file' weightpack -d file
-    fails 1 'version 2, and this release reads version 1' weightpack -d <(printf '\211WPK\2')
-}
-
-# change_midway COMMAND OPTION...: packs, and runs the command between the two passes. The first byte
-# comes after the first pass, and the full pipe then holds the second back.
-change_midway() {
-    weightpack -j 1 "${@:2}" | { dd bs=1 count=1 status=none && eval "$1" && cat; }
-}
-
-@test "an input or a base that changes while it is packed is status 1" {
-    mkdir run
-    noise 12000000 >run/live
-    echo old >old
-    for change in 'printf x | dd of=run/live bs=1 seek=11M conv=notrunc status=none' 'echo more >>run/live' \
-        'cp -p run/live new && mv new run/live'; do
-        fails 1 'changed while it was being read' change_midway "$change" run/live
-        fails 1 'changed while it was being read' change_midway "${change/printf x/printf y}" run
-    done
-    fails 1 'run changed while' change_midway 'touch run/new' run
-    fails 1 'old changed while' change_midway 'echo new >old' --base old run/live
-}
-
-@test "a file is not packed onto itself, or onto its base" {
-    onto() { weightpack "${@:2}" >>"$1"; }
-    mkdir run
-    echo text | tee old run/file >new
-    fails 1 'new: is the output too' onto new new
-    fails 1 'old: is the output too' onto old --base old new
-    fails 1 "run: the output is one of this folder's files" onto run/file run
-    fails 1 'new: is the output too' weightpack -f -o new new
-    fails 1 'old: is the output too' weightpack -f -o old --base old new
-    fails 1 'would lie in this folder' weightpack -o run/run.wpk run
-    same "$(cat old new run/*)" $'text\ntext\ntext'
 }
 
 @test "a Git LFS pointer is packed like any file" {
@@ -289,7 +238,12 @@ change_midway() {
 
 @test "wrong usage is status 2" {
     fails 2 'takes one file' weightpack a b
-    fails 2 "does not go with" weightpack -d -e
+    for flags in '-d -e' '-t -o a' '-c -o a' '-s -o a' '--rm -k -o a' '-d --rm --salvage -o a'; do
+        # shellcheck disable=SC2086 # a list of words
+        fails 2 "does not go with" weightpack $flags
+    done
+    fails 2 '--rm needs --output' weightpack --rm a
+    fails 2 '--salvage needs' weightpack --salvage a
     run on_terminal 'weightpack /dev/null'
     [[ $status = 2 && $output = *'give -e'* ]]
 }

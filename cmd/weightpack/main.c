@@ -1,5 +1,6 @@
-/* weightpack: any file as a .wpk file, the file back from one, or what one holds or would weigh. */
-#include <sys/stat.h>
+/* weightpack: a file or a folder as a .wpk file, the bytes back from one, or what one holds or
+ * would weigh. */
+#include <stdlib.h>
 
 #include "cli/options.h"
 #include "cli/outfile.h"
@@ -10,45 +11,128 @@
 #include "io/progress.h"
 #include "io/spool.h"
 #include "pack.h"
-#include "summary.h"
-#include "watch.h"
+#include "remove.h"
+#include "salvage.h"
+#include "shares.h"
 #include "wpk/tar.h"
-#include "wpk/unpack.h"
 
 enum { PIPE_MEMORY = 4 << 20 };
 
 static char *base_address, *output;
+static bool undo, testing, salvaging, stats, estimating, force, removing, ignored;
+
 static struct watch watch;
-static bool force, undo, stats, estimating;
-static struct source *base;
+static struct base base; /* for packing */
 
 static const struct flag flags[] = {
-    {"--base OLD", "code it against this earlier version, which -d then needs",
+    {"--base OLD", "code it against this file, folder or .wpk, which -d then needs",
      .text = &base_address},
+    {"-d, --decode", "give back the very same file, or a folder as a tar", .set = &undo},
+    {"-t, --test", "decode everything, and write nothing", .set = &testing},
+    {"--salvage", "with -d or -t, go on after damage, and name what is lost", .set = &salvaging},
+    {"-s, --stats", "check a packed file and print what each part takes", .set = &stats},
+    {"-e, --estimate", "print the size that packing would give, from a sample", .set = &estimating},
     {"-o, --output FILE", "write this file, which appears only when it is complete",
      .text = &output},
     {"-f, --force", "replace the file of -o if it exists", .set = &force},
-    {"-d, --decode", "give back the very same file", .set = &undo},
-    {"-s, --stats", "check a packed file and print what each part takes", .set = &stats},
-    {"-e, --estimate", "print the size that packing would give, from a sample", .set = &estimating},
+    {"--rm", "with -o, remove the input once the output is read back", .set = &removing},
+    {"-c, --stdout", "write to standard output, as without -o", .set = &ignored},
+    {"-k, --keep", "keep the input, as without --rm", .set = &ignored},
+    {"--decompress", "the same as -d", .set = &undo},
     {0},
 };
 
 static const struct tool tool = {
     .name = "weightpack",
-    .purpose = "Pack a model, or any file, without loss: repeats once, and numbers by field.",
+    .purpose = "Pack a model, a folder of related ones, or any file, without loss.",
     .example = "weightpack model.bin | weightpack -s",
+    .operands = "[file | folder ...]",
     .flags = flags,
     .common = FLAGS_ROWS | FLAGS_JOBS,
 };
 
-static bool print_estimate(const char *name, struct source *source)
+/* Every base of a chain is watched, and none may be the file that --rm is to remove. */
+static bool admit_base(void *unused, const char *address)
+{
+    (void)unused;
+    return (!removing || !path_holds(address, options.operands.items[0]) ||
+            fail("is needed to unpack, and --rm would remove it")) &&
+           watch_add(&watch, address);
+}
+
+static struct base_settings base_settings(void)
+{
+    return (struct base_settings){
+        .on_demand = salvaging, .budget = options_budget(), .admit = admit_base};
+}
+
+static struct source *open_source(const char *address, bool seekable)
+{
+    struct source *source = watch_add(&watch, address) ? source_open(address) : NULL;
+
+    if (!source || !seekable || source->seekable)
+        return source;
+    struct source *spool = spool_if_pipe(source, PIPE_MEMORY);
+    struct source *named = spool ? source_slice(spool, 0, spool->size, address) : NULL;
+    source_close(source);
+    source_close(spool);
+    return named;
+}
+
+static bool finish_output(struct outfile *file, bool complete, const char *input,
+                          struct source *base_contents)
+{
+    return outfile_close(file, complete) &&
+           (!removing || remove_input(&(struct removal){.input = input,
+                                                        .output = output,
+                                                        .input_is_packed = undo,
+                                                        .base = base_contents,
+                                                        .watch = &watch,
+                                                        .budget = options_budget()}));
+}
+
+static bool unpack(const char *address, struct wpk_reader *reader)
+{
+    struct unpacking unpacking = {.budget = options_budget()};
+    struct outfile file;
+    uint64_t dropped = 0;
+
+    if (!outfile_open(&file, output, force))
+        return false;
+    unpacking.sink = testing ? counting_sink(&dropped) : file.sink;
+    bool good = (!reader->header.has_base ||
+                 (unpacking.base = base_find(reader, base_address, base_settings()))) &&
+                wpk_unpack(reader, &unpacking);
+    good = finish_output(&file, good, address, unpacking.base);
+    if (good && reader->damaged)
+        report_losses(reader, &unpacking.lost);
+    buffer_free(&unpacking.lost);
+    source_close(unpacking.base);
+    return good;
+}
+
+static bool read_packed(const char *address)
+{
+    struct source *packed = open_source(address, salvaging);
+    struct wpk_reader reader;
+
+    if (!packed)
+        return false;
+    progress_expect(packed->size);
+    bool good = wpk_reader_open(&reader, packed, salvaging) &&
+                (stats ? wpk_print_parts(&reader) : unpack(address, &reader));
+    wpk_reader_close(&reader);
+    source_close(packed);
+    return good;
+}
+
+static bool print_estimate(const char *address, const struct packing *packing)
 {
     struct estimate estimate;
 
-    if (!wpk_estimate(source, base, options.jobs, &estimate))
+    if (!wpk_estimate(packing, &estimate))
         return false;
-    row_begin(name, NULL);
+    row_begin(address, NULL);
     row_count(estimate.bytes);
     row_count(estimate.packed);
     row_percent(estimate.packed, estimate.bytes);
@@ -57,85 +141,71 @@ static bool print_estimate(const char *name, struct source *source)
     return true;
 }
 
-static struct source *open_seekable(const char *address)
-{
-    struct stat status;
-
-    if (!watch_add(&watch, address))
-        return NULL;
-    if (stat(address, &status) == 0 && S_ISDIR(status.st_mode))
-        return tar_of_folder(address);
-    struct source *source = source_open(address);
-    struct source *seekable = source ? spool_if_pipe(source, PIPE_MEMORY) : NULL;
-    source_close(source);
-    return seekable;
-}
-
-static bool read_packed(const char *address, struct sink sink)
-{
-    struct reader reader = {.source = watch_add(&watch, address) ? source_open(address) : NULL};
-
-    if (!reader.source)
-        return false;
-    progress_expect(reader.end = reader.source->size);
-    bool good = reader_allocate(&reader, READER_BLOCK) &&
-                (stats ? wpk_print_parts(&reader) : wpk_unpack(&reader, base, options.jobs, sink));
-    reader_free(&reader);
-    source_close(reader.source);
-    return good;
-}
-
-static bool read_original(const char *address, struct sink sink)
-{
-    struct source *source = open_seekable(address);
-
-    if (source)
-        progress_expect(source->size);
-    bool good =
-        source && (estimating ? print_estimate(address, source)
-                              : wpk_pack(source, base, options.jobs, sink) && watch_check(&watch));
-    source_close(source);
-    return good;
-}
-
-static bool use_operand(const char *address)
+static bool pack(const char *address, const struct packing *packing)
 {
     struct outfile file;
 
-    return outfile_spares(output, address) && outfile_open(&file, output, force) &&
-           outfile_close(&file, (undo || stats ? read_packed : read_original)(address, file.sink));
+    return outfile_open(&file, output, force) &&
+           finish_output(&file, wpk_pack(packing, file.sink), address, base.contents);
 }
 
-static bool open_base(void)
+static bool read_original(const char *address)
 {
-    if (!(base = open_seekable(base_address)))
-        complain(base_address);
-    return base;
+    char *folder = NULL;
+    struct packing packing = {.base = base_address ? &base : NULL,
+                              .watch = estimating ? NULL : &watch,
+                              .budget = options_budget()};
+
+    if (!is_folder(address))
+        packing.source = open_source(address, true);
+    else if (watch_add(&watch, address) && (packing.folder = folder = tar_top_name(address)))
+        packing.source = tar_of_folder(address);
+    bool good = packing.source && (estimating ? print_estimate : pack)(address, &packing);
+    source_close(packing.source);
+    free(folder);
+    return good;
+}
+
+static void check_usage(void)
+{
+    options_exclude("stats", "decode decompress test estimate output");
+    options_exclude("estimate", "decode decompress test output");
+    options_exclude("output", "test stdout");
+    options_exclude("rm", "keep salvage");
+    if (salvaging && !undo && !testing)
+        usage_error("--salvage needs --decode or --test");
+    if (removing && (!output || strcmp(output, "-") == 0))
+        usage_error("--rm needs --output and a file");
+    if (!stats && !estimating && !testing && options.operands.count > 1)
+        usage_error("takes one file; to pack several, put them in a folder");
+    if (!stats && !estimating && !testing && (!output || strcmp(output, "-") == 0))
+        options_refuse_terminal(undo ? "give -s for a table"
+                                     : "give -e for the size that it would have");
 }
 
 int main(int argc, char **argv)
 {
     options_parse(&tool, argc, argv);
-    options_exclude("decode", "stats estimate");
-    options_exclude("stats", "estimate");
-    options_exclude("output", "stats estimate");
+    check_usage();
+    if (stats || estimating) {
+        rows_declare(stats ? SHARE_COLUMNS : "bytes packed ratio_pct error_pct");
+        rows_start(ROWS_NAMED, NULL);
+    }
     file_allow_lfs_pointers();
     watch.output = output;
-    if (!stats && !estimating && options.operands.count > 1)
-        usage_error("takes one file; to pack several, put them in a tar");
-    if (stats || estimating) {
-        rows_declare(stats ? "part bytes packed ratio_pct coding"
-                           : "bytes packed ratio_pct error_pct");
-        rows_start(ROWS_NAMED, NULL);
-    } else if (!output) {
-        options_refuse_terminal(undo ? "give -s for a table"
-                                     : "give -e for the size that it would have");
+
+    bool is_packed = undo || testing || stats;
+    bool ready = is_packed || !base_address || base_open(&base, base_address, base_settings());
+    if (!ready)
+        complain(base_address);
+    for (size_t i = 0; ready && i < options.operands.count && !output_failed(); i++) {
+        const char *address = options.operands.items[i];
+
+        if ((removing && !removal_is_possible(address, output)) ||
+            !(is_packed ? read_packed : read_original)(address))
+            complain(address);
     }
-    if (!base_address || stats || open_base())
-        for (size_t i = 0; i < options.operands.count && !output_failed(); i++)
-            if (!use_operand(options.operands.items[i]))
-                complain(options.operands.items[i]);
+    base_close(&base);
     watch_free(&watch);
-    source_close(base);
     return process_finish();
 }

@@ -1,13 +1,23 @@
+/* Packing a file or a folder, and estimating what that would give. */
 #ifndef WEIGHTPACK_PACK_H
 #define WEIGHTPACK_PACK_H
 
 #include "codec/estimate.h"
+#include "watch.h"
+#include "wpk/base.h"
 
-/* Both sources are seekable, and `base` may be NULL. */
-bool wpk_pack(struct source *source, struct source *base, int threads, struct sink sink);
+struct packing {
+    struct source *source;     /* seekable; of a folder, its tar */
+    const char *folder;        /* the folder's own name, or NULL */
+    const struct base *base;   /* or NULL */
+    const struct watch *watch; /* may be NULL */
+    struct budget budget;
+};
 
-/* Finds all the copies, and codes a sample of the rest. */
-bool wpk_estimate(struct source *source, struct source *base, int threads,
-                  struct estimate *estimate);
+/* Fails before the end is written if the source or the base has changed meanwhile. */
+bool wpk_pack(const struct packing *packing, struct sink sink);
+
+/* Finds all the copies and relatives, and codes a sample of the rest. */
+bool wpk_estimate(const struct packing *packing, struct estimate *estimate);
 
 #endif

@@ -1,65 +1,195 @@
-/* Cutting a file into segments, at its regions and its copies. */
-#include "base/error.h"
-#include "segment.h"
+/* Cutting the regions into pieces, at their copies, and gathering the pieces into segments. */
+#include "plan.h"
 
-/* A segment ends once it is full, and so has less than one more block. */
-enum { BLOCK = 2 << 20, FULL = 3 << 19, MOST_PIECES = COMMAND_LIMIT / 2 };
+#include "relatives.h"
+
+/* A segment ends once it has so many bytes to code, but in the midst of bytes without a type only
+ * at its limit: a chain of dictionaries must break every few segments, which costs. Typing by
+ * classes may make three commands of a piece. */
+enum { BLOCK = 2 << 20, FULL = 3 << 19, MOST_PIECES = COMMAND_LIMIT / 4 };
+
+/* A tensor of this size shares no segment with other bytes, unless it is a copy. */
+enum { LARGE_TENSOR = 512 << 10 };
+
+/* Where most values are as in the relative, a shorter copy saves less than the tables that the
+ * blocks around it would need. */
+enum { LEAST_COPY_BESIDE_RELATIVE = 256 << 10 };
+
+/* A region's sample also has its copies and its zeros, so what lies between those takes more than
+ * the sample says. It is expected to take at least this share of its bytes. */
+#define LEAST_SHARE_BETWEEN_COPIES 0.25f
+
+struct planner {
+    struct plan *plan;
+    struct relatives *relatives;
+    size_t copy; /* the first of the region */
+
+    const struct region *region;
+    struct relation relation;
+    const struct region *large; /* the tensor that the last segment is reserved for, or NULL */
+};
+
+static bool needs_new_segment(const struct planner *planner, const struct planned_piece *piece,
+                              bool is_large)
+{
+    size_t count = plan_segment_count(planner->plan);
+    const struct planned_segment *last = count ? plan_segment(planner->plan, count - 1) : NULL;
+    bool goes_on =
+        planner->region->type == UNTYPED && piece->command.offset > planner->region->offset;
+
+    return !last || last->size + piece->command.size > SEGMENT_LIMIT ||
+           (last->uncopied >= FULL && !goes_on) || last->piece_count == MOST_PIECES ||
+           (planner->large ? planner->large != planner->region
+                           : is_large && last->offset < planner->region->offset);
+}
+
+static bool add_piece(struct planner *planner, struct planned_piece piece)
+{
+    struct plan *plan = planner->plan;
+    bool is_large = piece.command.kind == LITERAL && piece.command.type != UNTYPED &&
+                    planner->region->size >= LARGE_TENSOR;
+
+    if (needs_new_segment(planner, &piece, is_large)) {
+        struct planned_segment next = {.offset = piece.command.offset,
+                                       .last_use = piece.command.offset,
+                                       .first_piece = plan_piece_count(plan)};
+
+        if (next.offset)
+            plan_close_segment(plan);
+        if (!buffer_append(&plan->segments, &next, sizeof next))
+            return false;
+        planner->large = NULL;
+    }
+    struct planned_segment *segment = plan_segment(plan, plan_segment_count(plan) - 1);
+    plan_settle_depth(plan, &piece, 0);
+    planner->large = is_large ? planner->region : planner->large;
+    segment->size += piece.command.size;
+    segment->uncopied += piece.command.kind == LITERAL ? piece.command.size : 0;
+    segment->piece_count++;
+    return buffer_append(&plan->pieces, &piece, sizeof piece);
+}
 
 /* Numbers are cut into blocks of one size, in whole rows if those are short. */
-static uint64_t block_size(const struct region *region, uint64_t left)
+static size_t block_size(const struct region *region, uint64_t left)
 {
     if (region->type == UNTYPED)
-        return MIN(left, BLOCK);
-    uint64_t unit = number_types[region->type].size, blocks = (left - 1) / BLOCK + 1;
+        return (size_t)MIN(left, BLOCK);
+    uint64_t unit = region_unit(region), blocks = (left - 1) / BLOCK + 1;
 
     unit *= region->row && region->row * unit <= BLOCK / 8 ? region->row : 1;
-    return MIN(((left + blocks - 1) / blocks + unit - 1) / unit * unit, left);
+    return (size_t)MIN(((left + blocks - 1) / blocks + unit - 1) / unit * unit, left);
 }
 
-static struct command next_piece(const struct planner *planner)
+static struct planned_piece piece_at(const struct planner *planner, uint64_t offset, uint64_t end)
 {
-    const struct first_pass *first_pass = planner->first_pass;
-    const struct region *region = region_at(&first_pass->regions, planner->region);
-    const struct copy *copy = planner->copy < first_pass->repeats.copies.size / sizeof *copy
-                                  ? (struct copy *)first_pass->repeats.copies.data + planner->copy
-                                  : NULL;
-    const char *name = region_name(&first_pass->regions, region);
-    uint64_t end = MIN(region->offset + region->size, copy ? copy->offset : UINT64_MAX);
+    const struct region *region = planner->region;
 
-    if (copy && copy->offset == planner->offset)
-        return (struct command){copy->from_base ? BASE_COPY : COPY, .size = copy->size,
-                                .source = copy->source, .name = name};
-    return (struct command){LITERAL,
-                            region->type,
-                            block_size(region, end - planner->offset),
-                            region->old == NOWHERE ? NOWHERE
-                                                   : region->old + planner->offset - region->offset,
-                            .name = name,
-                            .row = (size_t)MIN(region->row, SEGMENT_LIMIT)};
+    return (struct planned_piece){.command = {.offset = offset,
+                                              .size = block_size(region, end - offset),
+                                              .type = region->type},
+                                  .row = (size_t)MIN(region->row, SEGMENT_LIMIT),
+                                  .plain_share = planner->relation.plain_share,
+                                  .share =
+                                      MAX(planner->relation.plain_share, planner->relation.share)};
 }
 
-bool segment_plan(struct planner *planner, struct segment *segment)
+static bool add_uncopied(struct planner *planner, uint64_t offset, uint64_t end)
 {
-    const struct regions *regions = &planner->first_pass->regions;
+    const struct region *region = planner->region;
+    uint64_t shared_end = region->offset + planner->relation.shared;
 
-    segment->offset = planner->offset;
-    segment->history = planner->history;
-    segment->size = segment->uncopied = segment->pieces.size = 0;
-    while (planner->region < regions->count && segment->size < FULL &&
-           segment->pieces.size < MOST_PIECES * sizeof(struct command)) {
-        const struct region *region = region_at(regions, planner->region);
-        struct command piece = next_piece(planner);
+    while (offset < end) {
+        struct planned_piece piece =
+            piece_at(planner, offset, offset < shared_end ? MIN(end, shared_end) : end);
 
-        if (segment->size && segment->size + piece.size > SEGMENT_LIMIT)
-            break;
-        if (!buffer_append(&segment->pieces, &piece, sizeof piece))
+        if ((piece.has_relative = offset < shared_end)) {
+            piece.command.from = reference_after(planner->relation.from,
+                                                 (offset - region->offset) / region_unit(region));
+            piece.share = planner->relation.share;
+        }
+        if (!add_piece(planner, piece))
             return false;
-        segment->size += piece.size;
-        segment->uncopied += piece.kind == LITERAL ? piece.size : 0;
-        planner->copy += piece.kind != LITERAL;
-        planner->offset += piece.size;
-        planner->region += planner->offset == region->offset + region->size;
+        offset += piece.command.size;
     }
-    planner->history = segment->size <= SEGMENT_LIMIT ? segment->size : 0;
     return true;
+}
+
+static bool add_copy(struct planner *planner, const struct copy *copy)
+{
+    for (uint64_t done = 0; done < copy->size;) {
+        struct planned_piece piece =
+            piece_at(planner, copy->offset + done, copy->offset + copy->size);
+
+        piece.command.kind = copy->origin == FROM_ZEROS ? ZEROS : COPY;
+        piece.command.from =
+            (struct reference){.source = copy->source + done, .in_base = copy->origin == FROM_BASE};
+        if (!add_piece(planner, piece))
+            return false;
+        done += piece.command.size;
+    }
+    return true;
+}
+
+/* The next copy of the region, or NULL. */
+static const struct copy *copy_in_region(const struct planner *planner, size_t number)
+{
+    const struct buffer *copies = &planner->plan->repeats.copies;
+    const struct copy *copy =
+        number < copies->size / sizeof *copy ? (struct copy *)copies->data + number : NULL;
+
+    return copy && copy->offset < planner->region->offset + planner->region->size ? copy : NULL;
+}
+
+static bool is_shallow(const struct planner *planner, const struct copy *copy)
+{
+    return copy->origin != FROM_ORIGINAL || copy->source >= planner->region->offset ||
+           plan_depth(planner->plan, copy->source, copy->size) < DEPTH_LIMIT;
+}
+
+static bool add_region(struct planner *planner)
+{
+    const struct region *region = planner->region;
+    const struct copy *copy = copy_in_region(planner, planner->copy);
+    bool is_one_copy = copy && copy->size == region->size && is_shallow(planner, copy);
+    uint64_t offset = region->offset;
+
+    planner->relation = (struct relation){.plain_share = 1, .share = 1};
+    if (!relatives_next(planner->relatives, is_one_copy ? NULL : &planner->relation))
+        return false;
+    for (; copy; copy = copy_in_region(planner, ++planner->copy)) {
+        if (!is_shallow(planner, copy) ||
+            (planner->relation.is_mostly_same && region->type != UNTYPED &&
+             copy->size < LEAST_COPY_BESIDE_RELATIVE))
+            continue;
+        planner->relation.share = MAX(planner->relation.share, LEAST_SHARE_BETWEEN_COPIES);
+        if (!add_uncopied(planner, offset, copy->offset) || !add_copy(planner, copy))
+            return false;
+        offset = copy->offset + copy->size;
+    }
+    return add_uncopied(planner, offset, region->offset + region->size);
+}
+
+bool plan_segments(struct plan *plan)
+{
+    struct planner planner = {
+        .plan = plan, .relatives = relatives_create(&plan->regions, &plan->base, plan_depth, plan)};
+    bool good = planner.relatives;
+
+    for (size_t i = 0; good && i < plan->regions.count; i++) {
+        planner.region = region_at(&plan->regions, i);
+        good = add_region(&planner);
+    }
+    if (good && plan->segments.size)
+        plan_close_segment(plan);
+    relatives_free(planner.relatives);
+    return good;
+}
+
+void plan_free(struct plan *plan)
+{
+    regions_free(&plan->regions);
+    regions_free(&plan->base);
+    repeats_free(&plan->repeats);
+    buffer_free(&plan->pieces);
+    buffer_free(&plan->segments);
 }

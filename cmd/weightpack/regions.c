@@ -1,54 +1,86 @@
 #include "regions.h"
 
-#include <stdio.h>
+#include <stdlib.h>
 
 #include "base/dtype.h"
 #include "parts/leaves.h"
-#include "wpk/format.h"
 
 /* Smaller leaves are not worth a command and a name, and join their neighbours. */
-enum { LEAST_TYPED = 256, LEAST_UNTYPED = 64 << 10 };
+enum { LEAST_TYPED = 256, LEAST_UNTYPED = 64 << 10, LONGEST_NAME = 1024 };
 
 struct finder {
     struct regions *regions;
     uint64_t covered;
     bool failed;
+    struct externals externals; /* the tensors that models keep in other files of the folder */
+
+    /* The file that is being listed. `name` is NULL unless it lies in a folder. */
+    uint64_t start, size;
+    const char *name;
 };
 
-static bool add_region(struct finder *finder, struct region region)
+/* Of a long name the end is kept. */
+static bool intern_name(struct regions *regions, const char *name, size_t *number)
 {
+    name = name ? name + MAX(strlen(name), LONGEST_NAME) - LONGEST_NAME : "";
+    return intern(&regions->names, name, strlen(name) + 1, number);
+}
+
+static bool add_region(struct finder *finder, struct region region, const char *within,
+                       const char *name)
+{
+    struct regions *regions = finder->regions;
+
     finder->covered = region.offset + region.size;
-    finder->regions->count++;
-    finder->failed |= !buffer_append(&finder->regions->items, &region, sizeof region);
+    finder->failed |= !intern_name(regions, within, &region.within) ||
+                      !intern_name(regions, name, &region.name) ||
+                      !buffer_append(&regions->items, &region, sizeof region);
+    regions->count += !finder->failed;
     return !finder->failed;
 }
 
-static bool add_nameless(struct finder *finder, uint64_t end)
+static bool add_nameless(struct finder *finder, uint64_t end, bool is_contents)
 {
-    return finder->covered == end ||
-           add_region(finder, (struct region){finder->covered, end - finder->covered, 0, NOWHERE,
-                                              SIZE_MAX, UNTYPED});
+    struct region region = {.offset = finder->covered,
+                            .size = end - finder->covered,
+                            .type = UNTYPED,
+                            .is_contents = is_contents};
+
+    return !region.size || add_region(finder, region, is_contents ? finder->name : NULL, NULL);
+}
+
+/* In memory, the rows of a transposed view are as long as its largest stride. */
+static uint64_t row_of(const struct leaf *leaf, uint64_t count)
+{
+    uint64_t row = 0;
+
+    if (shape_values(leaf->shape) != count || shape_row(leaf->shape) == UINT64_MAX)
+        return 0;
+    for (const char *stride = leaf->strides; stride; stride = strchr(stride, 'x')) {
+        stride += *stride == 'x';
+        row = MAX(row, strtoull(stride, NULL, 10));
+    }
+    return row && count % row == 0 ? row : shape_row(leaf->shape);
 }
 
 static bool add_leaf(void *context, const struct leaf *leaf)
 {
     struct finder *finder = context;
-    uint8_t type = strcmp(leaf->method, "store") == 0 ? number_type_of(leaf->dtype) : UNTYPED;
-    struct region region = {leaf->offset, leaf->bytes, .old = NOWHERE, .type = type};
-    char name[PART_NAME_LIMIT + 1];
+    bool is_whole = leaf->bytes == finder->size && !leaf->dtype;
+    struct region region = {.offset = finder->start + leaf->offset,
+                            .size = leaf->bytes,
+                            .type = strcmp(leaf->method, "store") == 0 ? number_type_of(leaf->dtype)
+                                                                       : UNTYPED,
+                            .is_contents = true};
 
-    if (type != UNTYPED)
-        region.size -= region.size % number_types[type].size;
-    if (region.offset < finder->covered ||
-        region.size < (type == UNTYPED ? LEAST_UNTYPED : LEAST_TYPED))
+    region.size -= region.size % region_unit(&region);
+    if (region.offset < finder->covered || !region.size ||
+        (is_whole ? !finder->name
+                  : region.size < (region.type == UNTYPED ? LEAST_UNTYPED : LEAST_TYPED)))
         return true;
-    if (type != UNTYPED && shape_values(leaf->shape) == region.size / number_types[type].size &&
-        shape_row(leaf->shape) != UINT64_MAX)
-        region.row = shape_row(leaf->shape);
-    snprintf(name, sizeof name, "%s",
-             leaf->name + MAX(strlen(leaf->name), PART_NAME_LIMIT) - PART_NAME_LIMIT);
-    finder->failed = !intern(&finder->regions->names, name, strlen(name) + 1, &region.name);
-    return !finder->failed && add_nameless(finder, region.offset) && add_region(finder, region);
+    region.row = region.type == UNTYPED ? 0 : row_of(leaf, region_count(&region));
+    return add_nameless(finder, region.offset, true) &&
+           add_region(finder, region, leaf->within, leaf->name);
 }
 
 static void note_fault(void *context, const char *address, bool is_fault)
@@ -57,61 +89,67 @@ static void note_fault(void *context, const char *address, bool is_fault)
     ((struct finder *)context)->failed |= is_fault && strstr(error_cause(), NO_MEMORY);
 }
 
-bool regions_find(struct regions *regions, struct source *source)
+static bool add_file(struct finder *finder, struct source *file)
 {
-    struct finder finder = {.regions = regions};
-    struct walk walk = {add_leaf, note_fault, &finder, .levels = -1, .stored_only = true};
+    struct walk walk = {.visit = add_leaf,
+                        .report = note_fault,
+                        .context = finder,
+                        .levels = -1,
+                        .stored_only = true};
 
+    finder->size = file->size;
+    walk.externals = finder->externals;
+    leaves_walk(&walk, file, finder->name, 0);
+    finder->externals = walk.externals;
+    return finder->failed ? fail(NO_MEMORY)
+                          : add_nameless(finder, finder->start + file->size, true);
+}
+
+bool regions_of_file(struct regions *regions, struct source *source)
+{
     regions->source = source;
-    leaves_walk(&walk, source, NULL, 0);
-    return finder.failed ? fail(NO_MEMORY) : add_nameless(&finder, source->size);
+    return add_file(&(struct finder){.regions = regions}, source);
 }
 
-struct index {
-    struct intern_table keys;
-    struct buffer offsets, key;
-};
-
-/* A fine-tune may put a word before every name, or take one away. */
-static bool make_key(struct index *index, const struct regions *regions,
-                     const struct region *region, bool shortened)
+/* A model that cannot be listed, or names a file outside its folder, only leaves bytes untyped. */
+static bool note_data_files(struct finder *finder, struct source *whole,
+                            const struct tar_file *file)
 {
-    const char *own = region_name(regions, region), *name = own ? own : "";
-    uint64_t facts[] = {region->size, region->type};
+    struct source *model = source_slice(whole, file->offset, file->size, file->name);
+    struct listing listing = {0};
+    bool good = model && listing_open(&listing, model, -1, true);
 
-    name += shortened && strchr(name, '.') ? strcspn(name, ".") + 1 : 0;
-    index->key.size = 0;
-    return buffer_append(&index->key, facts, sizeof facts) &&
-           buffer_append(&index->key, name, strlen(name));
+    for (size_t i = 0; good && i < listing.count; i++) {
+        const struct part *part = listing_part(&listing, i);
+
+        good = !part->file || externals_add(&finder->externals, file->name, part->file, part);
+    }
+    listing_close(&listing);
+    source_close(model);
+    return good || !error_is_memory();
 }
 
-bool regions_match(struct regions *regions, const struct regions *base)
+bool regions_of_folder(struct regions *regions, struct source *source, const struct buffer *files,
+                       bool relative)
 {
-    struct index index = {0};
+    const struct tar_file *file = files->data;
+    struct finder finder = {.regions = regions};
     bool good = true;
 
-    for (size_t i = 0, number; good && i < 2 * base->count; i++) {
-        const struct region *region = region_at(base, i < base->count ? i : i - base->count);
-        size_t known = index.keys.count;
+    regions->source = source;
+    for (size_t i = 0; good && i < files->size / sizeof *file; i++)
+        good = !may_name_other_files(file[i].name) || note_data_files(&finder, source, &file[i]);
+    for (size_t i = 0; good && i < files->size / sizeof *file; i++) {
+        struct source *slice = source_slice(source, file[i].offset, file[i].size, file[i].name);
 
-        good = make_key(&index, base, region, i >= base->count) &&
-               intern(&index.keys, index.key.data, index.key.size, &number) &&
-               (number < known ||
-                buffer_append(&index.offsets, &region->offset, sizeof region->offset));
+        finder.start = file[i].offset;
+        finder.name = relative ? tar_relative_name(&file[i]) : file[i].name;
+        good = slice && (!slice->size ||
+                         (add_nameless(&finder, finder.start, false) && add_file(&finder, slice)));
+        source_close(slice);
     }
-    for (size_t i = 0; good && i < 2 * regions->count; i++) {
-        struct region *region = region_at(regions, i < regions->count ? i : i - regions->count);
-        size_t number = (good = make_key(&index, regions, region, i >= regions->count))
-                            ? intern_lookup(&index.keys, index.key.data, index.key.size)
-                            : SIZE_MAX;
-
-        if (number != SIZE_MAX && region->old == NOWHERE)
-            region->old = ((uint64_t *)index.offsets.data)[number];
-    }
-    intern_free(&index.keys);
-    buffer_free(&index.offsets);
-    buffer_free(&index.key);
-    return good;
+    externals_free(&finder.externals);
+    return good && add_nameless(&finder, source->size, false);
 }
 
 void regions_free(struct regions *regions)

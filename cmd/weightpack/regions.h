@@ -1,21 +1,20 @@
-/* A file as stretches of one type each, from its listing. */
+/* A file or a folder as stretches of one type each, from its listing. */
 #ifndef WEIGHTPACK_REGIONS_H
 #define WEIGHTPACK_REGIONS_H
 
 #include "base/intern.h"
-#include "io/source.h"
-
-#define NOWHERE UINT64_MAX
+#include "wpk/tar.h"
+#include "wpk/types.h"
 
 struct region {
     uint64_t offset, size;
-    uint64_t row; /* its values, or 0 */
-    uint64_t old; /* where the base has the same part, or NOWHERE */
-    size_t name;  /* in `names`, or SIZE_MAX */
+    uint64_t row;        /* its values, or 0 */
+    size_t within, name; /* in `names`; either may be the empty string */
     uint8_t type;
+    bool is_contents; /* and not the headers or padding of a folder's tar */
 };
 
-/* They cover the file, in order. Starts zeroed. */
+/* They cover the source, in order. Starts zeroed. */
 struct regions {
     struct source *source;
     struct buffer items;
@@ -24,21 +23,33 @@ struct regions {
 };
 
 /* What is damaged or unknown is one region without a type. */
-bool regions_find(struct regions *regions, struct source *source);
+bool regions_of_file(struct regions *regions, struct source *source);
 
-/* Sets `old` for each region that the base has with the same name, type and size. */
-bool regions_match(struct regions *regions, const struct regions *base);
+/* The same for each of a folder's files, which are struct tar_file. `relative` leaves the folder's
+ * own name out of theirs. */
+bool regions_of_folder(struct regions *regions, struct source *source, const struct buffer *files,
+                       bool relative);
 void regions_free(struct regions *regions);
 
-static inline struct region *region_at(const struct regions *regions, size_t number)
+static inline const struct region *region_at(const struct regions *regions, size_t number)
 {
-    return (struct region *)regions->items.data + number;
+    return (const struct region *)regions->items.data + number;
 }
 
-static inline const char *region_name(const struct regions *regions, const struct region *region)
+static inline const char *region_text(const struct regions *regions, size_t name)
 {
-    return region->name == SIZE_MAX ? NULL
-                                    : (const char *)interned(&regions->names, region->name).bytes;
+    return (const char *)interned(&regions->names, name).bytes;
+}
+
+/* The bytes of one value, or of one block of values. */
+static inline size_t region_unit(const struct region *region)
+{
+    return region->type == UNTYPED ? 1 : number_types[region->type].size;
+}
+
+static inline uint64_t region_count(const struct region *region)
+{
+    return region->size / region_unit(region);
 }
 
 #endif

@@ -7,10 +7,10 @@
 #include "base/workers.h"
 #include "io/progress.h"
 #include "stats/chunker.h"
-#include "stats/digest.h"
-#include "wpk/format.h"
+#include "wpk/contents.h"
 
-enum { SPAN = 1 << 20, MEAN_CHUNK = 8 << 10, MOST_THREADS = 8 };
+/* A chunk takes about 60 bytes of memory, so in a larger input the chunks are longer. */
+enum { SPAN = 1 << 20, SHORTEST_MEAN = 8 << 10, MOST_CHUNKS = 1 << 20 };
 
 /* A copy in the midst of numbers cuts their block in two. One of other bytes is left to zstd, if
  * that can see it. */
@@ -20,7 +20,9 @@ enum { LEAST_WHOLE_COPY = 32, LEAST_COPY = 16 << 10, ZSTD_REACH = 3 << 19 };
 enum { MATCH_STRIDE = 64, MATCH_BYTES = 16, MATCH_TABLE_BITS = 17 };
 
 struct chunk {
-    uint64_t hash, size;
+    uint64_t hash;
+    size_t size;
+    bool is_zeros;
 };
 
 struct span_task {
@@ -31,7 +33,7 @@ struct span_task {
 
 struct occurrence {
     uint64_t first, last;
-    bool in_base;
+    enum origin origin;
 };
 
 struct search {
@@ -40,12 +42,12 @@ struct search {
     size_t region;
     uint64_t offset;
 
-    XXH3_state_t *digest;
+    size_t mean_chunk;
+    XXH3_state_t *digest, *folder_digest; /* the latter may be NULL */
     struct intern_table hashes;
     struct buffer occurrences;
     struct copy run;
-    size_t own_copies;
-    uint8_t compared[LONGEST_CHUNK_FACTOR * MEAN_CHUNK];
+    uint8_t compared[SPAN];
     uint32_t match_table[1 << MATCH_TABLE_BITS];
 };
 
@@ -67,15 +69,19 @@ static bool take_span(void *context, void *item, void *scratch, bool *more)
 
 static bool add_chunk(void *chunks, struct span bytes)
 {
-    return buffer_append(chunks, &(struct chunk){XXH3_64bits(bytes.bytes, bytes.size), bytes.size},
-                         sizeof(struct chunk));
+    struct chunk chunk = {.hash = XXH3_64bits(bytes.bytes, bytes.size),
+                          .size = bytes.size,
+                          .is_zeros = !*bytes.bytes &&
+                                      memcmp(bytes.bytes, bytes.bytes + 1, bytes.size - 1) == 0};
+
+    return buffer_append(chunks, &chunk, sizeof chunk);
 }
 
 static bool cut_span(void *context, void *item, void *space)
 {
     const struct search *search = context;
     struct span_task *task = item;
-    struct chunker chunker = {MEAN_CHUNK, .sink = {add_chunk, &task->chunks}};
+    struct chunker chunker = {.mean = search->mean_chunk, .sink = {add_chunk, &task->chunks}};
 
     (void)space;
     task->chunks.size = 0;
@@ -129,7 +135,7 @@ static void probe_recent_matches(struct search *search, const struct span_task *
 static bool end_run(struct search *search, const struct region *region)
 {
     struct copy run = search->run;
-    uint64_t unit = region->type == UNTYPED ? 1 : number_types[region->type].size;
+    uint64_t unit = region_unit(region);
 
     search->run.size = 0;
     if (region->row && region->row * unit <= LEAST_COPY)
@@ -138,31 +144,17 @@ static bool end_run(struct search *search, const struct region *region)
     if (run.size <= lead)
         return true;
     run = (struct copy){run.offset + lead, (run.size - lead) / unit * unit, run.source + lead,
-                        run.from_base};
-    if (run.size < (run.size == region->size ? LEAST_WHOLE_COPY : LEAST_COPY) ||
-        (!run.from_base && search->own_copies == KEPT_RANGE_LIMIT))
-        return true;
-    search->own_copies += !run.from_base;
-    return buffer_append(&search->repeats->copies, &run, sizeof run);
+                        run.origin};
+    return run.size < (run.size == region->size ? LEAST_WHOLE_COPY : LEAST_COPY) ||
+           buffer_append(&search->repeats->copies, &run, sizeof run);
 }
 
-/* Hashes only suggest; the bytes decide. */
-static bool try_source(struct search *search, const struct region *region, struct copy copy,
-                       const uint8_t *bytes, bool *found)
+static bool add_to_run(struct search *search, const struct region *region, struct copy copy)
 {
-    struct source *source = (copy.from_base ? search->base : search->regions)->source;
     struct copy *run = &search->run;
-    bool extends = run->size && run->from_base == copy.from_base &&
-                   run->source + run->size == copy.source &&
-                   (copy.from_base || copy.source + copy.size <= run->offset);
 
-    if (*found || copy.source + copy.size > (copy.from_base ? source->size : copy.offset))
-        return true;
-    if (!source_read_all(source, copy.source, search->compared, (size_t)copy.size))
-        return false;
-    if (!(*found = memcmp(search->compared, bytes, (size_t)copy.size) == 0))
-        return true;
-    if (extends) {
+    if (run->size && run->origin == copy.origin && run->source + run->size == copy.source &&
+        (copy.origin != FROM_ORIGINAL || copy.source + copy.size <= run->offset)) {
         run->size += copy.size;
         return true;
     }
@@ -171,27 +163,45 @@ static bool try_source(struct search *search, const struct region *region, struc
     return good;
 }
 
+/* Hashes only suggest; the bytes decide. */
+static bool try_source(struct search *search, const struct region *region, struct copy copy,
+                       const uint8_t *bytes, bool *found)
+{
+    bool in_base = copy.origin == FROM_BASE;
+    struct source *source = (in_base ? search->base : search->regions)->source;
+
+    if (copy.source + copy.size > (in_base ? source->size : copy.offset))
+        return true;
+    if (!source_read_all(source, copy.source, search->compared, (size_t)copy.size))
+        return false;
+    *found = memcmp(search->compared, bytes, (size_t)copy.size) == 0;
+    return !*found || add_to_run(search, region, copy);
+}
+
 /* `earlier` is NULL if the chunk is new. It may still go on with a run that was cut otherwise. */
 static bool match_chunk(struct search *search, const struct region *region, uint64_t offset,
-                        struct span chunk, const struct occurrence *earlier)
+                        struct span chunk, bool is_zeros, const struct occurrence *earlier)
 {
-    struct copy run = search->run,
-                next = {offset, chunk.size, run.source + run.size, run.from_base};
-    bool found = false,
-         continues = run.size && (!earlier || run.from_base || earlier->first == next.source);
+    struct copy run = search->run;
+    struct copy copy = {.offset = offset,
+                        .size = chunk.size,
+                        .source = run.source + run.size,
+                        .origin = run.origin};
+    bool found = false;
 
-    return (!earlier || region->old == NOWHERE ||
-            try_source(
-                search, region,
-                (struct copy){offset, chunk.size, region->old + offset - region->offset, true},
-                chunk.bytes, &found)) &&
-           (!continues || try_source(search, region, next, chunk.bytes, &found)) &&
-           (!earlier ||
-            (region->type == UNTYPED && !earlier->in_base &&
-             offset - earlier->last <= ZSTD_REACH) ||
-            try_source(search, region,
-                       (struct copy){offset, chunk.size, earlier->first, earlier->in_base},
-                       chunk.bytes, &found)) &&
+    if (run.size && run.origin != FROM_ZEROS &&
+        (!earlier || is_zeros || run.origin == FROM_BASE || earlier->first == copy.source) &&
+        !try_source(search, region, copy, chunk.bytes, &found))
+        return false;
+    if (found)
+        return true;
+    copy.source = is_zeros || !earlier ? offset : earlier->first;
+    copy.origin = is_zeros || !earlier ? FROM_ZEROS : earlier->origin;
+    if (is_zeros)
+        return add_to_run(search, region, copy);
+    bool left_to_zstd = earlier && region->type == UNTYPED && copy.origin == FROM_ORIGINAL &&
+                        offset - earlier->last <= ZSTD_REACH;
+    return (!earlier || left_to_zstd || try_source(search, region, copy, chunk.bytes, &found)) &&
            (found || end_run(search, region));
 }
 
@@ -204,10 +214,14 @@ static bool give_span(void *context, void *item)
     size_t at = 0, number;
 
     XXH3_64bits_update(search->digest, task->bytes.data, task->bytes.size);
+    if (!in_base && search->folder_digest && task->region->is_contents)
+        XXH3_64bits_update(search->folder_digest, task->bytes.data, task->bytes.size);
     if (!in_base)
         probe_recent_matches(search, task);
-    for (size_t i = 0; i < task->chunks.size / sizeof *chunks; at += (size_t)chunks[i++].size) {
-        struct occurrence own = {task->offset + at, task->offset + at, in_base};
+    for (size_t i = 0; i < task->chunks.size / sizeof *chunks; at += chunks[i++].size) {
+        struct occurrence own = {.first = task->offset + at,
+                                 .last = task->offset + at,
+                                 .origin = in_base ? FROM_BASE : FROM_ORIGINAL};
         size_t known = search->hashes.count;
 
         if (!intern(&search->hashes, &chunks[i].hash, sizeof chunks[i].hash, &number) ||
@@ -216,8 +230,8 @@ static bool give_span(void *context, void *item)
         struct occurrence *earlier = (struct occurrence *)search->occurrences.data + number;
         if (!in_base &&
             !match_chunk(search, task->region, own.first,
-                         (struct span){(uint8_t *)task->bytes.data + at, (size_t)chunks[i].size},
-                         number < known ? earlier : NULL))
+                         (struct span){(uint8_t *)task->bytes.data + at, chunks[i].size},
+                         chunks[i].is_zeros, number < known ? earlier : NULL))
             return false;
         earlier->last = own.first;
     }
@@ -231,10 +245,9 @@ static void release_span(void *item)
     buffer_free(&((struct span_task *)item)->chunks);
 }
 
-static bool scan(struct search *search, const struct regions *regions, int threads,
+static bool scan(struct search *search, const struct regions *regions, int threads, uint64_t seed,
                  uint64_t *digest)
 {
-    threads = MIN(threads, MOST_THREADS);
     struct work work = {
         .take = take_span,
         .run = cut_span,
@@ -247,59 +260,43 @@ static bool scan(struct search *search, const struct regions *regions, int threa
 
     search->scanned = regions;
     search->region = search->offset = 0;
-    XXH3_64bits_reset(search->digest);
+    XXH3_64bits_reset_withSeed(search->digest, seed);
     bool good = workers_run(&work, threads);
     *digest = XXH3_64bits_digest(search->digest);
     return good;
 }
 
-static int by_offset(const void *first, const void *second)
+static size_t mean_chunk_for(uint64_t size)
 {
-    const struct kept_range *a = first, *b = second;
+    size_t mean = SHORTEST_MEAN;
 
-    return (a->offset > b->offset) - (a->offset < b->offset);
-}
-
-static bool find_kept(struct repeats *repeats)
-{
-    const struct copy *copies = repeats->copies.data;
-    size_t count = 0, merged = 0;
-
-    for (size_t i = 0; i < repeats->copies.size / sizeof *copies; count += !copies[i++].from_base)
-        if (!copies[i].from_base &&
-            !buffer_append(
-                &repeats->kept,
-                &(struct kept_range){copies[i].source, copies[i].source + copies[i].size},
-                sizeof(struct kept_range)))
-            return false;
-    struct kept_range *ranges = repeats->kept.data;
-    if (count)
-        qsort(ranges, count, sizeof *ranges, by_offset);
-    for (size_t i = 0; i < count; i++)
-        if (merged && ranges[i].offset <= ranges[merged - 1].end)
-            ranges[merged - 1].end = MAX(ranges[merged - 1].end, ranges[i].end);
-        else
-            ranges[merged++] = ranges[i];
-    repeats->kept.size = merged * sizeof *ranges;
-    return true;
+    while (size / mean > MOST_CHUNKS && mean < SPAN / LONGEST_CHUNK_FACTOR)
+        mean *= 2;
+    return mean;
 }
 
 bool repeats_find(struct repeats *repeats, const struct regions *regions,
                   const struct regions *base, int threads)
 {
     struct search *search = allocate(1, sizeof *search);
+    uint64_t size = regions->source->size;
 
     if (!search)
         return false;
     search->repeats = repeats;
     search->regions = regions;
     search->base = base;
-    bool good = (repeats->recent_matches =
-                     allocate((size_t)(regions->source->size / PROBE_SPACING / 8 + 1), 1)) &&
-                ((search->digest = XXH3_createState()) || fail(NO_MEMORY)) &&
-                (!base || scan(search, base, threads, &repeats->base_digest)) &&
-                scan(search, regions, threads, &repeats->digest) && find_kept(repeats);
+    search->mean_chunk = mean_chunk_for(size + (base->source ? base->source->size : 0));
+    bool good =
+        (repeats->recent_matches = allocate((size_t)(size / PROBE_SPACING / 8 + 1), 1)) &&
+        (search->digest = digest_create(0)) &&
+        (!repeats->is_folder || (search->folder_digest = digest_create(repeats->folder_seed))) &&
+        (!base->source || scan(search, base, threads, repeats->base_seed, &repeats->base_digest)) &&
+        scan(search, regions, threads, 0, &repeats->digest);
+    if (good && repeats->is_folder)
+        repeats->folder_digest = XXH3_64bits_digest(search->folder_digest);
     XXH3_freeState(search->digest);
+    XXH3_freeState(search->folder_digest);
     intern_free(&search->hashes);
     buffer_free(&search->occurrences);
     free(search);
@@ -318,6 +315,5 @@ uint64_t repeats_recent_matches(const struct repeats *repeats, uint64_t offset, 
 void repeats_free(struct repeats *repeats)
 {
     buffer_free(&repeats->copies);
-    buffer_free(&repeats->kept);
     free(repeats->recent_matches);
 }

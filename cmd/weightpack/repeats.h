@@ -1,5 +1,5 @@
-/* The first pass over a file: which stretches are copies, and where it repeats itself in ways that
- * only zstd will find. */
+/* The first pass over the bytes: their digests, which stretches are copies or zeros, and where they
+ * repeat in ways that only zstd will find. */
 #ifndef WEIGHTPACK_REPEATS_H
 #define WEIGHTPACK_REPEATS_H
 
@@ -8,30 +8,39 @@
 /* Each stretch of this size has one probe for short repeats. */
 enum { PROBE_SPACING = 16 << 10 };
 
+enum origin { FROM_ORIGINAL, FROM_BASE, FROM_ZEROS };
+
 /* A copy lies within one region, and in whole values. */
 struct copy {
     uint64_t offset, size, source;
-    bool from_base;
+    enum origin origin;
 };
 
-struct kept_range {
-    uint64_t offset, end;
-};
-
-/* Starts zeroed. */
+/* Starts zeroed, but for the first three. */
 struct repeats {
+    bool is_folder;
+    uint64_t folder_seed, base_seed;
+
+    uint64_t digest, folder_digest, base_digest;
     struct buffer copies;    /* in order */
-    struct buffer kept;      /* the ranges that they need again: in order, and apart */
     uint8_t *recent_matches; /* a bit for each probe: whether its bytes came not long before */
-    uint64_t digest, base_digest;
 };
 
-/* `base` may be NULL. */
+/* `base` has no source if there is none. */
 bool repeats_find(struct repeats *repeats, const struct regions *regions,
                   const struct regions *base, int threads);
 
 /* How many probes of a stretch met a repeat. */
 uint64_t repeats_recent_matches(const struct repeats *repeats, uint64_t offset, uint64_t size);
+
+/* Whether so many of them are enough for zstd to gain on `size` bytes. */
+static inline bool matches_are_common(uint64_t matches, uint64_t size)
+{
+    enum { LEAST_SHARE = 50 };
+
+    return matches && matches >= size / PROBE_SPACING / LEAST_SHARE;
+}
+
 void repeats_free(struct repeats *repeats);
 
 #endif

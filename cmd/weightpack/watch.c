@@ -99,17 +99,15 @@ bool watch_check(const struct watch *watch)
     return true;
 }
 
-/* In doubt, it is. */
-bool watch_has(const struct watch *watch, const char *path)
+bool path_holds(const char *address, const char *path)
 {
-    const struct watched *inputs = watch->inputs.data;
     struct stat status;
-    struct survey survey = {.sought = &status, .found = stat(path, &status) != 0};
+    struct survey survey = {.sought = stat(path, &status) == 0 ? &status : NULL};
+    char *root = text_format("%.*s", (int)address_root(address), address);
+    bool holds = !root || !take_survey(&survey, root) || survey.found;
 
-    for (size_t i = 0; !survey.found && i < watch->inputs.size / sizeof *inputs; i++)
-        if (!take_survey(&survey, inputs[i].path))
-            return true;
-    return survey.found;
+    free(root);
+    return holds;
 }
 
 void watch_free(struct watch *watch)

@@ -17,8 +17,10 @@ bool watch_add(struct watch *watch, const char *address);
 /* Fails if any has changed since. */
 bool watch_check(const struct watch *watch);
 
-/* Whether the file is among those that are watched, under any name. */
-bool watch_has(const struct watch *watch, const char *path);
 void watch_free(struct watch *watch);
+
+/* Whether the file at `path` is the one at the address, or one of that folder's, under any name. If
+ * the folder cannot be read, it is taken to be. */
+bool path_holds(const char *address, const char *path);
 
 #endif

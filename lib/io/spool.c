@@ -68,29 +68,30 @@ const char *spool_folder(void)
     return directory && *directory ? directory : "/tmp";
 }
 
-static bool spill(struct spool *spool, const uint8_t *bytes, size_t size)
+bool temporary_write(int *fd, uint64_t offset, struct span bytes)
 {
     const char *directory = spool_folder();
-    if (spool->fd < 0)
-        spool->fd = open_nameless(directory);
-    for (size_t done = 0; done < size;) {
-        ssize_t put = spool->fd < 0 ? -1
-                                    : pwrite(spool->fd, bytes + done, size - done,
-                                             (off_t)(spool->spilled + done));
+
+    if (*fd < 0)
+        *fd = open_nameless(directory);
+    for (size_t done = 0; done < bytes.size;) {
+        ssize_t put =
+            *fd < 0 ? -1
+                    : pwrite(*fd, bytes.bytes + done, bytes.size - done, (off_t)(offset + done));
 
         if (put < 0 && errno != EINTR)
             return fail("cannot write a temporary file in %s: %s; set TMPDIR to another place",
                         directory, strerror(errno));
         done += (size_t)MAX(put, 0);
     }
-    spool->spilled += size;
     return true;
 }
 
 static bool spill_tail(struct spool *spool)
 {
-    if (!spill(spool, spool->tail.data, spool->tail.size))
+    if (!temporary_write(&spool->fd, spool->spilled, buffer_span(&spool->tail)))
         return false;
+    spool->spilled += spool->tail.size;
     spool->tail.size = 0;
     return true;
 }

@@ -10,6 +10,9 @@ struct source *spool_create(size_t memory);
 bool spool_append(struct source *spool, const void *bytes, size_t size);
 struct sink spool_sink(struct source *spool);
 
+/* Writes into a nameless file in TMPDIR, at any offset. The file is made if `*fd` is -1. */
+bool temporary_write(int *fd, uint64_t offset, struct span bytes);
+
 /* TMPDIR, or its default. */
 const char *spool_folder(void);
 

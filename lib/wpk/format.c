@@ -1,191 +1,186 @@
 #include "wpk/format.h"
 
+#include <inttypes.h>
+
 #include "base/byteorder.h"
-#include "base/error.h"
 #include "base/varint.h"
 #include "stats/digest.h"
 
-enum { MAGIC_SIZE = sizeof WPK_MAGIC - 1, FORMAT_VERSION = 1 };
-enum {
-    AT_VERSION = MAGIC_SIZE,
-    AT_FLAGS,
-    AT_SIZE,
-    AT_KEPT = 14,
-    AT_SEGMENT = 22,
-    AT_BASE_SIZE = 26,
-    AT_BASE_DIGEST = 34
-};
-enum { IS_PLAIN = 1, HAS_BASE = 2 };
-enum { KIND_MASK = 15, SAME_NAME = 0x40, NEW_NAME = 0x80 };
+enum { AT_KIND = 2, AT_TAG = 3, AT_SIZE = 7, DIGEST_SIZE = 8 };
+enum { IS_FOLDER = 1, HAS_BASE = 2 };
+
+/* A segment's frame is little longer than its bytes, and a command takes under 64 bytes. */
+enum { SEGMENT_RECORD_LIMIT = 5 << 20, SEARCH_BLOCK = 4096 };
 
 /* A CRC would take as long as decoding does. */
-static uint32_t add_checksum(uint32_t before, const uint8_t *bytes, size_t size)
+uint32_t wpk_checksum(struct span bytes)
 {
-    return (uint32_t)XXH3_64bits_withSeed(bytes, size, before);
+    return (uint32_t)XXH3_64bits(bytes.bytes, bytes.size);
 }
 
-const struct framing wpk_framing = {"the .wpk file", add_checksum};
-
-const struct command_facts command_facts[] = {
-    [LITERAL] = {.name = "zstd"},
-    [COPY] = {.name = "copy"},
-    [BASE_COPY] = {.name = "base"},
-    [FLOATS] = {"floats", &coding_floats},
-    [PALETTE] = {"palette", &coding_palette},
-    [FIELDS] = {"fields", &coding_fields},
-    [STEPS] = {"steps", &coding_steps},
-    [DELTA] = {"delta", &coding_delta},
-    [MASKS] = {"masks", &coding_masks},
-    [PAIRS] = {"pairs", &coding_pairs},
-};
-
-void wpk_write_header(const struct wpk_header *header, uint8_t bytes[WPK_HEADER_SIZE])
+static bool append_fixed(struct buffer *out, size_t size, uint64_t value)
 {
-    memcpy(bytes, WPK_MAGIC, MAGIC_SIZE);
-    bytes[AT_VERSION] = FORMAT_VERSION;
-    bytes[AT_FLAGS] = (uint8_t)(header->plain * IS_PLAIN | header->has_base * HAS_BASE);
-    store_le(bytes + AT_SIZE, 8, header->size);
-    store_le(bytes + AT_KEPT, 8, header->kept);
-    store_le(bytes + AT_SEGMENT, 4, header->longest_segment);
-    store_le(bytes + AT_BASE_SIZE, 8, header->base_size);
-    store_le(bytes + AT_BASE_DIGEST, 8, header->base_digest);
+    uint8_t *room = buffer_extend(out, size);
+
+    if (room)
+        store_le(room, size, value);
+    return room;
 }
 
-bool wpk_open(struct chunks *chunks, struct reader *reader, struct wpk_header *header)
+bool record_append(struct buffer *out, enum record_kind kind, uint32_t tag, struct span payload)
 {
-    uint8_t bytes[WPK_HEADER_SIZE] = {0};
-    struct span start = {bytes, reader_copy(reader, bytes, sizeof bytes)};
+    size_t start = out->size;
 
-    if (reader->failed || !start.size)
-        return !reader->failed && fail("is empty");
-    if (memcmp(bytes, WPK_MAGIC, MIN(start.size, MAGIC_SIZE)) != 0)
-        return fail("is not a .wpk file; -d and -s read what weightpack has packed");
-    if (start.size > AT_VERSION && bytes[AT_VERSION] != FORMAT_VERSION)
-        return fail("is a .wpk file of version %d, and this release reads version %d",
-                    bytes[AT_VERSION], FORMAT_VERSION);
-    *header = (struct wpk_header){
-        .plain = bytes[AT_FLAGS] & IS_PLAIN,
-        .has_base = bytes[AT_FLAGS] & HAS_BASE,
-        .size = load_le(bytes + AT_SIZE, 8),
-        .kept = load_le(bytes + AT_KEPT, 8),
-        .longest_segment = load_le32(bytes + AT_SEGMENT),
-        .base_size = load_le(bytes + AT_BASE_SIZE, 8),
-        .base_digest = load_le(bytes + AT_BASE_DIGEST, 8),
-    };
-    return chunks_open(chunks, &wpk_framing, start, reader) &&
-           ((bytes[AT_FLAGS] <= (IS_PLAIN | HAS_BASE) && header->size <= INT64_MAX &&
-             header->kept <= header->size && header->longest_segment <= SEGMENT_LIMIT) ||
-            DAMAGED("its header is impossible"));
+    return (payload.size <= RECORD_LIMIT || fail("has too many parts for a .wpk file")) &&
+           buffer_append(out, RECORD_MARKER, AT_KIND) && append_fixed(out, 1, kind) &&
+           append_fixed(out, 4, tag) && append_fixed(out, 4, payload.size) &&
+           buffer_append(out, payload.bytes, payload.size) &&
+           append_fixed(
+               out, CHECKSUM_SIZE,
+               wpk_checksum((struct span){(uint8_t *)out->data + start, out->size - start}));
 }
 
-static bool has_source(const struct command *command)
+bool wpk_is_damage(void)
 {
-    return command->kind == COPY || command->kind == BASE_COPY || command->kind == DELTA;
+    return strcmp(error_cause(), WPK_TRUNCATED) == 0 ||
+           strncmp(error_cause(), "is damaged", strlen("is damaged")) == 0;
 }
 
-/* What the name shares with the last at its start and at its end, and the bytes between. */
-static bool write_name(char *last, const char *name, struct buffer *out)
+bool wpk_read(struct source *packed, uint64_t position, void *bytes, size_t size)
 {
-    size_t old = strlen(last), new = strlen(name), start = 0, end = 0;
+    size_t got;
 
-    while (start < MIN(old, new) && last[start] == name[start])
-        start++;
-    while (start + end < MIN(old, new) && last[old - 1 - end] == name[new - 1 - end])
-        end++;
-    memcpy(last, name, new + 1);
-    return buffer_append(
-               out, (uint8_t[]){(uint8_t)start, (uint8_t)end, (uint8_t)(new - start - end)}, 3) &&
-           buffer_append(out, name + start, new - start - end);
+    return source_read(packed, position, bytes, size, &got) && (got == size || fail(WPK_TRUNCATED));
 }
 
-bool command_write(struct command_history *history, const struct command *command,
-                   struct buffer *out)
+/* The record's first `known` bytes have been read. */
+static bool read_rest(struct record *record, struct source *packed, uint64_t position, size_t size,
+                      struct span known)
 {
-    bool renamed = command->name && strcmp(command->name, history->name) != 0;
-    uint8_t tag = (uint8_t)(command->kind | (renamed ? NEW_NAME : command->name ? SAME_NAME : 0));
-    uint64_t *end = &history->source_ends[command->kind != COPY], jump = command->source - *end;
-
-    *end = has_source(command) ? command->source + command->size : *end;
-    return buffer_append(out, &tag, 1) && varint_append(out, command->size) &&
-           (!has_source(command) || varint_append(out, jump << 1 ^ -(jump >> 63))) &&
-           (command->kind < FLOATS ||
-            (buffer_append(out, &command->type, 1) && varint_append(out, command->coded))) &&
-           (!renamed || write_name(history->name, command->name, out));
+    if (size > packed->size - position)
+        return fail(WPK_TRUNCATED);
+    if (!buffer_reserve(&record->bytes, size))
+        return false;
+    uint8_t *bytes = record->bytes.data;
+    if (known.size)
+        memcpy(bytes, known.bytes, known.size);
+    if (!wpk_read(packed, position + known.size, bytes + known.size, size - known.size))
+        return false;
+    record->kind = bytes[AT_KIND];
+    record->tag = load_le32(bytes + AT_TAG);
+    record->bytes.size = size;
+    record->payload = (struct span){bytes + RECORD_LEAD, size - RECORD_OVERHEAD};
+    return (load_le32(bytes + AT_SIZE) == record->payload.size &&
+            load_le32(bytes + size - CHECKSUM_SIZE) ==
+                wpk_checksum((struct span){bytes, size - CHECKSUM_SIZE})) ||
+           DAMAGED("the record at byte %" PRIu64 " has a wrong checksum", position);
 }
 
-bool payload_read(struct payload *payload, void *bytes, size_t size)
+static bool is_no_record(uint64_t position)
 {
-    payload->offset += size;
-    for (size_t done = 0, piece; done < size; done += piece, span_skip(&payload->ahead, piece)) {
-        uint8_t *place = (uint8_t *)bytes + done;
-        uint8_t *room = size - done >= CHUNK_ROOM ? place : payload->chunks.bytes;
+    return DAMAGED("no record starts at byte %" PRIu64, position);
+}
 
-        if (!payload->ahead.size && !chunks_next_into(&payload->chunks, room, &payload->ahead))
-            return false;
-        if (!payload->ahead.size)
-            return DAMAGED("it ends before its last byte");
-        piece = MIN(size - done, payload->ahead.size);
-        if (payload->ahead.bytes != place)
-            memcpy(place, payload->ahead.bytes, piece);
+bool record_read(struct record *record, struct source *packed, uint64_t position)
+{
+    uint8_t lead[RECORD_LEAD];
+
+    if (!wpk_read(packed, position, lead, sizeof lead))
+        return false;
+    size_t size = load_le32(lead + AT_SIZE);
+    if (memcmp(lead, RECORD_MARKER, AT_KIND) != 0 ||
+        size > (lead[AT_KIND] == SEGMENT_RECORD ? SEGMENT_RECORD_LIMIT : RECORD_LIMIT))
+        return is_no_record(position);
+    return read_rest(record, packed, position, size + RECORD_OVERHEAD,
+                     (struct span){lead, sizeof lead});
+}
+
+bool record_read_sized(struct record *record, struct source *packed, uint64_t position, size_t size)
+{
+    return size >= RECORD_OVERHEAD && size - RECORD_OVERHEAD <= RECORD_LIMIT
+               ? read_rest(record, packed, position, size, (struct span){0})
+               : is_no_record(position);
+}
+
+static bool starts_record(const uint8_t *bytes)
+{
+    return memcmp(bytes, RECORD_MARKER, AT_KIND) == 0 &&
+           (bytes[AT_KIND] == NAMES_RECORD || bytes[AT_KIND] == SEGMENT_RECORD ||
+            bytes[AT_KIND] == INDEX_RECORD);
+}
+
+uint64_t record_find(struct source *packed, uint64_t position)
+{
+    uint8_t block[SEARCH_BLOCK + AT_KIND];
+
+    for (size_t got; position < packed->size; position += SEARCH_BLOCK) {
+        if (!source_read(packed, position, block, sizeof block, &got))
+            continue;
+        for (size_t i = 0; i + AT_KIND < got; i++)
+            if (starts_record(block + i))
+                return position + i;
     }
+    return packed->size;
+}
+
+static bool append_name(struct buffer *out, const char *name)
+{
+    return append_fixed(out, 1, strlen(name)) && buffer_append(out, name, strlen(name));
+}
+
+bool header_append(struct buffer *out, const struct wpk_header *header)
+{
+    return append_fixed(out, 1,
+                        (*header->folder ? IS_FOLDER : 0) | (header->has_base ? HAS_BASE : 0)) &&
+           varint_append(out, header->size) && append_fixed(out, DIGEST_SIZE, header->digest) &&
+           (!*header->folder || (append_fixed(out, DIGEST_SIZE, header->folder_digest) &&
+                                 append_name(out, header->folder))) &&
+           (!header->has_base || (varint_append(out, header->base_size) &&
+                                  append_fixed(out, DIGEST_SIZE, header->base_digest) &&
+                                  append_name(out, header->base_name)));
+}
+
+bool is_plain_name(struct span name)
+{
+    return name.size && name.size <= FILE_NAME_LIMIT && !memchr(name.bytes, '/', name.size) &&
+           !memchr(name.bytes, '\0', name.size) &&
+           !(name.size <= 2 && memcmp(name.bytes, "..", name.size) == 0);
+}
+
+static bool take_fixed(struct span *bytes, size_t size, uint64_t *value)
+{
+    if (bytes->size < size)
+        return false;
+    *value = load_le(bytes->bytes, size);
+    span_skip(bytes, size);
     return true;
 }
 
-bool payload_number(struct payload *payload, uint64_t *number)
+static bool take_name(struct span *bytes, char name[FILE_NAME_LIMIT + 1])
 {
-    struct varint varint = {0};
+    uint64_t size;
 
-    for (uint8_t byte; varint.length < LONGEST_VARINT;) {
-        if (!payload_read(payload, &byte, 1))
-            return false;
-        if (varint_add_byte(&varint, byte)) {
-            *number = varint.value;
-            return true;
-        }
-    }
-    return DAMAGED("a number is too long");
+    if (!take_fixed(bytes, 1, &size) || size > bytes->size ||
+        (size && !is_plain_name((struct span){bytes->bytes, (size_t)size})))
+        return false;
+    memcpy(name, bytes->bytes, (size_t)size);
+    span_skip(bytes, (size_t)size);
+    return true;
 }
 
-static bool read_name(char *name, struct payload *payload)
+bool header_take(struct span *bytes, struct wpk_header *header)
 {
-    size_t old = strlen(name);
-    uint8_t sizes[3];
+    uint64_t flags = 0;
+    bool good = take_fixed(bytes, 1, &flags) && flags <= (IS_FOLDER | HAS_BASE);
 
-    if (!payload_read(payload, sizes, sizeof sizes))
-        return false;
-    size_t start = sizes[0], end = sizes[1], middle = sizes[2];
-    if (start + end > old || start + middle + end > PART_NAME_LIMIT)
-        return DAMAGED("a part's name is impossible");
-    memmove(name + start + middle, name + old - end, end + 1);
-    return payload_read(payload, name + start, middle);
-}
-
-bool command_read(struct command_history *history, struct payload *payload, struct command *command)
-{
-    uint64_t jump = 0, coded = 0;
-    uint8_t tag;
-
-    if (!payload_read(payload, &tag, 1))
-        return false;
-    *command = (struct command){.kind = tag & KIND_MASK,
-                                .name = tag & (SAME_NAME | NEW_NAME) ? history->name : NULL};
-    if (!payload_number(payload, &command->size) ||
-        (has_source(command) && !payload_number(payload, &jump)) ||
-        (command->kind >= FLOATS &&
-         (!payload_read(payload, &command->type, 1) || !payload_number(payload, &coded))) ||
-        (tag & NEW_NAME && !read_name(history->name, payload)))
-        return false;
-    if (has_source(command)) {
-        uint64_t *end = &history->source_ends[command->kind != COPY];
-
-        command->source = *end + (jump >> 1 ^ -(jump & 1));
-        *end = command->source + command->size;
-    }
-    command->coded = (size_t)coded;
-    return (command->kind < COMMAND_KINDS && command->size && command->type < TYPE_COUNT &&
-            coded <= command->size &&
-            (command->kind < FLOATS ||
-             (command_facts[command->kind].coding->suits(&number_types[command->type]) &&
-              command->size % number_types[command->type].size == 0))) ||
-           DAMAGED("a command is impossible");
+    *header = (struct wpk_header){.has_base = flags & HAS_BASE};
+    return (good && varint_take(bytes, &header->size) && header->size <= INT64_MAX &&
+            take_fixed(bytes, DIGEST_SIZE, &header->digest) &&
+            (!(flags & IS_FOLDER) || (take_fixed(bytes, DIGEST_SIZE, &header->folder_digest) &&
+                                      take_name(bytes, header->folder) && *header->folder)) &&
+            (!header->has_base ||
+             (varint_take(bytes, &header->base_size) && header->base_size <= INT64_MAX &&
+              take_fixed(bytes, DIGEST_SIZE, &header->base_digest) &&
+              take_name(bytes, header->base_name)))) ||
+           DAMAGED("its header is impossible");
 }

@@ -1,89 +1,81 @@
-/* The header of a .wpk file, and the commands of its segments. bytecost-formats(5) specifies them.
- */
+/* The records of a .wpk file of version 2, and its header. bytecost-formats(5) specifies them. */
 #ifndef WPK_FORMAT_H
 #define WPK_FORMAT_H
 
-#include "io/chunks.h"
-#include "wpk/codings/codings.h"
+#include "base/error.h"
+#include "io/source.h"
 
 #define WPK_MAGIC "\x89WPK"
+#define WPK_TRUNCATED "the .wpk file is truncated"
+#define DAMAGED(...) fail("is damaged: " __VA_ARGS__)
 
-enum { WPK_HEADER_SIZE = 42, WPK_DIGEST_SIZE = 8 };
+/* Whether the latest error is one of those two, and so lies in the file's bytes. */
+bool wpk_is_damage(void);
 
-/* What a decoder must be ready for. Only a segment that is one copy may be longer. */
+enum { MAGIC_SIZE = sizeof WPK_MAGIC - 1, WPK_VERSION = 2, FIRST_RECORD = MAGIC_SIZE + 1 };
+
+/* What a decoder must be ready for. */
 enum {
     SEGMENT_LIMIT = 4 << 20,
     COMMAND_LIMIT = 4096,
-    KEPT_RANGE_LIMIT = 1 << 18,
-    PART_NAME_LIMIT = 255,
-    PLAIN_WINDOW_BITS = 23
+    DEPTH_LIMIT = 8,  /* references that lead from one to the next, within a file */
+    CHAIN_LIMIT = 64, /* bases that lead from one to the next */
+    FILE_NAME_LIMIT = 255,
+    RECORD_LIMIT = 256 << 20,
 };
+
+enum record_kind {
+    HEADER_RECORD = 'H',
+    NAMES_RECORD = 'N',
+    SEGMENT_RECORD = 'S',
+    INDEX_RECORD = 'I',
+};
+
+/* A record is a marker, its kind, the file's tag, a size, the payload, and a checksum. */
+#define RECORD_MARKER "\x89W"
+enum { RECORD_LEAD = 11, CHECKSUM_SIZE = 4, RECORD_OVERHEAD = RECORD_LEAD + CHECKSUM_SIZE };
+
+struct record {
+    enum record_kind kind;
+    uint32_t tag;
+    struct buffer bytes; /* all of it */
+    struct span payload;
+};
+
+uint32_t wpk_checksum(struct span bytes);
+bool record_append(struct buffer *out, enum record_kind kind, uint32_t tag, struct span payload);
+
+/* Reads and checks the record at that place. Its buffer is used again, and the caller frees it. */
+bool record_read(struct record *record, struct source *packed, uint64_t position);
+
+/* The same for a record whose size is known, in one read. */
+bool record_read_sized(struct record *record, struct source *packed, uint64_t position,
+                       size_t size);
+
+/* The next place from `position` on where a record may start, or the size of the file. It passes
+ * over what cannot be read. */
+uint64_t record_find(struct source *packed, uint64_t position);
+
+/* source_read_all, but the end of the source means that the .wpk file is truncated. */
+bool wpk_read(struct source *packed, uint64_t position, void *bytes, size_t size);
 
 struct wpk_header {
-    bool plain, has_base; /* a plain payload is one zstd frame */
-    uint64_t size, kept;  /* of the original, and of what its copies need again */
-    uint32_t longest_segment;
+    uint64_t size, digest; /* of the original */
+
+    char folder[FILE_NAME_LIMIT + 1]; /* the name of the folder that was packed, or empty */
+    uint64_t folder_digest;           /* of its files' names and contents */
+
+    bool has_base;
     uint64_t base_size, base_digest;
+    char base_name[FILE_NAME_LIMIT + 1]; /* may be empty */
 };
 
-extern const struct framing wpk_framing;
+bool header_append(struct buffer *out, const struct wpk_header *header);
 
-void wpk_write_header(const struct wpk_header *header, uint8_t bytes[WPK_HEADER_SIZE]);
+/* Takes a header off the bytes. */
+bool header_take(struct span *bytes, struct wpk_header *header);
 
-/* Reads the header, and leaves the payload to chunks_next. */
-bool wpk_open(struct chunks *chunks, struct reader *reader, struct wpk_header *header);
-
-enum command_kind {
-    LITERAL,
-    COPY,
-    BASE_COPY,
-    FLOATS,
-    PALETTE,
-    FIELDS,
-    STEPS,
-    DELTA,
-    MASKS,
-    PAIRS,
-    COMMAND_KINDS
-};
-
-extern const struct command_facts {
-    const char *name;
-    const struct coding *coding;
-} command_facts[COMMAND_KINDS];
-
-struct command {
-    uint8_t kind, type;
-    uint64_t size;
-    uint64_t source;  /* of a copy; in the base for BASE_COPY and DELTA */
-    size_t coded;     /* the size of its numbers' coding */
-    const char *name; /* of its part, or NULL */
-    size_t row;       /* for encoding */
-};
-
-/* A command is written against those before it. Starts zeroed. */
-struct command_history {
-    uint64_t source_ends[2]; /* in the original, and in the base */
-    char name[PART_NAME_LIMIT + 1];
-};
-
-bool command_write(struct command_history *history, const struct command *command,
-                   struct buffer *out);
-
-/* The payload, as a stream. */
-struct payload {
-    struct chunks chunks;
-    struct span ahead;
-    uint64_t offset;
-};
-
-bool payload_read(struct payload *payload, void *bytes, size_t size);
-bool payload_number(struct payload *payload, uint64_t *number);
-
-/* Its name is valid until the next. */
-bool command_read(struct command_history *history, struct payload *payload,
-                  struct command *command);
-
-#define DAMAGED(what) fail("is damaged: " what)
+/* Whether a header may have this name: it can lead to nothing but an entry of one folder. */
+bool is_plain_name(struct span name);
 
 #endif

@@ -1,91 +1,202 @@
-/* Reading the structure of a .wpk file, and holding it to its declared bounds. */
+#include "wpk/reader.h"
+
+#include <inttypes.h>
+
 #include "base/byteorder.h"
-#include "base/error.h"
-#include "wpk/unpack.h"
+#include "io/progress.h"
+#include "wpk/decode.h"
+#include "wpk/index.h"
+#include "wpk/v1/commands.h"
 
-bool wpk_reader_open(struct wpk_reader *wpk, struct reader *reader)
+static bool is_not_wpk(void)
 {
-    struct kept_place range = {0};
-    uint64_t count = 0, gap, size;
+    return fail("is not a .wpk file; -d, -s and -t read what weightpack has packed");
+}
 
-    if (!wpk_open(&wpk->payload.chunks, reader, &wpk->header) ||
-        (!wpk->header.plain && !payload_number(&wpk->payload, &count)))
+static bool read_version(struct wpk_reader *reader)
+{
+    uint8_t start[FIRST_RECORD];
+    size_t got;
+
+    if (!source_read(reader->packed, 0, start, sizeof start, &got))
         return false;
-    for (bool fits = count <= KEPT_RANGE_LIMIT; count; count--) {
-        if (!payload_number(&wpk->payload, &gap) || !payload_number(&wpk->payload, &size))
-            return false;
-        range.place += range.end - range.offset;
-        if (!fits || gap > wpk->header.size - range.end ||
-            size > wpk->header.size - range.end - gap || size > wpk->header.kept - range.place)
-            return DAMAGED("it would have more kept than it declares");
-        range.offset = range.end + gap;
-        range.end = range.offset + size;
-        if (!buffer_append(&wpk->kept, &range, sizeof range))
-            return false;
-    }
+    if (!got)
+        return fail("is empty");
+    if (memcmp(start, WPK_MAGIC, MIN(got, MAGIC_SIZE)) != 0)
+        return is_not_wpk();
+    if (got < sizeof start)
+        return fail(WPK_TRUNCATED);
+    reader->version = start[MAGIC_SIZE];
+    return reader->version == 1 || reader->version == WPK_VERSION ||
+           fail("is a .wpk file of version %d, and this release reads versions 1 and %d",
+                reader->version, WPK_VERSION);
+}
+
+static bool read_header(struct wpk_reader *reader)
+{
+    struct record record = {0};
+    bool good = record_read(&record, reader->packed, FIRST_RECORD);
+    struct span rest = record.payload;
+
+    good = good && header_take(&rest, &reader->header) &&
+           ((record.kind == HEADER_RECORD && !rest.size &&
+             record.tag == wpk_checksum(record.payload)) ||
+            DAMAGED("its header is impossible")) &&
+           buffer_append(&reader->index, record.payload.bytes, record.payload.size);
+    reader->tag = record.tag;
+    reader->position = FIRST_RECORD + (good ? record.bytes.size : 0);
+    buffer_free(&record.bytes);
+    return good;
+}
+
+/* Takes the tag from the first sound record. */
+static bool go_headless(struct wpk_reader *reader)
+{
+    struct record record = {0};
+    uint64_t position = record_find(reader->packed, FIRST_RECORD);
+
+    while (position < reader->packed->size && !record_read(&record, reader->packed, position))
+        position = record_find(reader->packed, position + 1);
+    buffer_free(&record.bytes);
+    reader->headless = true;
+    reader->header = (struct wpk_header){.size = INT64_MAX, .base_size = INT64_MAX};
+    reader->tag = record.tag;
+    return position < reader->packed->size || fail("has nothing that can be salvaged");
+}
+
+static bool recover_header(struct wpk_reader *reader)
+{
+    struct index index;
+    bool found = index_read(&index, reader->packed);
+
+    buffer_free(&index.entries);
+    reader->header = index.header;
+    reader->tag = index.tag;
+    return found || (!error_is_memory() && go_headless(reader));
+}
+
+/* A sound header record outweighs the five bytes before it. */
+static bool open_for_salvage(struct wpk_reader *reader)
+{
+    bool has_version = read_version(reader), has_header = read_header(reader);
+
+    if (!has_header && error_is_memory())
+        return false;
+    if (!has_header && reader->version == 1)
+        return v1_peek_header(reader->packed, &reader->header);
+    reader->damaged = !has_version || !has_header || reader->version != WPK_VERSION;
+    reader->version = WPK_VERSION;
+    return has_header || recover_header(reader);
+}
+
+bool wpk_reader_open(struct wpk_reader *reader, struct source *packed, bool salvaging)
+{
+    *reader = (struct wpk_reader){
+        .packed = source_share(packed), .salvaging = salvaging, .wants_names = salvaging};
+    if (salvaging)
+        return open_for_salvage(reader);
+    return read_version(reader) &&
+           (reader->version == 1 ? v1_peek_header(packed, &reader->header) : read_header(reader));
+}
+
+void wpk_reader_close(struct wpk_reader *reader)
+{
+    source_close(reader->packed);
+    names_free(&reader->names);
+    buffer_free(&reader->index);
+    *reader = (struct wpk_reader){0};
+}
+
+static bool is_out_of_place(const struct wpk_reader *reader)
+{
+    return DAMAGED("the record at byte %" PRIu64 " is out of place", reader->position);
+}
+
+/* Returns whether the failure is one to go on after. */
+static bool note_damage(struct wpk_reader *reader)
+{
+    reader->damaged = true;
+    return reader->salvaging && !error_is_memory();
+}
+
+static bool read_segment(struct wpk_reader *reader, struct packed_segment *next)
+{
+    struct segment *segment = &next->segment;
+
+    if (!segment_parse(segment, next->record.payload, &reader->header) ||
+        !reserve_segment(&next->body, segment->body_size + BODY_SLACK))
+        return false;
+    if (reader->damaged ? segment->offset < reader->offset : segment->offset != reader->offset)
+        return is_out_of_place(reader);
+    reader->position += next->record.bytes.size;
+    reader->offset = segment->offset + segment->size;
+    next->body_is_lost =
+        !segment_read_body(segment, reader->packed, reader->position, next->body.data);
+    if (next->body_is_lost) /* bytes may be missing from it, so the search starts within it */
+        return note_damage(reader);
+    reader->position += segment->body_size;
+    progress_add(next->record.bytes.size + segment->body_size);
+    return index_add(&reader->index, (struct index_entry){.size = segment->size,
+                                                          .record_size = next->record.bytes.size,
+                                                          .body_size = segment->body_size});
+}
+
+static bool check_end(struct wpk_reader *reader, const struct record *index)
+{
+    uint64_t position = reader->position + index->bytes.size;
+    uint8_t trailer[TRAILER_SIZE + 1];
+    size_t got;
+
+    if (reader->offset != reader->header.size || index->payload.size != reader->index.size ||
+        !span_starts_with(index->payload, reader->index.data, reader->index.size))
+        return DAMAGED("its index does not match its segments");
+    if (!source_read(reader->packed, position, trailer, sizeof trailer, &got))
+        return false;
+    if (got != TRAILER_SIZE)
+        return fail(got < TRAILER_SIZE ? WPK_TRUNCATED : "has more bytes after its end");
+    reader->position = position + TRAILER_SIZE;
+    return load_le32(trailer) == index->bytes.size || DAMAGED("its last four bytes are wrong");
+}
+
+static bool read_record(struct wpk_reader *reader, struct packed_segment *next)
+{
+    const struct record *record = &next->record;
+
+    if (!record_read(&next->record, reader->packed, reader->position))
+        return false;
+    if (record->tag != reader->tag)
+        return is_out_of_place(reader);
+    if (record->kind == SEGMENT_RECORD)
+        return read_segment(reader, next);
+    if (record->kind == INDEX_RECORD)
+        return check_end(reader, record);
+    if (record->kind != NAMES_RECORD || reader->offset)
+        return is_out_of_place(reader);
+    if (reader->wants_names && !names_parse(&reader->names, record->payload))
+        return false;
+    reader->position += record->bytes.size;
     return true;
 }
 
-static bool check_command(const struct wpk_reader *wpk, const struct segment_head *head,
-                          const struct command *command)
+bool wpk_reader_next(struct wpk_reader *reader, struct packed_segment *next, bool *more)
 {
-    const struct wpk_header *header = &wpk->header;
-    bool copies = command->kind == COPY || command->kind == BASE_COPY,
-         in_base = command->kind == BASE_COPY || command->kind == DELTA;
-    uint64_t most = in_base ? header->base_size * header->has_base : wpk->offset;
-
-    return (command->size <= header->size - wpk->offset &&
-            ((copies && head->count == 1) ||
-             head->size + command->size <= header->longest_segment) &&
-            ((!copies && !in_base) ||
-             (command->source <= most && command->size <= most - command->source))) ||
-           DAMAGED("a command goes past the bounds that it declares");
-}
-
-bool wpk_read_head(struct wpk_reader *wpk, struct segment_head *head, command_use *use,
-                   void *context)
-{
-    uint64_t count, frame = 0;
-
-    if (!payload_number(&wpk->payload, &count))
-        return false;
-    if (!count || count > COMMAND_LIMIT)
-        return DAMAGED("a segment has no commands, or too many");
-    *head = (struct segment_head){{head->commands.data, .capacity = head->commands.capacity},
-                                  (size_t)count,
-                                  .offset = wpk->offset};
-    while (count--) {
-        uint64_t start = wpk->payload.offset;
-        struct command command;
-
-        if (!command_read(&wpk->history, &wpk->payload, &command) ||
-            !check_command(wpk, head, &command) ||
-            (use && !use(context, &command, (size_t)(wpk->payload.offset - start))) ||
-            !buffer_append(&head->commands, &command, sizeof command))
+    for (*more = false;;) {
+        if (read_record(reader, next)) {
+            *more = next->record.kind == SEGMENT_RECORD;
+            if (next->record.kind != NAMES_RECORD)
+                return true;
+        } else if (!note_damage(reader)) {
             return false;
-        wpk->offset += command.size;
-        head->size += command.size;
-        head->coded += command.coded;
-        head->literals += command.kind == LITERAL ? (size_t)command.size : 0;
+        } else if ((reader->position = record_find(reader->packed, reader->position + 1)) >=
+                   reader->packed->size) {
+            return true;
+        }
     }
-    if (head->literals && !payload_number(&wpk->payload, &frame))
-        return false;
-    head->frame = (size_t)frame;
-    return frame <= head->literals + head->literals / 128 + 128 ||
-           DAMAGED("a frame is longer than its bytes need");
 }
 
-bool wpk_reader_finish(struct wpk_reader *wpk, uint64_t *digest)
+void packed_segment_free(struct packed_segment *segment)
 {
-    struct payload *payload = &wpk->payload;
-    uint8_t bytes[WPK_DIGEST_SIZE];
-
-    if (!payload_read(payload, bytes, sizeof bytes) ||
-        (!payload->ahead.size && !chunks_next(&payload->chunks, &payload->ahead)))
-        return false;
-    *digest = load_le(bytes, sizeof bytes);
-    if (payload->ahead.size)
-        return DAMAGED("it goes on after its last byte");
-    return reader_peek(payload->chunks.reader) < 0 ? !payload->chunks.reader->failed
-                                                   : fail("has more bytes after its last chunk");
+    buffer_free(&segment->segment.commands);
+    buffer_free(&segment->record.bytes);
+    buffer_free(&segment->body);
 }

@@ -6,6 +6,9 @@
 
 #include "io/source.h"
 
+/* Whether an address is that of a folder. */
+bool is_folder(const char *address);
+
 /* The folder's own name, for the caller to free: the last piece of its path, or of its real path if
  * that is "." or "..". */
 char *tar_top_name(const char *folder);
@@ -18,6 +21,13 @@ struct tar_file {
     char *name; /* with the folder's own name in front */
     uint64_t offset, size;
 };
+
+static inline const char *tar_relative_name(const struct tar_file *file)
+{
+    const char *slash = strchr(file->name, '/');
+
+    return slash ? slash + 1 : file->name;
+}
 
 /* Appends a struct tar_file for each regular file of a tar that tar_of_folder has made. */
 bool tar_list_files(struct source *tar, struct buffer *files);

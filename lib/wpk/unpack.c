@@ -1,117 +1,186 @@
-/* Numbers are decoded on all threads. Literals and copies may need what came before, so they are
- * filled in as the segments are written. */
+/* Segments are decoded on all threads, as far as what they refer to has been written. The rest of
+ * each is decoded in its turn, just before it is written. */
 #include "wpk/unpack.h"
 
-#include <inttypes.h>
 #include <stdlib.h>
-#include <zstd.h>
-#include <zstd_errors.h>
 
-#include "base/error.h"
-#include "base/workers.h"
-#include "codec/codec.h"
-#include "io/progress.h"
-#include "io/spool.h"
-#include "stats/digest.h"
+#include "base/search.h"
+#include "wpk/contents.h"
+#include "wpk/decode.h"
+#include "wpk/kept.h"
+#include "wpk/v1/unpack.h"
 
-/* A task holds two segments' worth, so these bound the memory. */
-enum { MOST_THREADS = 3, WAITING = 2 };
-enum { KEPT_MEMORY = 2 << 20, LARGE_PAGE = 2 << 20 };
+/* A thread has a segment packed and unpacked, the values that it refers to, and its literals. */
+enum { THREAD_MEMORY = 5 * SEGMENT_LIMIT, FIXED_MEMORY = 4 * KEPT_MEMORY, WAITING_TASKS = 2 };
 
 struct unpacker {
-    struct wpk_reader wpk;
-    struct source *base, *kept;
-    struct sink sink;
+    struct wpk_reader *reader;
+    struct unpacking *unpacking;
+    struct kept *kept;
+    struct panels panels;
     XXH3_state_t *digest;
-    ZSTD_DCtx *zstd;
-    struct buffer history, literals;
-    uint64_t written;
-    size_t next_kept;
+    _Atomic uint64_t written;  /* it grows only after the bytes have been kept */
+    struct decode_space space; /* for the thread whose turn it is */
 };
 
 struct unpack_task {
-    struct segment_head head;
-    struct buffer coded, bytes; /* the former starts with the frame */
+    struct source earlier; /* the original, as far as this segment may refer to it */
+    struct unpacker *unpacker;
+    struct packed_segment packed;
+    struct buffer bytes;
+    bool is_decoded[COMMAND_LIMIT];
 };
 
-/* The old contents are lost. To fault in small pages would take a fifth of the time for 20 MB. */
-static bool make_room(struct buffer *buffer, size_t size)
+int threads_within(struct budget budget, uint64_t fixed, uint64_t each)
 {
-    if (size <= buffer->capacity || size < LARGE_PAGE / 4)
-        return buffer_reserve(buffer, size);
-    free(buffer->data);
-    buffer->capacity = (size + LARGE_PAGE - 1) / LARGE_PAGE * LARGE_PAGE;
-    if (!(buffer->data = aligned_alloc(LARGE_PAGE, buffer->capacity))) {
-        buffer->capacity = 0;
-        return fail(NO_MEMORY);
-    }
-    machine_prefer_large_pages(buffer->data, buffer->capacity);
-    return true;
+    uint64_t fitting = budget.memory > fixed ? (budget.memory - fixed) / each : 0;
+
+    return (int)MAX(MIN(fitting, (uint64_t)budget.threads), 1);
+}
+
+static bool read_earlier(struct source *source, uint64_t offset, void *bytes, size_t size)
+{
+    const struct unpack_task *task = (struct unpack_task *)source;
+    uint64_t start = task->packed.segment.offset;
+    size_t before = offset < start ? (size_t)MIN(size, start - offset) : 0;
+
+    if (before < size)
+        memcpy((uint8_t *)bytes + before, (uint8_t *)task->bytes.data + (offset + before - start),
+               size - before);
+    return kept_read(task->unpacker->kept, start, offset, bytes, before);
 }
 
 static bool take_segment(void *context, void *item, void *scratch, bool *more)
 {
-    struct wpk_reader *wpk = &((struct unpacker *)context)->wpk;
+    static const struct source_ops ops = {.read = read_earlier};
     struct unpack_task *task = item;
-    const struct segment_head *head = &task->head;
 
     (void)scratch;
-    return !(*more = wpk->offset < wpk->header.size) ||
-           (wpk_read_head(wpk, &task->head, NULL, NULL) &&
-            make_room(&task->coded, head->frame + head->coded + 1) &&
-            payload_read(&wpk->payload, task->coded.data, head->frame + head->coded));
+    task->unpacker = context;
+    task->earlier.ops = &ops;
+    task->earlier.size = task->unpacker->reader->header.size;
+    return wpk_reader_next(task->unpacker->reader, &task->packed, more);
 }
 
-static bool decode_numbers(void *context, void *item, void *room)
+static uint8_t *place_of(const struct unpack_task *task, const struct command *command)
+{
+    return (uint8_t *)task->bytes.data + (command->offset - task->packed.segment.offset);
+}
+
+/* Decodes all the literals of the segment. */
+static bool decode_literals(struct unpack_task *task, struct decode_space *space)
+{
+    const struct segment *segment = &task->packed.segment;
+    bool in_place = segment->literals == segment->size;
+    struct buffer *literals = in_place ? &task->bytes : &space->literals;
+
+    if (!reserve_segment(&space->old, segment->dictionary) ||
+        !reserve_segment(literals, segment->literals) ||
+        !source_read_all(&task->earlier, segment->offset - segment->dictionary, space->old.data,
+                         segment->dictionary) ||
+        !decode_frame(&space->zstd, segment->frame,
+                      (struct span){space->old.data, segment->dictionary}, literals->data,
+                      segment->literals))
+        return false;
+    for (size_t i = 0; i < segment_count(segment); i++) {
+        const struct command *command = segment_command(segment, i);
+
+        if (command->kind == LITERAL && !in_place)
+            memcpy(place_of(task, command), (uint8_t *)literals->data + command->start,
+                   command->size);
+        task->is_decoded[i] |= command->kind == LITERAL;
+    }
+    return true;
+}
+
+static bool decode_command(struct unpack_task *task, const struct command *command,
+                           struct decode_space *space)
+{
+    const struct command_facts *facts = &command_facts[command->kind];
+    struct referents referents = {.original = &task->earlier,
+                                  .base = task->unpacker->unpacking->base,
+                                  .panels = &task->unpacker->panels};
+    uint8_t *bytes = place_of(task, command);
+
+    if (command->kind == LITERAL)
+        return decode_literals(task, space);
+    if (command->kind == ZEROS)
+        return memset(bytes, 0, command->size);
+    if (!facts->coding)
+        return reference_read(referents, command->from, command->type, command_count(command),
+                              bytes);
+    return (!facts->refers || (reserve_segment(&space->old, command->size) &&
+                               reference_read(referents, command->from, command->type,
+                                              command_count(command), space->old.data))) &&
+           decode_block(space, command, (uint8_t *)task->packed.body.data + command->start,
+                        space->old.data, bytes);
+}
+
+/* The bytes of the original that a command needs. If it needs none, the range is empty and at 0. */
+static struct lost_range needed_by(const struct segment *segment, const struct command *command)
+{
+    if (command->kind == LITERAL && segment->dictionary)
+        return (struct lost_range){segment->offset - segment->dictionary, segment->offset};
+    if (command_facts[command->kind].refers && !command->from.in_base)
+        return (struct lost_range){command->from.source, command_source_end(command)};
+    return (struct lost_range){0};
+}
+
+/* A salvage leaves all to decode_in_turn, which knows what has been lost. */
+static bool decode_ahead(void *context, void *item, void *space)
 {
     const struct unpacker *unpacker = context;
     struct unpack_task *task = item;
-    struct workspace *space = room;
-    const struct command *commands = task->head.commands.data;
-    const uint8_t *coded = (uint8_t *)task->coded.data + task->head.frame;
+    const struct segment *segment = &task->packed.segment;
 
-    task->bytes.size = task->head.size <= SEGMENT_LIMIT ? (size_t)task->head.size : 0;
-    if (!make_room(&task->bytes, task->bytes.size))
+    memset(task->is_decoded, false, segment_count(segment));
+    if (!reserve_segment(&task->bytes, segment->size))
         return false;
-    for (size_t i = 0, at = 0; i < task->head.count;
-         coded += commands[i].coded, at += (size_t)commands[i++].size) {
-        const struct number_type *type = &number_types[commands[i].type];
-        size_t size = (size_t)commands[i].size;
+    for (size_t i = 0; !unpacker->reader->salvaging && i < segment_count(segment); i++) {
+        const struct command *command = segment_command(segment, i);
 
-        if (commands[i].kind < FLOATS)
+        if (task->is_decoded[i] || needed_by(segment, command).end > unpacker->written)
             continue;
-        if (commands[i].kind == DELTA &&
-            (!buffer_reserve(&space->raw, size) ||
-             !source_read_all(unpacker->base, commands[i].source, space->raw.data, size)))
+        if (!decode_command(task, command, space))
             return false;
-        error_set("is damaged: the %s at byte %" PRIu64 " of the original do not decode",
-                  type->name, task->head.offset + at);
-        if (!command_facts[commands[i].kind].coding->decode(
-                space, (struct span){coded, commands[i].coded},
-                &(struct block){type, (uint8_t *)task->bytes.data + at, size / type->size,
-                                .old = space->raw.data}))
-            return false;
+        task->is_decoded[i] = true;
     }
     return true;
 }
 
-/* Keeps what later copies need of the next bytes. */
-static bool keep(struct unpacker *unpacker, struct span bytes)
+static bool note_lost(struct unpacking *unpacking, struct lost_range range)
 {
-    const struct kept_place *ranges = unpacker->wpk.kept.data;
-    uint64_t start = unpacker->written, end = unpacker->written += bytes.size;
+    struct lost_range *ranges = unpacking->lost.data;
+    size_t count = unpacking->lost.size / sizeof *ranges;
 
-    for (; unpacker->next_kept < unpacker->wpk.kept.size / sizeof *ranges; unpacker->next_kept++) {
-        const struct kept_place *range = &ranges[unpacker->next_kept];
-        uint64_t from = MAX(range->offset, start), to = MIN(range->end, end);
-
-        if (from < to &&
-            !spool_append(unpacker->kept, bytes.bytes + (from - start), (size_t)(to - from)))
-            return false;
-        if (range->end > end)
-            break;
-    }
+    if (!count || ranges[count - 1].end != range.offset)
+        return buffer_append(&unpacking->lost, &range, sizeof range);
+    ranges[count - 1].end = range.end;
     return true;
+}
+
+static bool meets_lost(const struct unpacking *unpacking, struct lost_range range)
+{
+    const struct lost_range *ranges = unpacking->lost.data;
+    size_t count = unpacking->lost.size / sizeof *ranges;
+
+    count = range.end ? count_up_to(range.end - 1, ranges, count, sizeof *ranges) : 0;
+    return count && ranges[count - 1].end > range.offset;
+}
+
+static bool salvage_command(struct unpack_task *task, const struct command *command)
+{
+    struct unpacker *unpacker = task->unpacker;
+    bool lacks_input = (task->packed.body_is_lost && command_facts[command->kind].coding) ||
+                       (command->from.in_base && !unpacker->unpacking->base) ||
+                       meets_lost(unpacker->unpacking, needed_by(&task->packed.segment, command));
+
+    if (!lacks_input && decode_command(task, command, &unpacker->space))
+        return true;
+    memset(place_of(task, command), 0, command->size);
+    return (lacks_input || !error_is_memory()) &&
+           note_lost(unpacker->unpacking,
+                     (struct lost_range){command->offset, command->offset + command->size});
 }
 
 static bool write_out(void *context, struct span bytes)
@@ -119,208 +188,102 @@ static bool write_out(void *context, struct span bytes)
     struct unpacker *unpacker = context;
 
     XXH3_64bits_update(unpacker->digest, bytes.bytes, bytes.size);
-    return sink_write(unpacker->sink, bytes.bytes, bytes.size);
+    unpacker->written += bytes.size;
+    return sink_write(unpacker->unpacking->sink, bytes.bytes, bytes.size);
 }
 
-static bool keep_and_write(void *context, struct span bytes)
+/* Writes zeros for the segments that a salvage has passed over. */
+static bool fill_up_to(struct unpacker *unpacker, uint64_t end)
 {
-    struct unpacker *unpacker = context;
+    static const uint8_t zeros[16 << 10];
+    bool good = unpacker->written >= end ||
+                note_lost(unpacker->unpacking, (struct lost_range){unpacker->written, end});
 
-    return (bytes.size <= unpacker->wpk.header.size - unpacker->written ||
-            DAMAGED("it is longer than it declares")) &&
-           keep(unpacker, bytes) && write_out(unpacker, bytes);
+    while (good && unpacker->written < end)
+        good = write_out(unpacker,
+                         (struct span){zeros, (size_t)MIN(sizeof zeros, end - unpacker->written)});
+    return good;
 }
 
-static bool find_copy(const struct unpacker *unpacker, const struct command *copy,
-                      struct reader *reader)
-{
-    const struct kept_place *ranges = unpacker->wpk.kept.data;
-    size_t low = 0, high = unpacker->wpk.kept.size / sizeof *ranges;
-
-    *reader = (struct reader){unpacker->base, copy->source, copy->source + copy->size,
-                              .exact = true, .quiet = true};
-    if (copy->kind == BASE_COPY)
-        return true;
-    while (low < high)
-        if (ranges[(low + high) / 2].offset <= copy->source)
-            low = (low + high) / 2 + 1;
-        else
-            high = (low + high) / 2;
-    if (!low || reader->end > ranges[low - 1].end)
-        return DAMAGED("it copies bytes that it did not have kept");
-    reader->source = unpacker->kept;
-    reader->offset += ranges[low - 1].place - ranges[low - 1].offset;
-    reader->end = reader->offset + copy->size;
-    return true;
-}
-
-/* zstd's older formats heed no limit on memory, so the magic is checked here. */
-static bool decode_literals(struct unpacker *unpacker, const struct unpack_task *task)
-{
-    struct span frame = {task->coded.data, task->head.frame};
-
-    if (!make_room(&unpacker->literals, task->head.literals))
-        return false;
-    size_t size =
-        ZSTD_DCtx_refPrefix(unpacker->zstd, unpacker->history.data, unpacker->history.size);
-    if (!ZSTD_isError(size) && span_starts_with(frame, "\x28\xb5\x2f\xfd", 4) &&
-        ZSTD_findFrameCompressedSize(frame.bytes, frame.size) == frame.size)
-        size = ZSTD_decompressDCtx(unpacker->zstd, unpacker->literals.data, task->head.literals,
-                                   frame.bytes, frame.size);
-    return size == task->head.literals || (ZSTD_getErrorCode(size) == ZSTD_error_memory_allocation
-                                               ? fail(NO_MEMORY)
-                                               : DAMAGED("a zstd frame does not decode"));
-}
-
-static bool write_segment(void *context, void *item)
+static bool decode_in_turn(void *context, void *item)
 {
     struct unpacker *unpacker = context;
     struct unpack_task *task = item;
-    const struct command *commands = task->head.commands.data;
-    struct buffer bytes = task->bytes;
-    struct reader reader;
+    const struct segment *segment = &task->packed.segment;
+    bool good = fill_up_to(unpacker, segment->offset);
 
-    if (!bytes.size) {
-        unpacker->history.size = 0;
-        return find_copy(unpacker, commands, &reader) &&
-               reader_drain(&reader, (struct sink){keep_and_write, unpacker});
-    }
-    if (task->head.literals && !decode_literals(unpacker, task))
-        return false;
-    for (size_t i = 0, at = 0, used = 0; i < task->head.count; at += (size_t)commands[i++].size) {
-        uint8_t *own = (uint8_t *)bytes.data + at;
-        size_t size = (size_t)commands[i].size;
-
-        if (commands[i].kind == LITERAL)
-            memcpy(own, (uint8_t *)unpacker->literals.data + (used += size) - size, size);
-        else if (commands[i].kind < FLOATS &&
-                 (!find_copy(unpacker, &commands[i], &reader) ||
-                  !source_read_all(reader.source, reader.offset, own, size)))
-            return false;
-        if (!keep(unpacker, (struct span){own, size}))
-            return false;
-    }
-    task->bytes = unpacker->history;
-    unpacker->history = bytes;
-    return write_out(unpacker, buffer_span(&bytes));
+    for (size_t i = 0; good && i < segment_count(segment); i++)
+        good = task->is_decoded[i] ||
+               (unpacker->reader->salvaging
+                    ? salvage_command(task, segment_command(segment, i))
+                    : decode_command(task, segment_command(segment, i), &unpacker->space));
+    return good && kept_pass(unpacker->kept, segment, task->bytes.data) &&
+           write_out(unpacker, (struct span){task->bytes.data, segment->size});
 }
 
 static void release_task(void *item)
 {
     struct unpack_task *task = item;
 
-    buffer_free(&task->head.commands);
-    buffer_free(&task->coded);
+    packed_segment_free(&task->packed);
     buffer_free(&task->bytes);
 }
 
-static void release_space(void *space)
+static bool unpack_segments(struct unpacker *unpacker, int threads)
 {
-    workspace_free(space);
-}
-
-static bool unpack_plain(struct unpacker *unpacker)
-{
-    struct payload *payload = &unpacker->wpk.payload;
-    struct coder coder;
-    bool good = coder_open(&coder, &codec_zstd.decoder,
-                           &(struct backend){.untimed = true, .window_bits = PLAIN_WINDOW_BITS},
-                           UINT64_MAX);
-
-    for (bool flushed = true; good && !coder.done;) {
-        struct out_span room = {coder.output, CODER_OUTPUT};
-
-        if (flushed && !payload->ahead.size &&
-            !(good = chunks_next(&payload->chunks, &payload->ahead) &&
-                     (payload->ahead.size || DAMAGED("it ends before its last byte"))))
-            break;
-        size_t before = payload->ahead.size;
-        enum step step = coder.ops->step(&coder, &payload->ahead, false, &room);
-        coder.consumed += before - payload->ahead.size;
-        coder.done = step == STEP_DONE;
-        flushed = room.size;
-        good = (step != STEP_FAILED ||
-                (!error_is_memory() && DAMAGED("its zstd frame does not decode"))) &&
-               keep_and_write(unpacker, (struct span){coder.output, CODER_OUTPUT - room.size});
-    }
-    coder_close(&coder);
-    return good;
-}
-
-static bool add_to_digest(void *digest, struct span bytes)
-{
-    XXH3_64bits_update(digest, bytes.bytes, bytes.size);
-    return true;
-}
-
-static bool check_base(struct unpacker *unpacker)
-{
-    const struct wpk_header *header = &unpacker->wpk.header;
-    struct source *base = unpacker->base;
-
-    if (!header->has_base)
-        return true;
-    if (!base)
-        return fail("was packed against a base of %" PRIu64 " bytes; name that with --base",
-                    header->base_size);
-    progress_expect(base->size);
-    XXH3_64bits_reset(unpacker->digest);
-    if (base->size == header->base_size &&
-        !reader_drain(&(struct reader){base, .end = base->size},
-                      (struct sink){add_to_digest, unpacker->digest}))
-        return fail("its base: %s", error_cause());
-    return (base->size == header->base_size &&
-            XXH3_64bits_digest(unpacker->digest) == header->base_digest) ||
-           fail("was packed against another base than this one; the right one has %" PRIu64
-                " bytes, and the XXH3 %016" PRIx64,
-                header->base_size, header->base_digest);
-}
-
-static bool unpack(struct unpacker *unpacker, struct reader *reader, int threads)
-{
-    threads = MIN(threads, MOST_THREADS);
+    struct wpk_reader *reader = unpacker->reader;
     struct work work = {
         .take = take_segment,
-        .run = decode_numbers,
-        .give = write_segment,
+        .run = decode_ahead,
+        .give = decode_in_turn,
         .release_task = release_task,
-        .release_scratch = release_space,
+        .release_scratch = decode_space_free,
         .context = unpacker,
         .task_size = sizeof(struct unpack_task),
-        .scratch_size = sizeof(struct workspace),
-        .backlog = (size_t)threads + WAITING,
+        .scratch_size = sizeof(struct decode_space),
+        .backlog = (size_t)threads + WAITING_TASKS,
     };
-    uint64_t digest;
 
-    if (!wpk_reader_open(&unpacker->wpk, reader) || !check_base(unpacker))
+    if (!workers_run(&work, threads) ||
+        (!reader->headless && !fill_up_to(unpacker, reader->header.size)))
         return false;
-    XXH3_64bits_reset(unpacker->digest);
-    return (unpacker->wpk.header.plain ? unpack_plain(unpacker) : workers_run(&work, threads)) &&
-           wpk_reader_finish(&unpacker->wpk, &digest) &&
-           ((unpacker->written == unpacker->wpk.header.size &&
-             digest == XXH3_64bits_digest(unpacker->digest)) ||
-            DAMAGED("what it gives back does not have the original's checksum"));
+    reader->damaged |= unpacker->unpacking->lost.size > 0;
+    return unpacker->unpacking->lost.size || reader->headless ||
+           XXH3_64bits_digest(unpacker->digest) == reader->header.digest ||
+           DAMAGED("what it gives back does not have the original's checksum");
 }
 
-bool wpk_unpack(struct reader *reader, struct source *base, int threads, struct sink sink)
+/* Version 1 cannot go on after damage, so a salvage loses all the rest. */
+static bool unpack_version_1(struct unpacker *unpacker, int threads)
+{
+    struct wpk_reader *reader = unpacker->reader;
+    struct sink sink = unpacker->unpacking->sink;
+    bool header_held = false;
+
+    if (v1_unpack(reader->packed, unpacker->unpacking->base, threads,
+                  reader->salvaging ? (struct sink){write_out, unpacker} : sink, &header_held))
+        return true;
+    reader->damaged = true;
+    return reader->salvaging && header_held && wpk_is_damage() &&
+           fill_up_to(unpacker, reader->header.size);
+}
+
+bool wpk_unpack(struct wpk_reader *reader, struct unpacking *unpacking)
 {
     struct unpacker *unpacker = allocate(1, sizeof *unpacker);
+    int threads = threads_within(unpacking->budget, FIXED_MEMORY, THREAD_MEMORY);
 
     if (!unpacker)
         return false;
-    unpacker->base = base;
-    unpacker->sink = sink;
-    bool good =
-        (unpacker->kept = spool_create(KEPT_MEMORY)) &&
-        (((unpacker->digest = XXH3_createState()) && (unpacker->zstd = ZSTD_createDCtx())) ||
-         fail(NO_MEMORY)) &&
-        unpack(unpacker, reader, threads);
-    source_close(unpacker->kept);
+    unpacker->reader = reader;
+    unpacker->unpacking = unpacking;
+    unpacker->panels = PANELS_EMPTY;
+    bool good = (unpacker->kept = kept_create()) && (unpacker->digest = digest_create(0)) &&
+                (reader->version == 1 ? unpack_version_1 : unpack_segments)(unpacker, threads);
+    kept_free(unpacker->kept);
+    panels_free(&unpacker->panels);
     XXH3_freeState(unpacker->digest);
-    ZSTD_freeDCtx(unpacker->zstd);
-    buffer_free(&unpacker->wpk.kept);
-    buffer_free(&unpacker->history);
-    buffer_free(&unpacker->literals);
+    decode_space_free(&unpacker->space);
     free(unpacker);
     return good;
 }

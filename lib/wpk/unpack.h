@@ -1,43 +1,26 @@
+/* Decoding a whole .wpk file as a stream. */
 #ifndef WPK_UNPACK_H
 #define WPK_UNPACK_H
 
-#include "wpk/format.h"
+#include "base/workers.h"
+#include "wpk/reader.h"
 
-/* A .wpk file that is being read. Starts zeroed. */
-struct wpk_reader {
-    struct wpk_header header;
-    struct payload payload;
-    struct command_history history;
-    struct buffer kept; /* of struct kept_place */
-    uint64_t offset;    /* in the original, of the next segment */
-};
-
-struct kept_place {
+struct lost_range {
     uint64_t offset, end;
-    uint64_t place; /* among the bytes that are kept */
 };
 
-struct segment_head {
-    struct buffer commands;
-    size_t count;
-    uint64_t offset, size;
-    size_t literals, frame, coded;
+struct unpacking {
+    struct source *base; /* the right one, if the file has one */
+    struct budget budget;
+    struct sink sink;
+    struct buffer lost; /* out: where a salvage has written zeros, in order; the caller frees it */
 };
 
-/* reader.c. Reads the header, and the list of what is to be kept. */
-bool wpk_reader_open(struct wpk_reader *wpk, struct reader *reader);
+/* For a reader that has just been opened, of either version. Only bytes whose checksums have held
+ * are decoded. A salvage succeeds in spite of damage, and sets the reader's `damaged`. */
+bool wpk_unpack(struct wpk_reader *reader, struct unpacking *unpacking);
 
-/* Gets each command as it is read, with the bytes that it took. It may be NULL. */
-typedef bool command_use(void *context, const struct command *command, size_t size);
-
-/* Reads up to the segment's frame. */
-bool wpk_read_head(struct wpk_reader *wpk, struct segment_head *head, command_use *use,
-                   void *context);
-
-/* Reads the digest, which must be the last. */
-bool wpk_reader_finish(struct wpk_reader *wpk, uint64_t *digest);
-
-/* unpack.c. `base` is seekable, or NULL. */
-bool wpk_unpack(struct reader *reader, struct source *base, int threads, struct sink sink);
+/* How many threads fit in the budget, if each takes `each` bytes beside the `fixed` ones. */
+int threads_within(struct budget budget, uint64_t fixed, uint64_t each);
 
 #endif

@@ -1,86 +1,183 @@
-/* As "wpk-read", a .wpk file, with its checksums and its base set right first. As "wpk-pack", any
- * file, which must come back. */
+/* As "wpk-read", a .wpk file of either version, with its checksums and its index set right first:
+ * unpacked, salvaged, and read from the middle. As "wpk-pack", any file, which must come back. */
 #include "fuzz.h"
 #include "io/spool.h"
-#include "stats/digest.h"
 #include "weightpack/pack.h"
+#include "wpk/index.h"
 #include "wpk/unpack.h"
+#include "wpk/v1/commands.h"
+#include "wpk/view.h"
 
-enum { FRAME = WPK_HEADER_SIZE + 2 + 4, BASE_SIZE = 32 << 10, MOST_BYTES = 5 << 20 };
-enum { AT_SIZE = 6, AT_BASE_SIZE = 26, AT_BASE_DIGEST = 34 };
+/* A few bytes can rightly stand for a huge file, so no more than MOST_BYTES are taken. */
+enum { BASE_SIZE = 128 << 10, MOST_BYTES = 6 << 20 };
 
-static uint8_t base_bytes[BASE_SIZE];
-static struct source *base;
+static struct source *usual_base;
 
-static struct source *source_of(const void *bytes, size_t size)
+static struct source *source_of(struct span bytes)
 {
     struct source *source = spool_create(MOST_BYTES);
 
-    CHECK(source && spool_append(source, bytes, size));
+    CHECK(source && spool_append(source, bytes.bytes, bytes.size));
     return source;
 }
 
-static bool append(void *buffer, struct span bytes)
+static bool append(void *context, struct span bytes)
 {
-    return buffer_append(buffer, bytes.bytes, bytes.size);
+    struct buffer *buffer = context;
+
+    return (buffer->size + bytes.size <= MOST_BYTES || fail("is enough")) &&
+           buffer_append(buffer, bytes.bytes, bytes.size);
 }
 
-static bool unpack(struct span file, struct sink sink)
+static bool unpack(struct span file, struct source *base, bool salvaging, struct buffer *out)
 {
-    struct reader reader = {.source = source_of(file.bytes, file.size), .end = file.size};
-    bool good = reader_allocate(&reader, 4099) && wpk_unpack(&reader, base, 1, sink);
+    struct source *packed = source_of(file);
+    struct unpacking unpacking = {.base = base, .budget.threads = 1, .sink = {append, out}};
+    struct wpk_reader reader;
+    bool good = wpk_reader_open(&reader, packed, salvaging);
 
-    reader_free(&reader);
-    source_close(reader.source);
+    reader.wants_names = true;
+    good = good && wpk_unpack(&reader, &unpacking);
+    wpk_reader_close(&reader);
+    buffer_free(&unpacking.lost);
+    source_close(packed);
     return good;
 }
 
-static void try_reading(const uint8_t *bytes, size_t size)
+static void reframe_version_1(struct span bytes, struct buffer *file)
 {
+    enum { LENGTH_SIZE = 2, FRAME = V1_HEADER_SIZE + LENGTH_SIZE + CHECKSUM_SIZE };
     static struct chunks chunks;
-    uint8_t header[WPK_HEADER_SIZE];
-    struct buffer file = {0};
 
-    /* A few bytes can rightly stand for a huge file. */
-    if (size < FRAME || load_le(bytes + AT_SIZE, 8) > MOST_BYTES)
+    CHECK(bytes.size < FRAME ||
+          (chunks_begin(&chunks, &v1_framing, (struct span){bytes.bytes, V1_HEADER_SIZE},
+                        buffer_sink(file)) &&
+           sink_write(chunks_sink(&chunks), bytes.bytes + V1_HEADER_SIZE + LENGTH_SIZE,
+                      bytes.size - FRAME) &&
+           chunks_end(&chunks)));
+}
+
+/* Returns its body, which it takes off `rest`. */
+static struct span reseal_segment(struct buffer *payload, struct span *rest, struct buffer *index)
+{
+    static const struct wpk_header boundless = {.size = INT64_MAX, .base_size = INT64_MAX};
+    struct segment segment = {0};
+    bool good = segment_parse(&segment, buffer_span(payload), &boundless);
+    struct span body = {rest->bytes, good ? MIN(segment.body_size, rest->size) : 0};
+
+    if (body.size)
+        store_le32((uint8_t *)segment.frame.bytes - CHECKSUM_SIZE, wpk_checksum(body));
+    span_skip(rest, body.size);
+    CHECK(index_add(index, (struct index_entry){.size = segment.size,
+                                                .record_size = payload->size + RECORD_OVERHEAD,
+                                                .body_size = body.size}));
+    buffer_free(&segment.commands);
+    return body;
+}
+
+/* An index whose tag is odd is left as it is, and any other is made anew. */
+static void reframe_version_2(struct span rest, struct buffer *file)
+{
+    struct buffer payload = {0}, index = {0};
+    uint32_t tag = 0;
+
+    CHECK(buffer_append(file, rest.bytes, FIRST_RECORD));
+    for (span_skip(&rest, FIRST_RECORD); rest.size >= RECORD_OVERHEAD;) {
+        const uint8_t *lead = rest.bytes;
+        struct span body = {0};
+
+        payload.size = 0;
+        CHECK(buffer_append(&payload, lead + RECORD_LEAD,
+                            MIN(load_le32(lead + RECORD_LEAD - 4), rest.size - RECORD_OVERHEAD)));
+        span_skip(&rest, payload.size + RECORD_OVERHEAD);
+        if (lead[2] == INDEX_RECORD) {
+            CHECK(index_append(file, tag, buffer_span(lead[3] % 2 ? &payload : &index)));
+            break;
+        }
+        if (lead[2] == HEADER_RECORD) {
+            tag = wpk_checksum(buffer_span(&payload));
+            CHECK(buffer_append(&index, payload.data, payload.size));
+        }
+        if (lead[2] == SEGMENT_RECORD)
+            body = reseal_segment(&payload, &rest, &index);
+        CHECK(record_append(file, lead[2], tag, buffer_span(&payload)) &&
+              buffer_append(file, body.bytes, body.size));
+    }
+    buffer_free(&payload);
+    buffer_free(&index);
+}
+
+static struct source *share_base(const struct wpk_reader *file, int level)
+{
+    (void)file, (void)level;
+    return source_share(usual_base);
+}
+
+/* Backwards, so that nothing is there from before. Returns whether every read succeeded. What the
+ * stream has given must be the same. */
+static bool read_from_the_middle(struct span file, struct span streamed)
+{
+    static uint8_t block[100000];
+    struct source *packed = source_of(file), *view = view_open(packed, share_base, CHAIN_LIMIT);
+    bool good = view;
+
+    for (size_t end = view ? (size_t)MIN(view->size, MOST_BYTES) : 0, size; end; end -= size) {
+        size = MIN(end, sizeof block);
+        bool was_read = source_read_all(view, end - size, block, size);
+        CHECK(!was_read || end > streamed.size || span_has_at(streamed, end - size, block, size));
+        good &= was_read;
+    }
+    source_close(view);
+    source_close(packed);
+    return good;
+}
+
+static void try_reading(struct span bytes)
+{
+    struct buffer file = {0}, streamed = {0}, salvaged = {0};
+
+    if (bytes.size < FIRST_RECORD)
         return;
-    memcpy(header, bytes, sizeof header);
-    store_le(header + AT_BASE_SIZE, 8, BASE_SIZE);
-    store_le(header + AT_BASE_DIGEST, 8, XXH3_64bits(base_bytes, BASE_SIZE));
-    CHECK(chunks_begin(&chunks, &wpk_framing, (struct span){header, sizeof header},
-                       (struct sink){append, &file}) &&
-          sink_write(chunks_sink(&chunks), bytes + WPK_HEADER_SIZE + 2, size - FRAME) &&
-          chunks_end(&chunks));
-    unpack(buffer_span(&file), fuzz_sink());
+    (bytes.bytes[MAGIC_SIZE] == 1 ? reframe_version_1 : reframe_version_2)(bytes, &file);
+    unpack(buffer_span(&file), usual_base, false, &streamed);
+    read_from_the_middle(buffer_span(&file), buffer_span(&streamed));
+    unpack(bytes.size % 2 ? bytes : buffer_span(&file), usual_base, true, &salvaged);
     buffer_free(&file);
+    buffer_free(&streamed);
+    buffer_free(&salvaged);
 }
 
 /* The base is the file itself with one bit in 512 changed, so that its tensors match. */
-static void try_packing(const uint8_t *bytes, size_t size)
+static void try_packing(struct span bytes)
 {
-    struct source *source = source_of(bytes, size), *usual = base;
     struct buffer file = {0}, back = {0};
+    struct source *usual = usual_base;
 
-    CHECK(buffer_append(&back, bytes, size));
-    for (size_t i = size / 2; i < size; i += 64)
+    CHECK(buffer_append(&back, bytes.bytes, bytes.size));
+    for (size_t i = bytes.size / 2; i < bytes.size; i += 64)
         ((uint8_t *)back.data)[i] ^= 1;
-    base = size % 2 ? source_of(back.data, size) : NULL;
+    struct base base = {.contents = usual_base = source_of(buffer_span(&back))};
+    struct packing packing = {
+        .source = source_of(bytes), .base = bytes.size % 2 ? &base : NULL, .budget.threads = 1};
     back.size = 0;
-    CHECK(wpk_pack(source, base, 1, (struct sink){append, &file}));
-    CHECK(unpack(buffer_span(&file), (struct sink){append, &back}));
-    CHECK(back.size == size && (!size || memcmp(back.data, bytes, size) == 0));
-    source_close(source);
-    source_close(base);
-    base = usual;
+    CHECK(wpk_pack(&packing, buffer_sink(&file)));
+    CHECK(unpack(buffer_span(&file), base.contents, false, &back));
+    CHECK(back.size == bytes.size && (!back.size || span_starts_with(bytes, back.data, back.size)));
+    CHECK(read_from_the_middle(buffer_span(&file), bytes));
+    source_close(packing.source);
+    base_close(&base);
+    usual_base = usual;
     buffer_free(&file);
     buffer_free(&back);
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
 {
-    for (size_t i = 0; !base && i < BASE_SIZE; i++)
-        base_bytes[i] = (uint8_t)draw(256);
-    base = base ? base : source_of(base_bytes, BASE_SIZE);
-    (strcmp(fuzz_variant(), "pack") == 0 ? try_packing : try_reading)(bytes, size);
+    static uint8_t noise[BASE_SIZE];
+
+    for (size_t i = 0; !usual_base && i < BASE_SIZE; i++)
+        noise[i] = (uint8_t)draw(256);
+    usual_base = usual_base ? usual_base : source_of((struct span){noise, BASE_SIZE});
+    (strcmp(fuzz_variant(), "pack") == 0 ? try_packing : try_reading)((struct span){bytes, size});
     return 0;
 }

@@ -1,14 +1,17 @@
 """Small seeded models. usage: weights.py KIND [ARGUMENT ...]"""
 
 import json
+import os
 import random
 import struct
 import sys
 
-from wpk_reference import Q5_0, Q5_1, Q5_K, Q6_K, Q8_0, SIDES, SIZES, block_of
+from wpk_reference import Q5_0, Q5_1, Q5_K, Q6_K, Q8_0, SIDES, SIZES, block_of, convert
 
 draw = random.Random(1)
 FORMS = {"F64": "d", "F32": "f", "F16": "e", "I8": "b", "U8": "B", "I16": "h", "I32": "i", "I64": "q"}
+ORDINALS = "first", "second", "third"
+TYPES = {"F16": 6, "BF16": 7}
 
 
 def encode(dtype, values):
@@ -192,6 +195,103 @@ def drifting(count):
             record[place] = draw.choice(halves[place // 8192])
         records.append(bytes(record))
     return b"".join(records)
+
+
+def cast(dtype, values):
+    """The bytes of f32 values, rounded to the nearest with ties to even."""
+    data = encode("F32", values)
+    if dtype == "F32":
+        return data
+    return b"".join(convert(data[i : i + 4], 8, TYPES[dtype]) for i in range(0, len(data), 4))
+
+
+def moved(values, step):
+    return [value + draw.gauss(0, step) for value in values]
+
+
+def write_models(folder, models):
+    for name, tensors in models.items():
+        os.makedirs(os.path.dirname(f"{folder}/{name}"), exist_ok=True)
+        with open(f"{folder}/{name}", "wb") as file:
+            file.write(safetensors(*tensors))
+    return b""
+
+
+def family(folder, rows="48", columns="40"):
+    """A folder with one matrix, `a`, and each kind of relative of it."""
+    rows, columns = int(rows), int(columns)
+    values = normal(rows * columns)
+    values[3:8] = 1e-7, -3e-5, 70000.0, float("-inf"), float("nan")
+    step, finite = moved(values, 1e-6), normal(rows * columns)
+    transposed = [values[row * columns + column] for column in range(columns) for row in range(rows)]
+
+    def model(name, dtype, own, shape=(rows, columns)):
+        return [(name, dtype, list(shape), cast(dtype, own))]
+
+    return write_models(
+        folder,
+        {
+            "a": model("w", "F32", values),
+            "cast-bf16": model("w", "BF16", values),
+            "cast-f16": model("other name", "F16", values),
+            "export": model("MatMul_7", "F32", transposed, (columns, rows)),
+            "export-f16": model("MatMul_8", "F16", transposed, (columns, rows)),
+            "grown": model("model.w", "F32", moved(values, 1e-5) + normal(3 * columns), (rows + 3, columns)),
+            "renamed": model("unheard of", "F32", moved(values, 1e-4)),
+            "step-bf16": model("w", "BF16", step),
+            "twin": [("zeros", "F32", [5000], bytes(20000)), *model("v", "F32", values)],
+            "x-narrow": model("x", "BF16", finite),
+            "x-wide": model("x", "F32", finite),
+        },
+    )
+
+
+def sparse(dtype, share="0"):
+    """The same weights, which every type holds exactly, but for a share that have moved."""
+    values = rounded("F16", rounded("BF16", normal(4000)))
+    values = [value * 1.02 if draw.random() < float(share) else value for value in values]
+    return safetensors(("w", dtype, [4000], cast(dtype, values)))
+
+
+def quick_normal(count):
+    """The bytes of f32 values whose top bytes are as those of weights."""
+    data = bytearray(draw.randbytes(4 * count))
+    data[3::4] = data[3::4].translate(bytes(top & 128 | 58 + top % 128 % 5 // 2 for top in range(256)))
+    return bytes(data)
+
+
+def high_halves(data):
+    narrow = bytearray(len(data) // 2)
+    narrow[::2], narrow[1::2] = data[2::4], data[3::4]
+    return bytes(narrow)
+
+
+def trio(folder, count="150000"):
+    """Three tensors in one file, and in another a cast of the second and a fourth."""
+    count = int(count)
+    first, second, third, last = (bytearray(quick_normal(count)) for _ in range(4))
+    second[1::4] = second[1::4].translate(bytes(range(128)) * 2)  # so that rounding is cutting
+    tensors = [(name, "F32", [count], bytes(data)) for name, data in zip(ORDINALS, (first, second, third), strict=True)]
+    others = [("cast", "BF16", [count], high_halves(second)), ("last", "F32", [count], bytes(last))]
+    return write_models(folder, {"a": tensors, "b": others})
+
+
+def tall(rows, columns, transposed=""):
+    """A large matrix, or its transpose."""
+    rows, columns = int(rows), int(columns)
+    data = quick_normal(rows * columns)
+    if not transposed:
+        return safetensors(("w", "F32", [rows, columns], data))
+    values = memoryview(data).cast("I")
+    return safetensors(("t", "F32", [columns, rows], b"".join(values[i::columns].tobytes() for i in range(columns))))
+
+
+def run(folder, steps, count, dtype="F32", step="1e-5"):
+    """A folder of checkpoints, each a small step from the one before."""
+    values, models = normal(int(count)), {}
+    for number in range(int(steps)):
+        models[f"step-{number}/model"] = [("w", dtype, [len(values)], values := moved(values, float(step)))]
+    return write_models(folder, models)
 
 
 def many(count):

@@ -2,12 +2,17 @@
 
 usage: wpk_reference.py FILE.wpk [BASE]
 
+BASE is a plain file or a folder.
 It writes the original, and on standard error the features of the format that the file used.
 """
 
 import ctypes
+import io
 import itertools
+import re
+import struct
 import sys
+import tarfile
 from ctypes import c_char_p, c_size_t, c_uint64, c_void_p
 from pathlib import Path
 
@@ -270,7 +275,28 @@ def delta(coded, number, count, base):
     return joined(values, SIZES[number])
 
 
-CODINGS = {3: floats, 4: palette, 5: fields, 6: steps, 7: delta, 8: masks, 9: pairs}
+def changes(coded, number, count, base):
+    m, z, least, counts = MANTISSA[number], coded.number(), coded.number(), [coded.number() for _ in range(16)]
+    sign, values = 2 ** (8 * SIZES[number] - 1), [base.fixed(SIZES[number]) for _ in range(count)]
+    groups = [min(max((old % sign >> m) - least, 0), 15) for old in values]
+    tables = [group + half for group, n in enumerate(counts) for _ in range(n) for half in (0, 16)]
+    lengths = iter(stream(coded, len(tables), 32, tables.__getitem__))
+
+    def gamma(length):
+        return length and 2 ** (length - 1) + coded.get(length - 1)
+
+    for group, total in enumerate(counts):
+        places, at = [i for i in range(count) if groups[i] == group], -1
+        for _ in range(total):
+            at += gamma(next(lengths)) + 1
+            step, old = gamma(next(lengths)), values[places[at]]
+            n = (old >> z if old < sign else -(old % sign >> z) - 1) + (-step if coded.get(1) else step)
+            values[places[at]] = n << z if n >= 0 else -n - 1 << z | sign
+    return joined(values, SIZES[number])
+
+
+CODINGS = {3: floats, 4: palette, 5: fields, 6: steps, 7: delta, 8: masks, 9: pairs, 10: changes}
+PLAIN_KINDS = {0: "literal", 1: "copy", 2: "zeros", 11: "cast"}
 
 
 def read_command(payload, ends):
@@ -310,7 +336,7 @@ def segments(payload, total, base):
     return out
 
 
-def decode(data, base):
+def decode_version_1(data, base):
     file = Reader(data)
     assert file.take(5) == b"\x89WPK\1"
     flags, size, _, _, base_size, base_digest = (file.fixed(n) for n in (1, 8, 8, 4, 8, 8))
@@ -328,7 +354,156 @@ def decode(data, base):
     return out
 
 
+def convert(data, old, new):
+    """By way of Python's own floats, which hold each value exactly."""
+    bits, sign = int.from_bytes(data, "little"), 2 ** (8 * SIZES[new] - 1)
+    negative, fraction = bits >> 8 * SIZES[old] - 1, bits % 2 ** MANTISSA[old]
+    infinity = sign - 2 ** MANTISSA[new]
+    size = abs(struct.unpack("<e", data)[0] if old == F16 else struct.unpack("<f", data.rjust(4, b"\0"))[0])
+    if size != size:
+        result = infinity + ((fraction << MANTISSA[new] >> MANTISSA[old]) or 2 ** (MANTISSA[new] - 1))
+    elif new == F16:
+        result = infinity if size >= 65520 else int.from_bytes(struct.pack("<e", size), "little")
+    else:
+        result = int.from_bytes(struct.pack("<f", size), "little")
+        result = round(result / 65536) if new == BF16 else result
+    return (negative * sign + result).to_bytes(SIZES[new], "little")
+
+
+def read_reference(payload, tag, number, count, ends):
+    """Whether it is in the base, the type there, the bytes that it needs, and where each value is."""
+    in_base, j = tag >> 4 & 1, payload.number()
+    source = ends[in_base] + (-(j + 1) // 2 if j % 2 else j // 2)
+    old = payload.fixed(1) if tag & 32 else number
+    places, total = range(count), count
+    if tag & 64:
+        rows, columns, first = payload.number(), payload.number(), payload.number()
+        places, total = [i % rows * columns + i // rows for i in range(first, first + count)], rows * columns
+    ends[in_base] = source + total * SIZES[old]
+    used.update(["base"] * in_base + ["transposed"] * (tag >> 6) + [f"{old}-as-{number}"] * (old != number))
+    return in_base, old, range(source, ends[in_base]), places
+
+
+class Original:
+    """The bytes so far, and how deep each lies and when it is last used."""
+
+    def __init__(self):
+        self.data, self.depths, self.last_uses = bytearray(), bytearray(), []
+
+    def use(self, needed, user):
+        """Returns the depth of what refers to these bytes."""
+        assert 0 <= needed.start < needed.stop <= len(self.data)
+        assert all(user <= last for start, end, last in self.last_uses if start < needed.stop and needed.start < end)
+        return max(self.depths[needed.start : needed.stop]) + 1
+
+    def add(self, data, depth):
+        assert depth <= 8
+        self.data += data
+        self.depths += bytes([depth]) * len(data)
+
+
+def read_commands(payload, offset):
+    ends = [offset, offset]
+    for _ in range(payload.number()):
+        tag, size = payload.fixed(1), payload.number()
+        kind = tag % 16
+        number = payload.fixed(1) if kind >= 3 else 0
+        coded = payload.number() if kind in CODINGS else 0
+        count = size // SIZES[number]
+        reference = read_reference(payload, tag, number, count, ends) if kind in (1, 7, 10, 11) else None
+        yield kind, number, count, coded, reference
+
+
+def decode_segment(payload, file, out, base):
+    """Returns the size of its body."""
+    offset, wait, dictionary = payload.number(), payload.number(), payload.number()
+    commands = list(read_commands(payload, offset))
+    body = Reader(file.take(sum(coded for *_, coded, _ in commands)))
+    assert offset == len(out.data) and (not body.data or payload.fixed(4) == xxh3(body.data) % 2**32)
+    length, frame = sum(count for kind, _, count, *_ in commands if kind == 0), payload.data[payload.bit // 8 :]
+    literals = Reader(length and unzstd(frame, length, bytes(out.data[offset - dictionary :])))
+    frame_depth = dictionary and out.use(range(offset - dictionary, offset), offset)
+    used.update(["dictionary"] * bool(dictionary))
+    for kind, number, count, coded_size, reference in commands:
+        data, depth = bytes(count), 0
+        if reference:
+            in_base, old, needed, places = reference
+            there, width = (base if in_base else out.data)[needed.start : needed.stop], SIZES[old]
+            depth = 0 if in_base else out.use(needed, offset)
+            values = [there] if kind == 1 else [there[place * width : (place + 1) * width] for place in places]
+            data = b"".join(value if old == number else convert(value, old, number) for value in values)
+        if kind == 0:
+            data, depth = literals.take(count), frame_depth
+        if kind in CODINGS:
+            coded = Reader(body.take(coded_size))
+            data = CODINGS[kind](coded, number, count, Reader(data))
+            assert coded.ended()
+        used.add(f"{CODINGS[kind].__name__}-{number}" if kind in CODINGS else PLAIN_KINDS[kind])
+        out.add(data, depth)
+    out.last_uses.append((offset, len(out.data), offset + wait))
+    return len(body.data)
+
+
+def read_record(file):
+    start = file.bit // 8
+    assert file.take(2) == b"\x89W"
+    kind, tag, payload = file.take(1), file.fixed(4), file.take(file.fixed(4))
+    assert file.fixed(4) == xxh3(file.data[start : start + 11 + len(payload)]) % 2**32
+    return kind, tag, Reader(payload)
+
+
+def identity(files):
+    """The size and the digest of a base, and its contents. A plain file has the name None."""
+    names = b"".join(name + b"\0" + len(data).to_bytes(8, "little") for name, data in files if name)
+    contents = b"".join(data for _, data in files)
+    return (len(contents), xxh3(contents, 0 if files and not files[0][0] else xxh3(names))), contents
+
+
+def files_of_tar(data):
+    with tarfile.open(fileobj=io.BytesIO(data)) as tar:
+        return [(own.name.split("/", 1)[1].encode(), tar.extractfile(own).read()) for own in tar if own.isreg()]
+
+
+def decode_version_2(data, base_files):
+    file, out, sizes = Reader(data), Original(), []
+    assert file.take(5) == b"\x89WPK\2"
+    kind, tag, header = read_record(file)
+    assert kind == b"H" and tag == xxh3(header.data) % 2**32
+    flags, size, digest = header.fixed(1), header.number(), header.fixed(8)
+    folder = flags & 1 and (header.fixed(8), header.take(header.fixed(1)))
+    facts, base = identity(base_files)
+    if flags & 2:
+        assert (header.number(), header.fixed(8)) == facts
+        header.take(header.fixed(1))
+    while (record := read_record(file))[0] != b"I":
+        kind, own_tag, payload = record
+        assert own_tag == tag and (kind == b"S" or (kind == b"N" and not sizes))
+        if kind == b"S":
+            start, body_size = len(out.data), decode_segment(payload, file, out, base)
+            sizes += [len(out.data) - start, len(payload.data) + 15, body_size]
+    index = record[2]
+    assert index.take(len(header.data)) == header.data and [index.number() for _ in sizes] == sizes
+    assert header.ended() and index.ended() and file.fixed(4) == len(index.data) + 15 and file.ended()
+    assert len(out.data) == size and xxh3(out.data) == digest
+    assert not folder or identity(files_of_tar(out.data))[0][1] == folder[0]
+    used.update(["folder"] * (flags & 1))
+    return out.data
+
+
+def version_order(path):
+    """Right for names whose numbers have no leading zeros."""
+    return [re.sub(r"\d+", lambda digits: digits[0].zfill(30), piece) for piece in path.parts]
+
+
+def files_of(path):
+    if not path.is_dir():
+        return [(None, path.read_bytes())]
+    files = sorted((own for own in path.rglob("*") if own.is_file()), key=version_order)
+    return [(bytes(own.relative_to(path)), own.read_bytes()) for own in files]
+
+
 if __name__ == "__main__":
-    packed, *bases = (Path(path).read_bytes() for path in sys.argv[1:])
-    sys.stdout.buffer.write(decode(packed, b"".join(bases)))
+    packed, base = Path(sys.argv[1]).read_bytes(), files_of(Path(sys.argv[2])) if sys.argv[2:] else []
+    original = decode_version_1(packed, identity(base)[1]) if packed[4] == 1 else decode_version_2(packed, base)
+    sys.stdout.buffer.write(original)
     print(*sorted(used), sep="\n", file=sys.stderr)

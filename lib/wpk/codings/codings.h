@@ -9,11 +9,14 @@
 /* In values. A strip is decoded while it is in the cache. */
 enum { STRIP_VALUES = 1024 };
 
+/* Decoding may read so many bytes past a coding. */
+enum { BODY_SLACK = 1 };
+
 struct block {
     const struct number_type *type;
     uint8_t *bytes;
     size_t count;       /* of values, or of their blocks */
-    const uint8_t *old; /* the same values in the base, or NULL */
+    const uint8_t *old; /* the values that it is coded against, or NULL */
     size_t row;         /* for encoding: the values in a row, or 0 */
 };
 
@@ -33,7 +36,10 @@ struct coding {
 };
 
 extern const struct coding coding_floats, coding_palette, coding_fields, coding_steps, coding_delta,
-    coding_masks, coding_pairs;
+    coding_masks, coding_pairs, coding_changes;
+
+/* The changes coding is only for a block in which at most one value in so many has changed. */
+enum { CHANGES_SHARE = 4 };
 
 /* Room for so many keys, or NULL. */
 static inline uint16_t *workspace_keys(struct workspace *space, size_t count)

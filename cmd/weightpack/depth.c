@@ -1,0 +1,110 @@
+/* The references of a plan: how deep they lie, and when each segment is last needed. */
+#include "base/search.h"
+#include "plan.h"
+
+enum { WORTH_DICTIONARY = 16 << 10, LONGEST_DICTIONARY = 2 << 20 };
+
+/* A chain of dictionaries leaves a level for copies, and among numbers most levels for relatives.
+ */
+enum { DEEPEST_DICTIONARY = DEPTH_LIMIT - 1, DEEPEST_DICTIONARY_OF_NUMBERS = 3 };
+
+int plan_depth(const void *context, uint64_t offset, uint64_t size)
+{
+    const struct plan *plan = context;
+    size_t count = plan_piece_count(plan);
+    int depth = 0;
+
+    for (size_t i = count_up_to(offset, plan->pieces.data, count, sizeof(struct planned_piece)) - 1;
+         i < count && plan_piece(plan, i)->command.offset < offset + size; i++)
+        depth = MAX(depth, plan_piece(plan, i)->depth);
+    return depth;
+}
+
+/* The bytes of the original that a piece refers to, from its `source` on; 0 if there are none. */
+static uint64_t extent_in_original(const struct planned_piece *piece)
+{
+    const struct command *command = &piece->command;
+
+    if (!piece_refers(piece) || command->from.in_base)
+        return 0;
+    if (command->kind == COPY || command->type == UNTYPED)
+        return command->size;
+    return reference_extent(&command->from, command_count(command));
+}
+
+void plan_settle_depth(const struct plan *plan, struct planned_piece *piece, int least)
+{
+    uint64_t extent = extent_in_original(piece);
+    int depth = extent ? plan_depth(plan, piece->command.from.source, extent) + 1 : 0;
+
+    if (depth > DEPTH_LIMIT) {
+        piece->command.kind = LITERAL;
+        piece->has_relative = false;
+        piece->share = piece->plain_share;
+        depth = 0;
+    }
+    piece->depth = (uint8_t)(piece->command.kind == LITERAL ? MAX(depth, least) : depth);
+}
+
+static bool is_mostly_numbers(const struct plan *plan, const struct planned_segment *segment)
+{
+    const struct planned_piece *pieces = plan_piece(plan, segment->first_piece);
+    size_t typed = 0;
+
+    for (size_t i = 0; i < segment->piece_count; i++)
+        typed += pieces[i].command.type == UNTYPED ? 0 : pieces[i].command.size;
+    return typed > segment->size / 2;
+}
+
+/* Headers do not refer to tensors, so that a listing decodes none. */
+static bool wants_dictionary(const struct plan *plan, const struct planned_segment *segment)
+{
+    const struct planned_piece *pieces = plan_piece(plan, segment->first_piece);
+    const struct planned_segment *before = segment - 1;
+    bool of_numbers = is_mostly_numbers(plan, segment);
+    uint64_t matches = 0, size = 0;
+
+    for (size_t i = 0; i < segment->piece_count; i++) {
+        const struct command *command = &pieces[i].command;
+
+        if (command->kind == LITERAL && !(pieces[i].has_relative && command->type != UNTYPED)) {
+            matches += repeats_recent_matches(&plan->repeats, command->offset, command->size);
+            size += command->size;
+        }
+    }
+    return size >= WORTH_DICTIONARY && matches_are_common(matches, size) &&
+           of_numbers == is_mostly_numbers(plan, before) &&
+           plan_depth(plan, before->offset, before->size) <
+               (of_numbers ? DEEPEST_DICTIONARY_OF_NUMBERS : DEEPEST_DICTIONARY);
+}
+
+static void note_use(struct plan *plan, uint64_t user, uint64_t offset, uint64_t size)
+{
+    size_t count = plan_segment_count(plan);
+
+    for (size_t i =
+             count_up_to(offset, plan->segments.data, count, sizeof(struct planned_segment)) - 1;
+         i < count && plan_segment(plan, i)->offset < offset + size; i++)
+        plan_segment(plan, i)->last_use = user;
+}
+
+void plan_close_segment(struct plan *plan)
+{
+    struct planned_segment *segment = plan_segment(plan, plan_segment_count(plan) - 1);
+    struct planned_piece *pieces = plan_piece(plan, segment->first_piece);
+    int least = 0;
+
+    if (segment->offset && wants_dictionary(plan, segment)) {
+        segment->dictionary = MIN(segment[-1].size, LONGEST_DICTIONARY);
+        least = plan_depth(plan, segment[-1].offset, segment[-1].size) + 1;
+        segment[-1].last_use = segment->offset;
+    }
+    segment->uncopied = 0;
+    for (struct planned_piece *piece = pieces; piece < pieces + segment->piece_count; piece++) {
+        if (least)
+            plan_settle_depth(plan, piece, least);
+        if (extent_in_original(piece))
+            note_use(plan, segment->offset, piece->command.from.source, extent_in_original(piece));
+        segment->uncopied += piece->command.kind == LITERAL ? piece->command.size : 0;
+    }
+}

@@ -1,0 +1,76 @@
+/* The plan of a packed file: its segments, their pieces, and what each may refer to. It is made
+ * before anything is written, since a segment says when it is last referred to. */
+#ifndef WEIGHTPACK_PLAN_H
+#define WEIGHTPACK_PLAN_H
+
+#include "repeats.h"
+#include "wpk/segment.h"
+
+/* A piece lies within one region. */
+struct planned_piece {
+    /* A COPY, ZEROS, or else a LITERAL that is still to be coded, with its type, perhaps UNTYPED.
+     */
+    struct command command;
+    bool has_relative; /* then `command.from` is that */
+    uint8_t depth;
+    size_t row;
+    float plain_share, share; /* as in struct relation */
+};
+
+struct planned_segment {
+    uint64_t offset, last_use;
+    size_t size;
+    size_t uncopied;   /* the bytes that are to be coded */
+    size_t dictionary; /* the bytes before it that zstd may refer to */
+    size_t first_piece, piece_count;
+};
+
+/* Starts zeroed. */
+struct plan {
+    struct regions regions, base; /* the latter may have no source */
+    struct repeats repeats;
+
+    struct buffer pieces, segments;
+};
+
+/* For a plan that has its regions and its repeats. */
+bool plan_segments(struct plan *plan);
+void plan_free(struct plan *plan);
+
+static inline size_t plan_piece_count(const struct plan *plan)
+{
+    return plan->pieces.size / sizeof(struct planned_piece);
+}
+
+static inline struct planned_piece *plan_piece(const struct plan *plan, size_t number)
+{
+    return (struct planned_piece *)plan->pieces.data + number;
+}
+
+static inline size_t plan_segment_count(const struct plan *plan)
+{
+    return plan->segments.size / sizeof(struct planned_segment);
+}
+
+static inline struct planned_segment *plan_segment(const struct plan *plan, size_t number)
+{
+    return (struct planned_segment *)plan->segments.data + number;
+}
+
+static inline bool piece_refers(const struct planned_piece *piece)
+{
+    return piece->command.kind == COPY || piece->has_relative;
+}
+
+/* depth.c: how many references deep a range lies, as far as there are pieces. */
+int plan_depth(const void *plan, uint64_t offset, uint64_t size);
+
+/* depth.c: sets a piece's depth, which for one that is to be coded is at least `least`. A reference
+ * that would lie too deep is dropped. */
+void plan_settle_depth(const struct plan *plan, struct planned_piece *piece, int least);
+
+/* depth.c: for the last segment, once it is whole. Gives it a dictionary if that is likely to pay,
+ * and makes it the last use of all that it refers to. */
+void plan_close_segment(struct plan *plan);
+
+#endif

@@ -1,0 +1,87 @@
+#include "wpk/index.h"
+
+#include "base/byteorder.h"
+#include "base/varint.h"
+
+bool index_add(struct buffer *payload, struct index_entry entry)
+{
+    return varint_append(payload, entry.size) && varint_append(payload, entry.record_size) &&
+           varint_append(payload, entry.body_size);
+}
+
+bool index_append(struct buffer *out, uint32_t tag, struct span payload)
+{
+    uint8_t trailer[TRAILER_SIZE];
+
+    store_le(trailer, sizeof trailer, payload.size + RECORD_OVERHEAD);
+    return record_append(out, INDEX_RECORD, tag, payload) &&
+           buffer_append(out, trailer, sizeof trailer);
+}
+
+static bool is_impossible(void)
+{
+    return DAMAGED("its index is impossible");
+}
+
+/* The segments end where the index starts, at `end`. */
+static bool take_entries(struct index *index, struct span payload, uint64_t end)
+{
+    uint64_t offset = 0, packed = 0;
+
+    for (uint64_t size, record, body; payload.size; offset += size, packed += record + body) {
+        if (!varint_take(&payload, &size) || !varint_take(&payload, &record) ||
+            !varint_take(&payload, &body) || !size || size > SEGMENT_LIMIT || body > size ||
+            record <= RECORD_OVERHEAD || record > RECORD_LIMIT || record + body > end - packed)
+            return is_impossible();
+        struct index_entry entry = {.offset = offset,
+                                    .position = packed,
+                                    .size = (size_t)size,
+                                    .record_size = (size_t)record,
+                                    .body_size = (size_t)body};
+        if (!buffer_append(&index->entries, &entry, sizeof entry))
+            return false;
+    }
+    for (size_t i = 0; i < index->entries.size / sizeof(struct index_entry); i++)
+        ((struct index_entry *)index->entries.data)[i].position += end - packed;
+    return offset == index->header.size || is_impossible();
+}
+
+static bool take_index(struct index *index, const struct record *record, uint64_t position)
+{
+    struct span rest = record->payload;
+
+    index->tag = record->tag;
+    return header_take(&rest, &index->header) &&
+           (record->tag == wpk_checksum((struct span){record->payload.bytes,
+                                                      record->payload.size - rest.size}) ||
+            is_impossible()) &&
+           take_entries(index, rest, position);
+}
+
+static bool is_missing(void)
+{
+    return fail("is truncated or damaged: it does not end with an index; "
+                "`weightpack -d --salvage` needs none");
+}
+
+bool index_read(struct index *index, struct source *packed)
+{
+    uint8_t trailer[TRAILER_SIZE];
+    struct record record = {0};
+
+    *index = (struct index){0};
+    if (packed->size < FIRST_RECORD + TRAILER_SIZE)
+        return is_missing();
+    uint64_t end = packed->size - TRAILER_SIZE;
+    if (!wpk_read(packed, end, trailer, sizeof trailer))
+        return false;
+    size_t size = load_le32(trailer);
+    if (size > end - FIRST_RECORD)
+        return is_missing();
+    bool good = (record_read_sized(&record, packed, end - size, size) ||
+                 (wpk_is_damage() && is_missing())) &&
+                (record.kind == INDEX_RECORD || is_missing()) &&
+                take_index(index, &record, end - size);
+    buffer_free(&record.bytes);
+    return good;
+}

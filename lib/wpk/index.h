@@ -1,0 +1,30 @@
+/* The index, which is the last record. It has the header again, and the sizes of each segment. */
+#ifndef WPK_INDEX_H
+#define WPK_INDEX_H
+
+#include "wpk/format.h"
+
+/* The file ends with the size of that record, in so many bytes. */
+enum { TRAILER_SIZE = 4 };
+
+struct index_entry {
+    uint64_t offset, position; /* in the original, and of its record in the file */
+    size_t size, record_size, body_size;
+};
+
+/* Appends a segment's sizes to a payload, which starts as that of the header. */
+bool index_add(struct buffer *payload, struct index_entry entry);
+
+/* Appends the record and the trailer. */
+bool index_append(struct buffer *out, uint32_t tag, struct span payload);
+
+struct index {
+    struct wpk_header header;
+    uint32_t tag;
+    struct buffer entries;
+};
+
+/* The source is seekable. The caller frees the entries. */
+bool index_read(struct index *index, struct source *packed);
+
+#endif
