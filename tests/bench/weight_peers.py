@@ -3,11 +3,15 @@
 usage: weight_peers.py pcodec FILE           the size of the file with each tensor under pcodec
        weight_peers.py zipnn FILE THREADS PACK UNPACK
                                              the seconds of ZipNN to pack and to unpack, then of the commands
+       weight_peers.py zipnn_delta OLD NEW   the size of NEW under ZipNN, given OLD
+       weight_peers.py relatives FILE        writes relatives of an f32 model: bf16, f16, transposed and stepped;
+                                             prints the size of that step as index gaps and values under zstd -3
        weight_peers.py quantize FILE ...     the error of each tensor in each of quantcost's formats
 """
 
 import json
 import statistics
+import subprocess
 import sys
 import time
 
@@ -39,9 +43,7 @@ def pcodec(path):
     print(size)
 
 
-def zipnn(path, threads, pack, unpack):
-    """All four take turns, so that they meet the same noise, and the times are medians. ZipNN's leave out
-    starting Python and reading the file."""
+def zipnn_for(path, **settings):
     import torch
 
     torch.jit.script = lambda function: function  # ZipNN compiles helpers that this does not use
@@ -49,12 +51,27 @@ def zipnn(path, threads, pack, unpack):
 
     dtype = max(tensors(path), key=lambda tensor: tensor[2].size)[0]
     name = {"F32": "float32", "F16": "float16", "BF16": "bfloat16"}[dtype]
+    return ZipNN(input_format="byte", bytearray_dtype=name, **settings)
+
+
+def whole_floats(path):
+    """ZipNN 0.5.4 can crash on any other length."""
     with open(path, "rb") as file:
         data = file.read()
-    data = data[len(data) % 4 :]  # ZipNN 0.5.4 can crash on a length that is not whole floats
-    times = []
+    return data[len(data) % 4 :]
+
+
+def zipnn_delta(old, new):
+    coder = zipnn_for(new, delta_compressed_type="byte")
+    print(len(coder.compress(bytearray(whole_floats(new)), delta_second_data=bytearray(whole_floats(old)))))
+
+
+def zipnn(path, threads, pack, unpack):
+    """All four take turns, so that they meet the same noise, and the times are medians. ZipNN's leave out
+    starting Python and reading the file."""
+    data, times = whole_floats(path), []
     for _ in range(9):
-        coder, copy = ZipNN(input_format="byte", bytearray_dtype=name, threads=int(threads)), bytearray(data)
+        coder, copy = zipnn_for(path, threads=int(threads)), bytearray(data)
         start = time.perf_counter()
         packed = coder.compress(copy)
         middle = time.perf_counter()
@@ -72,6 +89,33 @@ def in_steps(values, steps):
 def with_mantissa(values, bits):
     dropped, words = 23 - bits, values.view(np.uint32)
     return ((words + (1 << dropped - 1) - 1 + (words >> dropped & 1)) >> dropped << dropped).view(np.float32)
+
+
+def save(path, dtype, arrays):
+    ends = np.cumsum([0] + [array.nbytes for array in arrays]).tolist()
+    header = {f"t{i}": dict(dtype=dtype, shape=a.shape, data_offsets=ends[i : i + 2]) for i, a in enumerate(arrays)}
+    text = json.dumps(header).encode()
+    with open(path, "wb") as file:
+        file.writelines([len(text).to_bytes(8, "little"), text, *(array.tobytes() for array in arrays)])
+
+
+def relatives(path):
+    """The step moves the f32 weights by normal noise, which changes about 1% of them as bf16."""
+    arrays = [data.view("<f4").reshape(shape) for dtype, shape, data in tensors(path) if dtype == "F32"]
+    noise = np.random.default_rng(1).standard_normal
+
+    def as_bf16(values):
+        return (with_mantissa(values, 7).view("<u4") >> 16).astype("<u2")
+
+    old, new = [as_bf16(a) for a in arrays], [as_bf16(a + 5e-7 * noise(a.shape, "f4")) for a in arrays]
+    save("bf16", "BF16", old)
+    save("stepped", "BF16", new)
+    save("f16", "F16", [array.astype("<f2") for array in arrays])
+    save("transposed", "F32", [array.T for array in arrays])
+    old, new = (np.concatenate([array.ravel() for array in own]) for own in (old, new))
+    places = np.flatnonzero(old != new)
+    streams = np.diff(places, prepend=0).astype("<u4"), new[places]
+    print(sum(len(subprocess.check_output(["zstd", "-3"], input=stream.tobytes())) for stream in streams))
 
 
 def narrowed(values, shape):
@@ -101,4 +145,4 @@ def quantize(*paths):
                     print(100 * np.linalg.norm(error) / size, np.abs(error).max())
 
 
-{"pcodec": pcodec, "zipnn": zipnn, "quantize": quantize}[sys.argv[1]](*sys.argv[2:])
+{own.__name__: own for own in (pcodec, zipnn, zipnn_delta, relatives, quantize)}[sys.argv[1]](*sys.argv[2:])
