@@ -174,3 +174,9 @@ key_of() {
     tsv 'part bytes' 'a 1' 'total.bin 1' 'total 5' | sumby 2>err | gives bytes 7
     [ ! -s err ]
 }
+
+@test "a first row without a number does not take the place of the header" {
+    printf '%s\n' part,bytes a,n/a b,2 | sumby | gives rows,bytes '2 NA'
+    fails 1 "line 2, column bytes: '#REF!'" sumby < <(printf '%s\n' part,bytes 'a,#REF!' b,2)
+    printf '%s\n' 'Sizes, bytes' part,bytes b,2 | sumby | gives rows,bytes '1 2'
+}

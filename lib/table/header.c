@@ -5,6 +5,7 @@
 
 #include "base/error.h"
 #include "base/number.h"
+#include "table/sizes.h"
 
 /* How far down the header may be, in lines with content, and in bytes of text. */
 enum { SEARCH_LINES = 100, SEARCH_BYTES = 4 * LINE_LIMIT };
@@ -104,6 +105,15 @@ static bool names_columns(struct search *search, size_t index, enum dialect dial
                                       search->cells.items[0][0] != '"'));
 }
 
+static bool names_a_size(const struct strings *cells)
+{
+    char *const *column = size_columns;
+
+    while (*column && strings_find(cells, *column) < 0)
+        column++;
+    return *column;
+}
+
 /* A title may happen to contain the names, and a line may split in more than one dialect. */
 enum merit { NOT_A_HEADER, ABOVE_A_HEADER, HAS_THE_NAMES, NEXT_ROW_FITS, CERTAIN };
 
@@ -114,7 +124,12 @@ static enum merit merit(struct search *search, size_t index, enum dialect dialec
     size_t width = search->cells.count, row = index + 1;
     if ((dialect == DIALECT_TABS && width > 1) || !content(search, row))
         return CERTAIN;
-    for (enum dialect other = 0; other < DIALECTS; other++)
+
+    /* Where no column is needed, a first row such as "a,n/a" could pass for a header too. */
+    bool is_above_row = !search->needed->count && dialect < DIALECT_SPACES &&
+                        names_a_size(&search->cells) && split(search, row, dialect) == width &&
+                        !names_a_size(&search->cells);
+    for (enum dialect other = 0; !is_above_row && other < DIALECTS; other++)
         if (names_columns(search, row, other) &&
             strcmp(content(search, index), content(search, row)) != 0)
             return ABOVE_A_HEADER;
