@@ -140,7 +140,7 @@ static bool gather_tile(const struct fetch *fetch, struct box box, uint64_t offs
         box.axes[order[i]].from = sorted.axes[i].to;
 
     /* The two innermost axes, of the source and of the result, make a transposition. */
-    if (order[last] != last) {
+    if (box.rank > 1 && order[last] != last) {
         struct axis innermost = box.axes[order[last]];
 
         box.axes[order[last]] = box.axes[last - 1];

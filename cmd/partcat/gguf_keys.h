@@ -9,8 +9,8 @@ enum { GGUF_U16 = 2, GGUF_U32 = 4, GGUF_I32 = 5, GGUF_STRING = 8, GGUF_ARRAY = 9
 /* An integer that takes the place of a key's value. */
 struct gguf_setting {
     const char *key;
-    uint32_t type; /* GGUF_U16, GGUF_U32 or GGUF_I32 */
     uint64_t value;
+    uint32_t type; /* GGUF_U16, GGUF_U32 or GGUF_I32 */
     bool required; /* it is added if the source lacks it */
     bool found;
 };

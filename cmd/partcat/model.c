@@ -12,11 +12,6 @@
 /* expand() can make a few bytes stand for any number of values. */
 enum { HARMLESS_SIZE = 1 << 30, MOST_EXPANSION = 1024 };
 
-bool fail_in(const char *name)
-{
-    return !error_is_memory() && fail("%.300s: %s", name, error_cause());
-}
-
 const char *model_text(struct model *model, const char *text, size_t length)
 {
     char *copy = allocate(length + 1, 1);

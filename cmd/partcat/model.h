@@ -59,6 +59,11 @@ static inline bool tensor_is_converted(const struct tensor *tensor)
 }
 
 /* Puts a tensor's name or an address before the latest error, and returns false. */
-bool fail_in(const char *name);
+static inline bool fail_in(const char *name)
+{
+    if (!error_is_memory())
+        error_set("%.300s: %s", name, error_cause());
+    return false;
+}
 
 #endif

@@ -26,7 +26,7 @@ static const char *cell(const struct reading *reading, const char *column)
     return *text && strcmp(text, "NA") != 0 ? text : NULL;
 }
 
-/* For a column in which NA is a name like any other. */
+/* The cell of a needed column, as it stands: NA may be a name. */
 static const char *text_cell(const struct reading *reading, const char *column)
 {
     return reading->table.row.items[table_column(&reading->table, column)];
@@ -56,13 +56,13 @@ static bool check_cells(const struct reading *reading)
 static bool read_cells(struct reading *reading)
 {
     const struct table *table = &reading->table;
-    const char *transposed = cell(reading, "transposed");
+    const char *part = text_cell(reading, "part"), *transposed = cell(reading, "transposed");
     struct row *row = &reading->row;
 
     row->transposed = transposed && strcasecmp(transposed, "yes") == 0;
     return check_cells(reading) && table_size(table, table_column(table, "offset"), &row->offset) &&
            table_size(table, table_column(table, "bytes"), &reading->bytes) &&
-           keep_cell(reading, text_cell(reading, "part"), &row->part) &&
+           (row->part = model_text(reading->model, part, strlen(part))) &&
            keep_cell(reading, cell(reading, "copy_of"), &row->copy_of) &&
            keep_cell(reading, cell(reading, "hash"), &row->hash);
 }
@@ -125,7 +125,7 @@ static size_t find_own(const struct reading *reading, const struct tensor_view *
             return i;
     for (size_t i = 0; i < count && !is_joined(reading->row.part, views); i++)
         if (views[i].offset + views[i].bytes == reading->row.offset + reading->bytes &&
-            strcasecmp(views[i].dtype, cell(reading, "dtype")) == 0 &&
+            strcasecmp(views[i].dtype, text_cell(reading, "dtype")) == 0 &&
             shape_values(views[i].shape) == shape_values(cell(reading, "shape")))
             return i;
     return count;
@@ -152,7 +152,7 @@ static bool add_views(struct reading *reading, const struct tensor_view *views, 
         /* Its own view goes first, so that the others are tied to that. */
         size_t i = own == count || turn > own ? turn : turn ? turn - 1 : own;
         struct tensor_view view = views[i];
-        bool measured = i == own || strcasecmp(view.dtype, cell(reading, "dtype")) == 0;
+        bool measured = i == own || strcasecmp(view.dtype, text_cell(reading, "dtype")) == 0;
 
         if (view.bytes && view.offset + view.bytes > reading->row.offset + reading->bytes)
             return fail_as_stale(reading);

@@ -50,7 +50,9 @@ static const struct tensor *find_target(const struct model *model, const struct 
 {
     size_t number = key ? intern_lookup(&index->keys, key, strlen(key)) : SIZE_MAX;
 
-    return number == SIZE_MAX ? NULL : &model->tensors[((size_t *)index->targets.data)[number]];
+    return !index->targets.data || number == SIZE_MAX
+               ? NULL
+               : &model->tensors[((size_t *)index->targets.data)[number]];
 }
 
 static bool add_key(struct index *index, const char *key, size_t target)
