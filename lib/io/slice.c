@@ -1,4 +1,5 @@
 /* A stretch of another source. */
+#include "base/error.h"
 #include "io/source.h"
 
 struct slice {
@@ -35,11 +36,26 @@ static int slice_descriptor(struct source *source, uint64_t *base)
     return fd;
 }
 
+static struct source_block slice_block(struct source *source, uint64_t offset)
+{
+    const struct slice *slice = (struct slice *)source;
+    struct source_block block = source_block_at(slice->whole, slice->offset + offset);
+
+    block.offset -= MIN(block.offset, slice->offset);
+    block.end = MIN(block.end - slice->offset, source->size);
+    return block;
+}
+
 struct source *source_slice(struct source *whole, uint64_t offset, uint64_t size, const char *path)
 {
-    static const struct source_ops read = {read_slice, NULL, close_slice, slice_descriptor};
-    static const struct source_ops streamed = {read_slice, stream_slice, close_slice,
-                                               slice_descriptor};
+    static const struct source_ops read = {.read = read_slice,
+                                           .close = close_slice,
+                                           .descriptor = slice_descriptor,
+                                           .block = slice_block};
+    static const struct source_ops streamed = {.read = read_slice,
+                                               .stream = stream_slice,
+                                               .close = close_slice,
+                                               .descriptor = slice_descriptor};
     struct slice *slice =
         source_create(whole->ops->stream ? &streamed : &read, sizeof *slice, path);
 

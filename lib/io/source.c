@@ -39,6 +39,12 @@ bool source_read_all(struct source *source, uint64_t offset, void *bytes, size_t
     return source_read(source, offset, bytes, size, &got) && (got == size || fail("ends too soon"));
 }
 
+struct source_block source_block_at(struct source *source, uint64_t offset)
+{
+    return source->ops->block ? source->ops->block(source, offset)
+                              : (struct source_block){.end = source->size};
+}
+
 struct source *source_share(struct source *source)
 {
     source->users++;

@@ -21,6 +21,12 @@ struct source {
     atomic_int users;
 };
 
+/* Bytes that a source decodes together. */
+struct source_block {
+    uint64_t offset, end;
+    bool is_numbers; /* and not headers or text */
+};
+
 struct source_ops {
     /* Gets at least one byte to read, all below source->size. Only a pipe may deliver fewer, and
      * then sets source->size. */
@@ -31,6 +37,9 @@ struct source_ops {
     void (*close)(struct source *source);
     /* Optional. A new descriptor of a file in which the bytes start at `base`, or -1. */
     int (*descriptor)(struct source *source, uint64_t *base);
+    /* Optional, for a source that decodes what is read. The block with this byte, so that a reader
+     * of headers need not read ahead into the next. */
+    struct source_block (*block)(struct source *source, uint64_t offset);
 };
 
 /* Allocates a zeroed struct of `size` bytes that starts with a source. */
@@ -41,6 +50,9 @@ bool source_read(struct source *source, uint64_t offset, void *bytes, size_t siz
 
 /* The same, but the end is an error. */
 bool source_read_all(struct source *source, uint64_t offset, void *bytes, size_t size);
+
+/* The block with this byte, which lies in the source. If it has no blocks, that is all of it. */
+struct source_block source_block_at(struct source *source, uint64_t offset);
 
 /* Each source_share needs a source_close of its own. NULL may be closed. */
 struct source *source_share(struct source *source);
