@@ -9,7 +9,9 @@ import time
 
 from harness import GNU_TIME, installed, make, output, peak_mib, python_with, race, run, table, verdict
 from images import codecs, ideas, tilepack
+import convert
 import models
+import packing
 
 NUMPY = python_with("numpy")
 HERE = os.path.abspath(os.path.dirname(__file__))
@@ -220,7 +222,7 @@ def scale():
         print(f"  {command:34}", *(f"{seconds:8.2f}" for seconds in times), *(f"{peak:8.1f}" for peak in peaks))
 
 
-SECTIONS = {section.__name__: section for section in (winent, fp16split, winclass, estimate, entplot, medpred, tilestream, becost, tilepack, codecs, ideas, partls, memory, scale, *models.SECTIONS)}
+SECTIONS = {section.__name__: section for section in (winent, fp16split, winclass, estimate, entplot, medpred, tilestream, becost, tilepack, codecs, ideas, partls, memory, scale, *models.SECTIONS, *packing.SECTIONS, *convert.SECTIONS)}
 
 
 def main(build, *names):

@@ -7,7 +7,7 @@ import shutil
 import statistics
 import sys
 
-from harness import installed, make, output, peak_mib, python_with, race, run, seconds, table, verdict
+from harness import installed, make, output, peak_mib, python_with, race, run, seconds, table
 
 HERE = os.path.abspath(os.path.dirname(__file__))
 CORPUS = os.path.abspath(os.environ.get("BYTECOST_CORPUS", "."))
@@ -142,52 +142,6 @@ def classes():
         run("cd others; winclass -w 16K * | sumby -g name,class | tabfmt --pivot name,class,rows")
 
 
-def weightpack():
-    print("\nSizes in percent: weightpack, ZipNN, pcodec, zstd -3; and weightpack against the better of the first two")
-    ratios = []
-    for row in hub():
-        run(f"weightpack {row['path']} | tee model.wpk | weightpack -d | cmp - {row['path']}")
-        sizes = [os.path.getsize("model.wpk"), *(int(row[peer]) for peer in list(row)[3:6])]
-        ratios.append(sizes[0] / min(sizes[1:3]))
-        print(
-            f"  {row['model'][-34:]:34}", *(f"{100 * n / int(row['bytes']):6.2f}" for n in sizes), f"{ratios[-1]:.4f}"
-        )
-    mean = statistics.geometric_mean(ratios)
-    print(f"  geometric mean {mean:.4f}, {verdict(mean, 0.99)}")
-    pcodec = python_with("pcodec")
-    for path in MORE:
-        quoted, whole = shlex.quote(path), os.path.getsize(path) / 100
-        peer = pcodec and path.endswith(".safetensors") and int(output(f"{pcodec} -B {PEERS} pcodec {quoted}"))
-        sizes = size(f"weightpack {quoted}"), peer, size(f"zstd -3 <{quoted}")
-        cells = (f"{n / whole:6.2f}" if n else "    NA" for n in sizes)
-        print(f"  {os.path.basename(path):34} ours, pcodec, zstd -3:", *cells)
-    tuned = model("sst-2")
-    update = size(f"weightpack --base {model('distilbert')} {tuned}") / os.path.getsize(tuned)
-    print(f"  the fine-tune against its base {100 * update:.2f}%, {verdict(100 * update, 55, '%')}")
-
-
-def packing():
-    zipnn = os.environ.get("ZIPNN_PYTHON") or python_with("zipnn")
-    for row in hub():
-        weightpack_speed(row["model"], shlex.quote(row["path"]), zipnn)
-    for path in MORE:
-        weightpack_speed(os.path.basename(path), shlex.quote(path), path.endswith(".safetensors") and zipnn)
-
-
-def weightpack_speed(name, path, zipnn):
-    run(f"weightpack {path} >model.wpk; zstd -3 <{path} >model.zst")
-    for threads, flag in (1, "--single-thread"), (2, "-T2"):
-        ours = f"weightpack -j {threads}"
-        pack, unpack = f"{ours} {path}", f"{ours} -d model.wpk"
-        race(f"Packing {name}", [(f"zstd -3 {flag}", f"zstd -3 {flag} <{path}"), (ours, pack, 1)], rounds=5)
-        race(f"Unpacking {name}", [("zstd -d", "zstd -dc model.zst"), (ours, unpack, 0.7)], rounds=21)
-        if zipnn:
-            command = f"{zipnn} -B {PEERS} zipnn {path} {threads} {shlex.join([pack, unpack])}"
-            times = [float(word) for word in output(command).split()]
-            for task, theirs, own in zip(("packs", "unpacks"), times[:2], times[2:], strict=True):
-                print(f"  ZipNN {task} in {theirs:.3f} s, in memory: {own / theirs:.3f}x, {verdict(own / theirs, 1)}")
-
-
 def flat():
     if shutil.disk_usage(".").free < 21 << 30:
         print("\nMemory on real models skipped: it needs 21 GiB in TMPDIR")
@@ -246,4 +200,4 @@ def before():
     print(f"  their size: {os.path.getsize('new.tpk') / os.path.getsize('old.tpk'):.4f}x")
 
 
-SECTIONS = levers, report, compressors, study, coverage, classes, weightpack, packing, leaves, flat, before
+SECTIONS = levers, report, compressors, study, coverage, classes, leaves, flat, before
