@@ -6,6 +6,7 @@
 #include "fuzz.h"
 #include "partls/resolve.h"
 #include "parts/leaves.h"
+#include "parts/tensors.h"
 
 enum { MOST_OPENED = 8 };
 
@@ -49,6 +50,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
     if (source && source->seekable) {
         leaves_walk(&walk, source, NULL, 0);
         CHECK(run.stored == size || (run.faulty && !run.leaves));
+        tensor_views_write(source, NULL, fuzz_sink());
     }
     source_close(source);
     source_close(address ? resolver_open(&run.resolver, address, &depth) : NULL);

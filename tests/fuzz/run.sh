@@ -108,6 +108,7 @@ seeds_leaves() {
     keep sh -c 'tar -b 1 -cf - 1 2 | gzip'
     keep sh -c 'tar -b 1 -cf - 1 2 | zstd'
     checkpoints deflated
+    checkpoints old
     exported distcp
 }
 
