@@ -294,11 +294,11 @@ one_of_each() {
     (cd unzipped && python3 -Sm zipfile -c ../deflated.pt2 archive)
     for file in model.pt2 deflated.pt2; do
         partls -R $file | tensors | pick part,bytes,shape,strides,aliases | LC_ALL=C sort >rows
-        same "$(<rows)" $'(unused by b) 8 NA NA NA\nb 12 3 NA NA\nown 8 2 NA NA\nw 48 4x3 1x4 tied'
+        same "$(<rows)" $'(unused by b) 8 NA NA NA\nb 12 3 NA NA\ncompiled 4 scalar NA NA\nown 8 2 NA NA\nw 48 4x3 1x4 tied'
     done
     sed 's/{"config"/["config"/' model.pt2 >damaged.pt2
     fails 1 'is damaged' partls -R damaged.pt2
-    grep 'error\|config' out | gives error damaged
+    grep 'error\|model_weights_config' out | gives error damaged
 }
 
 @test "a distributed checkpoint's items are all opened, and named by its metadata" {

@@ -132,7 +132,7 @@ def old(data):
 
 
 def pt2(tensors):
-    """As torch.export.save writes it, with one more weight that is pickled, as a subclass would be."""
+    """As torch.export.save writes it, with two more weights that are pickled: a subclass's, and AOTInductor's."""
     config = {"own": {"path_name": "pickled", "use_pickle": True}}
     for name, view in tensors.items():
         storage, offset, sizes, strides, *_ = view.reduced[1]
@@ -141,6 +141,8 @@ def pt2(tensors):
         config[name] = {"path_name": f"weight_{storage.key}", "use_pickle": False, "tensor_meta": meta}
     members = {f"data/weights/weight_{storage.key}": storage.data for storage in storages}
     members["data/weights/pickled"] = saved(pickled(tensor(Storage(2), (2,), (1,))), storages[-1:])
+    members["data/weights/weight_9"] = saved(pickled(tensor(Storage(1), (), ())), storages[-1:])
+    members["data/aotinductor/model/weights_config.json"] = json.dumps({"compiled": ["weight_9", [], [], 0]})
     members["data/weights/model_weights_config.json"] = json.dumps({"config": config})
     return zipped({**members, "archive_format": "pt2", ".data/version": "6\n"})
 

@@ -8,23 +8,26 @@
 #include "parts/encoding/json.h"
 #include "parts/model/torch.h"
 
+#define WEIGHTS "/data/weights/"
+
 /* By the ScalarType of the export schema. */
 static const char *const dtypes[] = {
     [1] = "u8", "i8",         "i16",     "i32",     "i64",         "f16",
     "f32",      "f64",        "c32",     "c64",     "c128",        "bool",
     "bf16",     [28] = "u16", "f8_e4m3", "f8_e5m2", "f8_e4m3fnuz", "f8_e5m2fnuz"};
 
-static const struct kind {
-    const char *folder, *suffix;
-} kinds[] = {{"/data/weights/", "_weights_config.json"},
-             {"/data/constants/", "_constants_config.json"}};
-
 struct config {
     struct listing *listing;
     struct checkpoint *checkpoint;
-    const char *path;  /* of its member */
-    int folder, model; /* the lengths of the two pieces before its suffix */
-    bool prefixed;     /* the archive has several models, so each name starts with its model's */
+    const char *path; /* of its member */
+    const struct kind *kind;
+    bool prefixed; /* the archive has several models, so each name starts with its model's */
+};
+
+struct kind {
+    const char *folder, *suffix; /* of a config's path, around the name of its model */
+    bool (*add)(struct config *config, const char *name, const json_t *entry);
+    const char *key; /* of the object that has the entries; NULL for the root */
 };
 
 static bool is_config(const char *path, const struct kind *kind)
@@ -72,25 +75,65 @@ static bool add_view(struct config *config, const char *name, const struct part 
            checkpoint_add_view(config->checkpoint, view, first, &layout);
 }
 
-/* A subclass of Tensor is a checkpoint of its own, whose tensors get this name in front. */
-static bool add_payload(struct config *config, const char *key, const json_t *payload)
+/* The member `file` in a folder below the archive's own, or NULL. */
+static struct part *find_payload(const struct config *config, const char *folder,
+                                 const json_t *file)
 {
-    const char *file = json_string_value(json_object_get(payload, "path_name"));
-    char *path = text_format("%.*s%s", config->folder, config->path, file ? file : "");
-    char *name = text_format("%.*s%s%s", config->prefixed ? config->model : 0,
-                             config->path + config->folder, config->prefixed ? "." : "", key);
-    struct part *member = path && file ? listing_lookup(config->listing, path, strlen(path)) : NULL;
-    bool good = path && name;
+    char *path = text_format("%.*s%s%s", (int)strcspn(config->path, "/"), config->path, folder,
+                             json_is_string(file) ? json_string_value(file) : "");
+    struct part *member = container_check(&config->listing->container, path)
+                              ? listing_lookup(config->listing, path, strlen(path))
+                              : NULL;
 
-    if (good && member && json_is_true(json_object_get(payload, "use_pickle"))) {
-        struct part labelled = *member;
-
-        labelled.label = name;
-        good = parts_replace(config->listing, member, labelled);
-    } else if (good && member) {
-        good = add_view(config, name, member, json_object_get(payload, "tensor_meta"));
-    }
     free(path);
+    return member;
+}
+
+/* For a member that is a checkpoint of its own, whose tensors get this name in front. */
+static bool add_label(struct config *config, const char *name, struct part *member)
+{
+    struct part labelled = *member;
+
+    labelled.label = name;
+    return parts_replace(config->listing, member, labelled);
+}
+
+/* A subclass of Tensor is pickled. */
+static bool add_exported(struct config *config, const char *name, const json_t *entry)
+{
+    struct part *member =
+        find_payload(config, config->kind->folder, json_object_get(entry, "path_name"));
+
+    if (member && json_is_true(json_object_get(entry, "use_pickle")))
+        return add_label(config, name, member);
+    return !member || add_view(config, name, member, json_object_get(entry, "tensor_meta"));
+}
+
+/* AOTInductor pickles every weight, and its entries are [MEMBER, SIZES, STRIDES, OFFSET]. Of
+ * several views in one member it does not say which was saved, so that goes by its file. */
+static bool add_compiled(struct config *config, const char *name, const json_t *entry)
+{
+    struct part *member = find_payload(config, WEIGHTS, json_array_get(entry, 0));
+
+    return !member ||
+           add_label(config, member->label ? json_string_value(json_array_get(entry, 0)) : name,
+                     member);
+}
+
+static const struct kind kinds[] = {
+    {WEIGHTS, "_weights_config.json", add_exported, "config"},
+    {"/data/constants/", "_constants_config.json", add_exported, "config"},
+    {"/data/aotinductor/", "/weights_config.json", add_compiled, NULL},
+};
+
+static bool add_entry(struct config *config, const char *key, const json_t *entry)
+{
+    size_t start = strcspn(config->path, "/") + strlen(config->kind->folder);
+    size_t length = strlen(config->path) - strlen(config->kind->suffix) - start;
+    char *name = text_format("%.*s%s%s", config->prefixed ? (int)length : 0, config->path + start,
+                             config->prefixed ? "." : "", key);
+    bool good = name && config->kind->add(config, name, entry);
+
     free(name);
     return good;
 }
@@ -111,11 +154,10 @@ static void read_config(struct config config, struct part *member, const struct 
     container_close(&container);
     if (container_check(&config.listing->container, path)) {
         config.path = path;
-        config.folder = (int)(strcspn(path, "/") + strlen(kind->folder));
-        config.model = (int)(strlen(path) - strlen(kind->suffix)) - config.folder;
-        json_object_foreach(json_object_get(root, "config"), key, payload)
+        config.kind = kind;
+        json_object_foreach(kind->key ? json_object_get(root, kind->key) : root, key, payload)
         {
-            if (!container_check(&config.listing->container, add_payload(&config, key, payload)))
+            if (!container_check(&config.listing->container, add_entry(&config, key, payload)))
                 break;
         }
     }
@@ -127,11 +169,13 @@ void pt2_describe(struct listing *listing, bool big_endian)
 {
     struct checkpoint checkpoint = {.big_endian = big_endian};
     struct config config = {.listing = listing, .checkpoint = &checkpoint};
-    size_t models = 0;
+    size_t exported = 0, compiled = 0;
 
-    for (size_t i = 0; i < listing->count; i++)
-        models += is_config(listing_part(listing, i)->name, &kinds[0]);
-    config.prefixed = models > 1;
+    for (size_t i = 0; i < listing->count; i++) {
+        exported += is_config(listing_part(listing, i)->name, &kinds[0]);
+        compiled += is_config(listing_part(listing, i)->name, &kinds[2]);
+    }
+    config.prefixed = MAX(exported, compiled) > 1;
     for (const struct kind *kind = kinds; kind < kinds + LENGTH(kinds); kind++)
         for (size_t i = 0; i < listing->count && !listing->container.failed; i++)
             if (is_config(listing_part(listing, i)->name, kind))
