@@ -24,7 +24,7 @@ stored_near() {
     ((stored >= $2 - $3 && stored <= $2 + $3)) || same "$1 $stored" "$1 $2"
 }
 
-noise() {
+random_bytes() {
     python3 -Sc 'import random, sys; sys.stdout.buffer.write(random.Random(1).randbytes(int(sys.argv[1])))' "$1"
 }
 
@@ -136,7 +136,7 @@ one_of_each() {
 
 @test "a leaf is charged what the stream spent on it" {
     head -c 4M /dev/zero >zeros
-    noise 200000 >noise
+    random_bytes 200000 >noise
     seq 50000 >text
     tar -cf all.tar zeros noise text
     containers archive 8 all.tar >all.zip
@@ -154,7 +154,7 @@ one_of_each() {
 
 @test "the charge is passed through stored containers and through streams within streams" {
     head -c 1M /dev/zero >zeros
-    noise 100000 >noise
+    random_bytes 100000 >noise
     tar -cf inner.tar zeros noise
     gzip -1 <inner.tar >inner.tgz
     for inner in inner.tar inner.tgz; do
@@ -276,7 +276,7 @@ one_of_each() {
     echo text >repo/blobs/orphan
     ln -s ../../blobs/model repo/snapshots/1/m.safetensors
     for i in 1 2; do
-        printf ....abababa$i >repo/blobs/data$i
+        printf %s ....abababa$i >repo/blobs/data$i
         ln -s ../../blobs/data$i repo/snapshots/$i/m.data
         ln -s ../../blobs/graph repo/snapshots/$i/m.onnx
     done

@@ -77,10 +77,10 @@ static bool write_marking(void *context, struct span bytes)
         size_t offered = MIN(bytes.size, extraction->spending->step);
         struct span input = {bytes.bytes, offered};
         struct out_span room = {decoder->output + filled, SPENDING_BLOCK};
-        enum step step = decoder->done && !decoder->ops->concatenates
-                             ? (error_set("bytes follow the end of the stream"), STEP_FAILED)
-                             : decoder->ops->step(decoder, &input, false, &room);
 
+        if (decoder->done && !decoder->ops->concatenates)
+            return fail_damaged(extraction->part, "is damaged: bytes follow the end of the stream");
+        enum step step = decoder->ops->step(decoder, &input, false, &room);
         if (step == STEP_FAILED)
             return blame_stream(extraction->part);
         decoder->done = step == STEP_DONE;

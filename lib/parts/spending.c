@@ -123,9 +123,10 @@ static bool cost_block(struct spending *spending, size_t number, uint64_t offset
 static double share_of_block(const uint32_t *costs, size_t at, size_t size)
 {
     size_t piece = at / PIECE, length = MIN(PIECE, size - piece * PIECE);
+    uint32_t all = costs[(size + PIECE - 1) / PIECE];
     double within = (double)(at % PIECE) / (double)length * (costs[piece + 1] - costs[piece]);
 
-    return (costs[piece] + within) / costs[(size + PIECE - 1) / PIECE];
+    return (costs[piece] + within) / all;
 }
 
 /* Between two marks a step apart, the bytes share by length. Where the decoder took a whole block,

@@ -14,7 +14,8 @@ from collections import OrderedDict
 
 torch = sys.modules["torch"] = types.ModuleType("torch")
 WIDTHS = {"FloatStorage": 4, "HalfStorage": 2, "LongStorage": 8, "UntypedStorage": 1}
-for name in [*WIDTHS, "_rebuild_tensor_v2", "_rebuild_tensor_v3", "_rebuild_parameter", "float8_e5m2", "Module", "Size", "Record"]:
+REBUILDERS = ["_rebuild_tensor_v2", "_rebuild_tensor_v3", "_rebuild_parameter"]
+for name in [*WIDTHS, *REBUILDERS, "float8_e5m2", "Module", "Size", "Record"]:
     setattr(torch, name, type(name, (), {"__module__": "torch"}))
 storages = []
 
@@ -94,8 +95,8 @@ def objects():
 
 
 def exported():
-    square = Storage(12)
-    return {"w": tensor(square, (4, 3), (1, 4)), "tied": tensor(square, (12,), (1,)), "b": tensor(Storage(5), (3,), (1,), 2)}
+    square, rest = Storage(12), Storage(5)
+    return {"w": tensor(square, (4, 3), (1, 4)), "tied": tensor(square, (12,), (1,)), "b": tensor(rest, (3,), (1,), 2)}
 
 
 class Pickler(pickle.Pickler):
@@ -126,7 +127,8 @@ def saved(data, own):
 
 
 def old(data):
-    leading = b"".join(pickle.dumps(thing, protocol) for thing in (0x1950A86A20F9469CFC6C, 1001, {"little_endian": True}))
+    facts = 0x1950A86A20F9469CFC6C, 1001, {"little_endian": True}
+    leading = b"".join(pickle.dumps(fact, protocol) for fact in facts)
     keys = pickle.dumps([storage.key for storage in storages], protocol)
     return leading + data + keys + b"".join(struct.pack("<Q", storage.count) + storage.data for storage in storages)
 
@@ -157,9 +159,11 @@ def distcp(tensors):
     """The shard and its metadata, in which another rank has the second piece of the first tensor."""
     shard, places = b"", {}
     for name, view in tensors.items():
-        places[record(fqn=name, offset=Call(torch.Size, (0, 0)))] = record(relative_path="__0_0.distcp", offset=len(shard))
+        index = record(fqn=name, offset=Call(torch.Size, (0, 0)))
+        places[index] = record(relative_path="__0_0.distcp", offset=len(shard))
         shard += saved(pickled(view), view.reduced[1][:1])
-    places[record(fqn=next(iter(tensors)), offset=Call(torch.Size, (4, 0)))] = record(relative_path="__1_0.distcp", offset=0)
+    index = record(fqn=next(iter(tensors)), offset=Call(torch.Size, (4, 0)))
+    places[index] = record(relative_path="__1_0.distcp", offset=0)
     return shard if form == "distcp" else pickled(record(storage_data=places))
 
 
