@@ -55,11 +55,15 @@ static bool write_segment(struct ans *ans)
 
     for (size_t i = ans->left; i < SEGMENT; i++) {
         uint64_t probability = ans->log[i] >> 1, bit = ans->log[i] & 1;
-        uint64_t share = bit ? probability : ANS_ONE - probability;
+        uint64_t below = probability & (bit - 1), share = below ? ANS_ONE - below : probability;
+        uint64_t limit = (ANS_LOWEST >> ANS_BITS << 8) * share;
+        unsigned moved = (unsigned)(state >= limit) + (state >> 8 >= limit);
 
-        for (; state >= (ANS_LOWEST >> ANS_BITS << 8) * share; state >>= 8)
-            *--to = (uint8_t)state;
-        state = (state / share << ANS_BITS) + state % share + (bit ? 0 : probability);
+        to[-1] = (uint8_t)state;
+        to[-2] = (uint8_t)(state >> 8);
+        to -= moved;
+        state >>= 8 * moved;
+        state = (state / share << ANS_BITS) + state % share + below;
     }
     for (; state; state >>= 8)
         *--to = (uint8_t)state;
