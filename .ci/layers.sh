@@ -34,7 +34,8 @@ find lib cmd -name '*.[ch]' -exec awk '
         split($0, quoted, "\"")
         used = split(quoted[2], target, "/") > 1 ? target[1] : ""
         if (folder == "") {
-            if (used != "" && !(used in may)) fault("a tool includes only lib/ and its own files")
+            if (used != "" && !(used in may) && used != path[2] && (used == ".." || system("test -d cmd/" path[2] "/" used)))
+                fault("a tool includes only lib/ and its own files")
         } else if (used != folder && (used == "" || !index(" " may[folder] (flags ? " cli " : " "), " " used " "))) {
             fault("lib/" folder " may not include " quoted[2])
         } else if (target[2] == "flags.h" && !flags) {

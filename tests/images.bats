@@ -136,16 +136,18 @@ sys.stdout.buffer.write(data[head.end():][:size])' "$file" >expected
     for spec in 'animated acTL:0000000200000000' 'gamma gAMA:000186a0' 'square pHYs:000000010000000200' \
         'orientation eXIf:4d4d002a00000008000101120003000000010006000000000000' 'space cICP:09100001' 'tRNS tRNS:00'; do
         oracle png 4 4 0 4 "${spec#* }" >image.png
-        for tool in medpred tilestream tilepack; do
+        for tool in medpred tilestream; do
             fails 0 "image.png: *${spec% *}" $tool image.png
         done
+        type=${spec#* }
+        fails 0 "image.png: *(${type%:*})" tilepack image.png
     done
     fails 0 'after the end of the PNG' medpred <(oracle png 4 4 0 4; echo more)
     fails 0 'more image data' medpred <(oracle png 4 4 0 9)
 }
 
 @test "what a viewer assumes anyway gets no notice" {
-    oracle png 4 4 0 4 gAMA:0000b18f pHYs:00000b1300000b1301 tEXt:610062 | medpred 2>err >/dev/null
+    oracle png 4 4 0 4 gAMA:0000b18f pHYs:00000b1300000b1301 tEXt:610062 | medpred --bare 2>err | cmp - <(head -c 16 /dev/zero)
     silent cat err
 }
 

@@ -1,35 +1,6 @@
 #!/usr/bin/env bats
 load support/common
-
-STORED=$ROOT/tests/stored
-
-scene() {
-    python3 -BS "$ROOT/tests/support/scenes.py" "$@" | medpred -p none
-}
-
-# A decoder that was written from bytecost-formats(5) alone.
-reference() {
-    python3 -BS "$ROOT/tests/support/tpk_reference.py" "$@"
-}
-
-size() {
-    tilepack "$@" | wc -c
-}
-
-# byte OFFSET FILE
-byte() {
-    od -An -tu1 -j "$1" -N 1 "$2" | xargs
-}
-
-# reseal FILE STATEMENT: changes `head` or `payload` in Python, and makes the checksums fit again.
-reseal() {
-    python3 -S -c 'import struct, sys, zlib
-data = open(sys.argv[1], "rb").read()
-head, payload = bytearray(data[:23]), bytearray(data[25:-4])
-exec(sys.argv[2])
-data = head + struct.pack("<H", len(payload)) + payload
-sys.stdout.buffer.write(data + struct.pack("<I", zlib.crc32(data)))' "$@"
-}
+load support/tilepack
 
 @test "every stored file of version 1 opens, whole" {
     count=0
@@ -55,7 +26,7 @@ sys.stdout.buffer.write(data + struct.pack("<I", zlib.crc32(data)))' "$@"
 }
 
 # A file without options is of a variant that is not chosen for its image.
-@test "mix writes the stored bytes again, with any kernels and any number of threads" {
+@test "mix and fast write the stored bytes again, with any kernels and any number of threads" {
     while read -r file kind shape maxval _ _ flags; do
         scene "$kind" "$shape" "$maxval" >picture
         # shellcheck disable=SC2086 # a list of words
@@ -63,17 +34,20 @@ sys.stdout.buffer.write(data + struct.pack("<I", zlib.crc32(data)))' "$@"
             tilepack -j 3 $flags picture | cmp - "$STORED/$file"
             BYTECOST_CPU=portable tilepack -j 1 $flags picture | cmp - "$STORED/$file"
         }
-    done < <(grep ^mix "$STORED/index.tsv" | grep -v '^mix-long\|NA$')
+    done < <(grep -E '^(mix|fast)' "$STORED/index.tsv" | grep -Ev '^(mix-long|fast-zstd)|NA$')
 }
 
 @test "the specification is enough to decode the stored files" {
     need zstd && need brotli
-    if is_slow; then skip 'this tests no C'; fi
+    if is_slow || [ -n "${BYTECOST_CPU-}" ]; then skip 'this tests no C'; fi
     for file in "$STORED"/*.tpk; do
-        [[ ${file##*/} = mix-long.tpk ]] || reference "$file" | cmp - <(tilepack -d --bare "$file")
+        [[ ${file##*/} != mix-long.tpk ]] || continue
+        tilepack -d --bare "$file" >samples
+        [ -s samples ]
+        reference "$file" | cmp - samples
     done
     bytecost-sample noise --width 150 --height 150 >picture
-    tilepack picture >chunked.tpk
+    tilepack -p balanced picture >chunked.tpk
     reference chunked.tpk | cmp - <(medpred -p none --bare picture)
 }
 
@@ -133,16 +107,19 @@ sys.stdout.buffer.write(bytes(noise.randrange(256) if 32 <= x < 48 and 16 <= y <
     for spec in '1x1x1 1' '1x40x2 3' '40x1x4 255' '2x33x3 15' '17x17x3 256' '33x18x4 65535' '9x20x1 1000' '16x32x2 255'; do
         # shellcheck disable=SC2086
         { oracle image $spec | medpred -p none; scene screen $spec; } >pictures
-        for flags in '' '-p maximum' '-b mix' '-b brotli-1 --layout planar -c ycocg' '-b zlib-0 -c subgreen'; do
+        [ -s pictures ]
+        for flags in '' '-p balanced' '-p maximum' '-b mix' '-b brotli-1 --layout planar -c ycocg' '-b zlib-0 -c subgreen'; do
             # shellcheck disable=SC2086
             tilepack $flags pictures | tilepack -d | cmp - pictures
         done
     done
 }
 
-@test "every image of PngSuite comes back under both profiles" {
+@test "every image of PngSuite comes back under each profile" {
     need_corpus
     medpred -p none "$CORPUS"/formats/pngsuite/[!x]*.png >pictures
+    [ -s pictures ]
+    tilepack -p balanced pictures | tilepack -d | cmp - pictures
     tilepack "$CORPUS"/formats/pngsuite/[!x]*.png | tilepack -d | cmp - pictures
     tilepack -b mix pictures | tilepack -d | cmp - pictures
     medpred -p none "$CORPUS"/formats/pngsuite/basn*.png >pictures
@@ -151,6 +128,7 @@ sys.stdout.buffer.write(bytes(noise.randrange(256) if 32 <= x < 48 and 16 <= y <
 
 @test "bare samples go in and come back" {
     artifact 1200 >raw
+    [ -s raw ]
     tilepack --raw 20x10x3 --maxval 65535 raw | tilepack -d --bare | cmp - raw
     printf '\211TPK' >magic
     tilepack --raw 4x1x1 magic | tilepack -d --bare | cmp - magic
@@ -175,17 +153,18 @@ sys.stdout.buffer.write(bytes(noise.randrange(256) if 32 <= x < 48 and 16 <= y <
         bytecost-sample $kind --width 128 --height 96 >picture
         zlib=$(size -b zlib-9 picture)
         zstd=$(size -b zstd-19 picture)
-        balanced=$(size picture)
+        balanced=$(size -p balanced picture)
         same "$balanced" $((zlib < zstd ? zlib : zstd))
     done
 }
 
-@test "maximum is never over balanced, and takes a general backend where that wins" {
+@test "maximum is never over balanced or fast, and takes a general backend where that wins" {
     for kind in gradient noise repeat solid blob document poster; do
         bytecost-sample $kind --width 128 --height 96 >picture
         maximum=$(size -p maximum picture)
-        balanced=$(size picture)
-        ((maximum <= balanced))
+        balanced=$(size -p balanced picture)
+        fast=$(size picture)
+        ((maximum > 0 && maximum <= balanced && maximum <= fast))
     done
     bytecost-sample plaid >picture
     tilepack -p maximum -j 1 picture >packed
@@ -238,8 +217,8 @@ sys.stdout.buffer.write(bytes(noise.randrange(256) if 32 <= x < 48 and 16 <= y <
 
 @test "every truncation and every flipped bit is an error, and writes nothing" {
     scene screen 20x9x1 255 >picture
-    for backend in mix zstd-19; do
-        tilepack -b $backend picture >packed
+    for backend in fast mix zstd-19; do
+        if [ $backend = fast ]; then tilepack picture; else tilepack -b $backend picture; fi >packed
         mkdir $backend
         python3 -c 'import sys
 data = open("packed", "rb").read()
@@ -282,7 +261,7 @@ for bit in range(8 * len(data)):
     wrong() { reseal "$STORED/$1.tpk" "$2" | tilepack -d; }
     wrong zstd 'head[17] = 1' >/dev/null
     fails 1 'version 2, and this release reads version 1' wrong zstd 'head[4] = 2'
-    fails 1 'backend 4' wrong zstd 'head[16] = 4'
+    fails 1 'backend 5' wrong zstd 'head[16] = 5'
     fails 1 'layout' wrong zstd 'head[19] = 3'
     fails 1 '5 channels' wrong zstd 'head[5] = 5'
     fails 1 'larger than the maxval' wrong zstd 'head[6] = 1'
@@ -290,7 +269,7 @@ for bit in range(8 * len(data)):
         fails 1 'bounds that the format does not allow' wrong zstd "$change"
     done
     fails 1 'bounds that the format does not allow' wrong mix-grid 'head[22] = 25'
-    for file in zlib zstd brotli mix-spelled mix-guessed; do
+    for file in zlib zstd brotli mix-spelled mix-guessed fast-photo fast-screen; do
         fails 1 'damaged' wrong $file 'head[12] += 16'
         fails 1 'damaged' wrong $file 'head[12] -= 1'
         fails 1 'damaged' wrong $file 'payload.pop()'
@@ -358,5 +337,8 @@ for bit in range(8 * len(data)):
     fails 2 'mix has its own layout' tilepack -b mix --layout planar
     fails 2 '--bare goes with -d' tilepack --bare
     fails 2 '--decode*--profile' tilepack -d -p maximum
+    fails 2 '-p fast has its own coder' tilepack -p fast -b zlib-9
+    fails 2 '--test*--output' tilepack -t -o out
+    fails 2 '--decode*--metadata' tilepack -d --metadata
     fails 2 "'best' is not one of" tilepack -p best
 }

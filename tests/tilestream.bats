@@ -76,7 +76,9 @@ stored_stream() {
 @test "the images of the corpus survive" {
     need_corpus
     for file in "$CORPUS"/images/*.png; do
-        tilestream "$file" | tilestream -d | cmp - <(medpred -p none "$file")
+        tilestream "$file" | tilestream -d >back
+        has_result back
+        medpred -p none "$file" | cmp - back
     done
 }
 

@@ -82,7 +82,7 @@ static bool write_as(struct image *image, bool bare)
     enum image_layout layout = planar && !undo ? LAYOUT_PLANAR : bare ? LAYOUT_BARE : LAYOUT_NETPBM;
 
     return residuals_write(image, predictors[0], (enum color)color, undo,
-                           (struct image_output){standard_output, layout});
+                           (struct image_output){.sink = standard_output, .layout = layout});
 }
 
 static bool use_image(struct image *image)

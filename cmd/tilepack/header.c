@@ -3,6 +3,7 @@
 #include <stdio.h>
 
 #include "base/error.h"
+#include "fast/fast.h"
 #include "mix/value_map.h"
 #include "tiles/tile.h"
 
@@ -20,7 +21,7 @@ enum {
     AT_TABLE
 };
 
-enum { INTERLEAVED, PLANAR, RANKED };
+enum { INTERLEAVED, PLANAR, RANKED, WITH_METADATA = 0x80 /* added to any of those */ };
 
 const struct codec *const tpk_codecs[] = {&codec_zlib, &codec_zstd, &codec_brotli, &codec_mix};
 
@@ -35,6 +36,7 @@ static const struct {
     [TPK_ZSTD] = {10, 27, 2, 640 << 10},
     [TPK_BROTLI] = {18, 24, 3, 3584 << 10},
     [TPK_MIX] = {LEAST_MODEL_BITS, MOST_WINDOW_BITS, 0, 0},
+    [TPK_FAST] = {LEAST_BAND_BITS, MOST_BAND_BITS, 0, 0},
 };
 
 void tpk_write_header(const struct tpk_header *header, uint8_t bytes[TPK_HEADER_SIZE])
@@ -45,6 +47,7 @@ void tpk_write_header(const struct tpk_header *header, uint8_t bytes[TPK_HEADER_
     bytes[AT_BACKEND] = (uint8_t)header->backend;
     bytes[AT_LEVEL] = header->level;
     bytes[AT_LAYOUT] = header->ranked ? RANKED : header->planar ? PLANAR : INTERLEAVED;
+    bytes[AT_LAYOUT] |= header->has_metadata ? WITH_METADATA : 0;
     bytes[AT_COLOR] = (uint8_t)header->color;
     bytes[AT_TILE] = header->tile;
     bytes[AT_WINDOW] = header->window_bits;
@@ -67,6 +70,9 @@ static bool is_possible(const struct tpk_header *header)
     bool windowed = header->window_bits >= bounds[header->backend].least_window &&
                     header->window_bits <= bounds[header->backend].most_window;
 
+    if (header->backend == TPK_FAST)
+        return windowed && !header->planar && !header->ranked && !header->color && !header->tile &&
+               !header->table_bits;
     if (header->backend != TPK_MIX)
         return windowed && header->tile && !header->table_bits && !header->ranked;
     if (header->planar || header->color)
@@ -78,16 +84,19 @@ static bool is_possible(const struct tpk_header *header)
 
 bool tpk_read_header(const uint8_t bytes[TPK_HEADER_SIZE], struct tpk_header *header)
 {
+    int layout = bytes[AT_LAYOUT] & ~WITH_METADATA;
+
     if (bytes[AT_BACKEND] >= TPK_BACKENDS)
         return fail("has the backend %d, which this release does not know", bytes[AT_BACKEND]);
-    if (bytes[AT_LAYOUT] > RANKED || bytes[AT_COLOR] > COLOR_YCOCG)
+    if (layout > RANKED || bytes[AT_COLOR] > COLOR_YCOCG)
         return fail("has a layout that this release does not know");
     *header = (struct tpk_header){
         .shape = tiling_get_shape(bytes),
         .backend = bytes[AT_BACKEND],
         .level = bytes[AT_LEVEL],
-        .planar = bytes[AT_LAYOUT] == PLANAR,
-        .ranked = bytes[AT_LAYOUT] == RANKED,
+        .planar = layout == PLANAR,
+        .ranked = layout == RANKED,
+        .has_metadata = bytes[AT_LAYOUT] & WITH_METADATA,
         .color = bytes[AT_COLOR],
         .tile = bytes[AT_TILE],
         .window_bits = bytes[AT_WINDOW],
@@ -99,7 +108,10 @@ bool tpk_read_header(const uint8_t bytes[TPK_HEADER_SIZE], struct tpk_header *he
 
 struct backend tpk_backend(const struct tpk_header *header)
 {
-    struct backend backend = {tpk_codecs[header->backend], header->level,
+    if (header->backend == TPK_FAST)
+        return (struct backend){.name = "fast"};
+    struct backend backend = {.codec = tpk_codecs[header->backend],
+                              .level = header->level,
                               .window_bits = header->window_bits};
 
     snprintf(backend.name, sizeof backend.name, header->backend == TPK_MIX ? "%s" : "%s-%d",
@@ -134,6 +146,8 @@ uint64_t tpk_memory(const struct tpk_header *header)
     uint64_t side = header->tile, tile = (side + 1) * side * MOST_CHANNELS * sizeof(uint16_t);
     struct model_settings settings = tpk_model_settings(header);
 
+    if (header->backend == TPK_FAST)
+        return memory + fast_memory(&header->shape, header->window_bits);
     if (header->backend == TPK_MIX)
         return memory + model_memory(&header->shape, &settings) + sizeof(struct value_map);
 

@@ -13,9 +13,9 @@
 
 enum { TPK_HEADER_SIZE = 23, TPK_TILE = 16, QUICK_MIX = 1 };
 
-enum tpk_backend { TPK_ZLIB, TPK_ZSTD, TPK_BROTLI, TPK_MIX, TPK_BACKENDS };
+enum tpk_backend { TPK_ZLIB, TPK_ZSTD, TPK_BROTLI, TPK_MIX, TPK_FAST, TPK_BACKENDS };
 
-extern const struct codec *const tpk_codecs[TPK_BACKENDS];
+extern const struct codec *const tpk_codecs[TPK_FAST]; /* fast is not a backend of becost */
 
 struct tpk_header {
     struct shape shape;
@@ -23,9 +23,10 @@ struct tpk_header {
     uint8_t level; /* only for showing */
     bool planar;   /* each strip has its planes one after another */
     bool ranked;   /* mix codes the ranks of the values in use */
+    bool has_metadata;
     enum color color;
     uint8_t tile;        /* for mix, the grid */
-    uint8_t window_bits; /* in bytes; for mix in pixels, and 0 if it codes residuals only */
+    uint8_t window_bits; /* bytes; for mix pixels, or 0 for residuals only; for fast, of a band */
     uint8_t table_bits;  /* of mix; with no window, QUICK_MIX or 0 */
 };
 
@@ -42,7 +43,7 @@ struct model_settings tpk_model_settings(const struct tpk_header *header);
 struct tiling tpk_tiling(const struct tpk_header *header);
 uint64_t tpk_stream_size(const struct tpk_header *header, uint32_t rows);
 
-/* The most that decoding allocates. */
+/* The most that decoding allocates, on one thread. */
 uint64_t tpk_memory(const struct tpk_header *header);
 
 /* Lowers the bounds by one step, or returns false if they are at their least. */

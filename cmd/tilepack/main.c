@@ -1,28 +1,35 @@
 /* tilepack: an image as a .tpk file, the image back from one, or what one holds. */
-#include <stdio.h>
+#include <sys/stat.h>
 
 #include "base/machine.h"
-#include "cli/input.h"
+#include "cli/outfile.h"
 #include "cli/process.h"
 #include "cli/row.h"
 #include "image/flags.h"
-#include "profile.h"
-#include "unpack.h"
+#include "io/address.h"
+#include "io/progress.h"
+#include "job.h"
 
-static struct tpk_options settings = {.planar = ANY, .color = ANY};
+static struct job job = {.options = {.planar = ANY, .color = ANY}};
 static struct strings backends;
+static char *output;
 static int profile;
-static bool undo, stats, mapping, png;
+static bool undo, testing, stats, mapping, png;
 
 static const struct flag flags[] = {
-    {"-p, --profile " PROFILE_NAMES, "quick to decode, or smallest (balanced)", .choice = &profile},
+    {"-p, --profile " PROFILE_NAMES, "quick both ways, quick to decode, or smallest (fast)",
+     .choice = &profile},
+    {"--metadata", "keep a PNG's palette and ancillary chunks", .set = &job.keeps_metadata},
+    {"-o, --output FILE", "write this file, or for a folder this folder", .text = &output},
+    {"-f, --force", "replace an output file that exists", .set = &job.force},
     {"-b, --backends BACKENDS", "try only these, with commas between", .words = &backends},
-    {"--layout " TPK_LAYOUT_NAMES, "try only this layout", .choice = &settings.planar},
-    {"-c, --color " COLOR_NAMES, "try only this colour transform", .choice = &settings.color},
+    {"--layout " TPK_LAYOUT_NAMES, "try only this layout", .choice = &job.options.planar},
+    {"-c, --color " COLOR_NAMES, "try only this colour transform", .choice = &job.options.color},
     {"--max-memory SIZE", "the most that decoding may need (the machine's)",
-     .size = &settings.memory, .min = 1},
+     .size = &job.options.memory, .min = 1},
     {"-d, --decode", "restore the image, as Netpbm", .set = &undo},
     {"--png", "with -d, as PNG", .set = &png},
+    {"-t, --test", "decode a packed file, and write nothing", .set = &testing},
     {"--map", "print the bits that each tile would take", .set = &mapping},
     {"-s, --stats", "check a packed file and print what it holds", .set = &stats},
     {0},
@@ -31,111 +38,146 @@ static const struct flag flags[] = {
 static const struct tool tool = {
     .name = "tilepack",
     .purpose = "Pack a PNG or Netpbm image without loss, or unpack it.",
-    .example = "tilepack -p maximum shot.png | tilepack -s",
+    .example = "tilepack shot.png | tilepack -s",
     .flags = flags,
     .shared = image_flags,
     .common = FLAGS_ROWS | FLAGS_JOBS,
 };
 
-static void print_cost(void *path, struct tile_cost cost)
+static void read_packing_options(void)
 {
-    row_begin(path, NULL);
-    row_count(cost.x);
-    row_count(cost.y);
-    row_count(cost.width);
-    row_count(cost.height);
-    row_fraction(cost.bits);
-    row_end();
-}
+    struct tpk_options *packing = &job.options;
 
-static bool pack_image(struct image *image)
-{
-    if (mapping)
-        return tpk_map(image, &settings, print_cost, (void *)image->reader->source->path);
-    return tpk_pack(image, &settings, standard_output);
-}
-
-static bool pack(const struct input *input, struct reader *reader)
-{
-    (void)input;
-    if (!image_options.raw.width && reader_starts_with(reader, TPK_MAGIC, sizeof TPK_MAGIC - 1))
-        return fail("is packed already; -d restores it, and -s says what it holds");
-    return images_read(reader, pack_image);
-}
-
-static bool print_stats(struct reader *reader)
-{
-    static const char *const transforms[] = {"", "+subgreen", "+ycocg"};
-    struct tpk_header header;
-    char layout[32];
-    uint64_t size;
-
-    if (!tpk_inspect(reader, &header, &size))
-        return false;
-    struct backend backend = tpk_backend(&header);
-    snprintf(layout, sizeof layout, "%s%s", header.planar ? "planar" : "interleaved",
-             transforms[header.color]);
-    row_begin(reader->source->path, NULL);
-    row_count(header.shape.width);
-    row_count(header.shape.height);
-    row_count(header.shape.channels);
-    row_text(backend.name);
-    row_text(layout);
-    row_count(size);
-    row_count(tpk_memory(&header));
-    row_end();
-    return true;
-}
-
-static bool read_packed(const struct input *input, struct reader *reader)
-{
-    struct image_output output = {standard_output, png                  ? LAYOUT_PNG
-                                                   : image_options.bare ? LAYOUT_BARE
-                                                                        : LAYOUT_NETPBM};
-
-    (void)input;
-    do {
-        if (!(stats ? print_stats(reader) : tpk_unpack(reader, settings.memory, output)))
-            return false;
-    } while (reader_peek(reader) == (uint8_t)TPK_MAGIC[0]);
-    return reader_peek(reader) < 0 ? !reader->failed : fail("has more bytes after its last chunk");
-}
-
-static void read_settings(void)
-{
-    settings.profile = (enum profile)profile;
-    settings.budget = options_budget();
-    if (!backends_add_each(&settings.backends, &backends) || !tpk_check_options(&settings))
+    packing->profile = (enum profile)profile;
+    if (packing->profile == PROFILE_FAST && options_given("backends layout color")) {
+        if (options_given("profile"))
+            usage_error(
+                "-p fast has its own coder, so it takes no --backends, --layout or --color");
+        packing->profile = PROFILE_BALANCED;
+    }
+    if (!backends_add_each(&packing->backends, &backends) || !tpk_check_options(packing))
         usage_error("%s", error_cause());
-    if (mapping && !tpk_tries_mix(&settings))
-        usage_error(
-            "--map: zlib, zstd and brotli cannot tell the bits of a tile; give -p maximum or -b mix");
+    if (mapping && !tpk_tries_mix(packing))
+        usage_error("--map: fast, zlib, zstd and brotli cannot tell the bits of a tile; "
+                    "give -p maximum or -b mix");
     if (image_options.bare)
         usage_error("--bare goes with -d; a .tpk file always has its header");
+}
+
+static void read_options(void)
+{
+    image_options_check();
+    options_exclude("decode", "stats profile backends layout color raw metadata");
+    options_exclude("test", "stats map profile backends layout color raw metadata output png bare");
+    options_exclude("stats", "profile backends layout color raw bare max-memory metadata output");
+    options_exclude("map", "decode stats metadata output");
+    options_exclude("png", "bare");
+    if (png && !undo)
+        usage_error("--png goes with -d");
+    if (output && !*output)
+        usage_error("--output: the name is empty");
+    job.action = testing   ? ACTION_TEST
+                 : undo    ? ACTION_UNPACK
+                 : stats   ? ACTION_STATS
+                 : mapping ? ACTION_MAP
+                           : ACTION_PACK;
+    job.output.layout = png ? LAYOUT_PNG : image_options.bare ? LAYOUT_BARE : LAYOUT_NETPBM;
+    job.options.budget = options_budget();
+    if (!job.options.memory)
+        job.options.memory = job_reads_images(&job) ? UINT64_MAX : machine_memory();
+    if (job_reads_images(&job))
+        read_packing_options();
+}
+
+static bool is_folder(const char *address)
+{
+    struct stat status;
+
+    return strcmp(address, "-") != 0 && stat(address, &status) == 0 && S_ISDIR(status.st_mode);
+}
+
+static bool run_input(const char *address)
+{
+    if (is_folder(address))
+        return fail("is a folder; -o must name a folder for its results");
+    struct reader reader = {.source = source_open(address)};
+
+    if (!reader.source)
+        return false;
+    progress_expect(reader.end = reader.source->size);
+    bool good = reader_allocate(&reader, READER_BLOCK) && job_run(&job, &reader);
+    reader_free(&reader);
+    source_close(reader.source);
+    return good;
+}
+
+/* Returns whether all went well. */
+static bool run_operands(void)
+{
+    bool whole = true;
+
+    for (size_t i = 0; i < options.operands.count && !output_failed(); i++) {
+        const char *address = options.operands.items[i];
+
+        if (is_folder(address) && job.action != ACTION_PACK && job.action != ACTION_UNPACK) {
+            job_run_folder(&job, address, NULL);
+        } else if (!run_input(address)) {
+            complain(address);
+            whole = false;
+        }
+    }
+    return whole;
+}
+
+/* All operands go into one output, one after another. */
+static void write_output(void)
+{
+    struct outfile file;
+
+    for (size_t i = 0; i < options.operands.count; i++)
+        if (!outfile_spares(output, options.operands.items[i])) {
+            complain(options.operands.items[i]);
+            return;
+        }
+    if (!outfile_open(&file, output, job.force)) {
+        complain(NULL);
+        return;
+    }
+    job_set_output(&job, output, file.sink);
+    bool whole = run_operands();
+    if (!outfile_close(&file, whole) && whole)
+        complain(NULL);
+}
+
+static void write_folder(const char *folder)
+{
+    if (options.operands.count > 1 || image_options.raw.width)
+        usage_error("a folder goes with no other operand, and not with --raw");
+    job_run_folder(&job, folder, output);
 }
 
 int main(int argc, char **argv)
 {
     options_parse(&tool, argc, argv);
-    image_options_check();
-    options_exclude("decode", "stats profile backends layout color raw");
-    options_exclude("stats", "profile backends layout color raw bare max-memory");
-    options_exclude("map", "decode stats");
-    options_exclude("png", "bare");
-    if (png && !undo)
-        usage_error("--png goes with -d");
-    if (!settings.memory)
-        settings.memory = undo ? machine_memory() : UINT64_MAX;
-    if (!undo && !stats)
-        read_settings();
+    read_options();
     if (stats || mapping) {
         rows_declare(stats ? "width height channels backend layout packed dec_mem"
                            : "x y width height bits");
         rows_start(ROWS_NAMED, NULL);
-    } else {
-        options_refuse_terminal(undo ? "give -s for a table"
-                                     : "pipe them to tilepack -s for a table");
     }
-    inputs_each(undo || stats ? read_packed : pack);
+    const char *folder = NULL;
+    for (size_t i = 0; output && strcmp(output, "-") != 0 && i < options.operands.count; i++)
+        folder = is_folder(options.operands.items[i]) ? options.operands.items[i] : folder;
+
+    if (stats || mapping || testing) {
+        run_operands();
+    } else if (folder) {
+        write_folder(folder);
+    } else {
+        if (!output || strcmp(output, "-") == 0)
+            options_refuse_terminal(undo ? "give -o, or -s for a table"
+                                         : "give -o, or pipe them to tilepack -s for a table");
+        write_output();
+    }
     return process_finish();
 }

@@ -3,12 +3,15 @@
 #include <inttypes.h>
 
 #include "base/error.h"
+#include "fast/fast.h"
 #include "file.h"
 #include "io/progress.h"
+#include "io/spool.h"
 #include "mix/analyze.h"
 #include "pass.h"
 
 enum {
+    FAST_SPOOL_MEMORY = 16 << 20,
     ARRANGEMENTS_KEPT = 2,
     LAYOUT_LEVEL = 6,     /* of the zstd that ranks the arrangements */
     SLOW = 500,           /* nanoseconds a byte: brotli-10 and brotli-11 */
@@ -33,15 +36,18 @@ static enum tpk_backend identify(const struct backend *backend)
 {
     enum tpk_backend id = TPK_ZLIB;
 
-    while (id < TPK_BACKENDS && tpk_codecs[id] != backend->codec)
+    while (id < TPK_FAST && tpk_codecs[id] != backend->codec)
         id++;
-    return id;
+    return id < TPK_FAST ? id : TPK_BACKENDS;
 }
 
 bool tpk_check_options(struct tpk_options *options)
 {
     struct backends *backends = &options->backends;
     bool maximum = options->profile == PROFILE_MAXIMUM, tiles = false;
+
+    options->tries_fast = options->profile != PROFILE_BALANCED && !backends->count &&
+                          options->planar <= 0 && options->color <= COLOR_NONE;
 
     /* The likely winner goes first, so that the others can give up early. */
     if (!backends->count) {
@@ -63,13 +69,19 @@ bool tpk_check_options(struct tpk_options *options)
            fail("mix has its own layout and colour transform");
 }
 
-/* A plan whose decoder would need too much gets smaller bounds, or stays out. */
+/* Lowers the bounds until the decoder fits in the memory, or returns false. */
+static bool fit(struct tpk_header *header, const struct tpk_options *options)
+{
+    while (tpk_memory(header) > options->memory)
+        if (!tpk_shrink(header))
+            return false;
+    return true;
+}
+
 static void enter(const struct search *search, struct pass *pass, struct plan plan)
 {
-    while (tpk_memory(&plan.header) > search->options->memory)
-        if (!tpk_shrink(&plan.header))
-            return;
-    pass_add(pass, &plan);
+    if (fit(&plan.header, search->options))
+        pass_add(pass, &plan);
 }
 
 /* The window is that of zstd-19 or of brotli, or else just enough for the stream: brotli's holds
@@ -279,15 +291,57 @@ static void end_search(struct search *search)
     picture_free(&search->whole);
 }
 
-bool tpk_pack(struct image *image, const struct tpk_options *options, struct sink sink)
+static bool write_file(const struct tpk_header *header, const struct image *image,
+                       struct source *pixels, struct sink sink)
+{
+    struct source *metadata = image->metadata ? image->metadata->spool : NULL;
+
+    return tpk_write(*header, metadata && metadata->size ? metadata : NULL, pixels, sink);
+}
+
+static bool pack_fast(struct image *image, struct tpk_header *header, struct budget budget,
+                      struct source **pixels)
+{
+    return (*pixels = spool_create(FAST_SPOOL_MEMORY)) &&
+           fast_pack(image, &header->window_bits, budget, spool_sink(*pixels));
+}
+
+/* `fast` is the header with which that profile is tried too, or NULL. */
+static bool pack_searched(struct image *image, const struct tpk_options *options,
+                          struct tpk_header *fast, struct sink sink)
 {
     struct search search = {.options = options};
     struct trials *final = &search.final_pass.trials;
-    bool good =
-        run_search(&search, image) && tpk_write(&pass_ranked(&search.final_pass, 0)->header,
-                                                final->items[trials_ranked(final, 0)].packed, sink);
+    struct picture_reader reader = {0};
+    struct source *fast_pixels = NULL;
+    bool good = run_search(&search, image) &&
+                (!fast || (picture_open(&reader, &search.whole) &&
+                           pack_fast(&reader.image, fast, options->budget, &fast_pixels)));
+    struct source *pixels = good ? final->items[trials_ranked(final, 0)].packed : NULL;
 
+    good = good &&
+           (fast && fast_pixels->size < pixels->size
+                ? write_file(fast, image, fast_pixels, sink)
+                : write_file(&pass_ranked(&search.final_pass, 0)->header, image, pixels, sink));
+    source_close(fast_pixels);
+    picture_close(&reader);
     end_search(&search);
+    return good;
+}
+
+/* Where the memory is too little for the fast coders, zlib may still fit. */
+bool tpk_pack(struct image *image, const struct tpk_options *options, struct sink sink)
+{
+    struct tpk_header header = {
+        .shape = image->shape, .backend = TPK_FAST, .window_bits = fast_band_bits(&image->shape)};
+    bool fast = options->tries_fast && fit(&header, options);
+    struct source *pixels = NULL;
+
+    if (options->profile != PROFILE_FAST || !fast)
+        return pack_searched(image, options, fast ? &header : NULL, sink);
+    bool good = pack_fast(image, &header, options->budget, &pixels) &&
+                write_file(&header, image, pixels, sink);
+    source_close(pixels);
     return good;
 }
 

@@ -6,9 +6,9 @@
 #include "base/workers.h"
 #include "plan.h"
 
-#define PROFILE_NAMES "balanced|maximum"
+#define PROFILE_NAMES "fast|balanced|maximum"
 
-enum profile { PROFILE_BALANCED, PROFILE_MAXIMUM };
+enum profile { PROFILE_FAST, PROFILE_BALANCED, PROFILE_MAXIMUM };
 
 enum { ANY = -1, MOST_TPK_BACKENDS = 8 };
 
@@ -18,14 +18,18 @@ struct tpk_options {
     int planar, color;        /* or ANY */
     uint64_t memory;          /* that a decoder may need */
     struct budget budget;     /* for packing */
+    bool tries_fast;
 };
 
-/* Fills in the profile's backends, and fails on a choice that no .tpk file can hold. */
+/* Fills in `tries_fast` and the profile's backends, and fails on a choice that no .tpk file can
+ * hold. */
 bool tpk_check_options(struct tpk_options *options);
 
+/* Keeps the image's metadata too, if that has a spool. */
 bool tpk_pack(struct image *image, const struct tpk_options *options, struct sink sink);
 
-/* Chooses as tpk_pack does, and fails if the winner cannot tell its tiles' costs. */
+/* Chooses as tpk_pack does, but without fast, and fails if the winner cannot tell its tiles' costs.
+ */
 bool tpk_map(struct image *image, const struct tpk_options *options, tile_cost_use *use,
              void *context);
 

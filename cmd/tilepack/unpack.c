@@ -4,16 +4,18 @@
 #include <stdlib.h>
 
 #include "base/error.h"
+#include "fast/fast.h"
 #include "file.h"
+#include "io/spool.h"
 #include "mix/value_map.h"
 #include "tiles/records.h"
 
-#define TOO_SHORT "is damaged: it ends before its last row"
 #define TOO_LONG "is damaged: it goes on after its last row"
 
+enum { METADATA_MEMORY = 64 << 10 };
+
 struct unpacker {
-    struct tpk_header header;
-    struct chunks chunks;
+    struct tpk_file file;
     struct image_writer writer;
     uint16_t *row;
 
@@ -25,18 +27,18 @@ struct unpacker {
     size_t filled;
 };
 
-static bool next_bytes(void *chunks, struct span *bytes)
+static bool next_bytes(void *file, struct span *bytes)
 {
-    return chunks_next(chunks, bytes) && (bytes->size || fail(TOO_SHORT));
+    return tpk_next(file, bytes) && (bytes->size || fail(TPK_TOO_SHORT));
 }
 
 static bool unpack_mixed(struct unpacker *unpacker)
 {
-    const struct tpk_header *header = &unpacker->header;
+    const struct tpk_header *header = &unpacker->file.header;
     struct model_settings settings = tpk_model_settings(header);
     struct shape shape = header->shape;
     struct value_map *map = header->ranked ? allocate(1, sizeof *map) : NULL;
-    struct byte_source payload = {next_bytes, &unpacker->chunks};
+    struct byte_source payload = {next_bytes, &unpacker->file};
     struct ans ans;
 
     ans_open_decoder(&ans, (struct span){0}, &payload);
@@ -51,8 +53,7 @@ static bool unpack_mixed(struct unpacker *unpacker)
     }
     free(model);
     free(map);
-    return good && ans_finish(&ans) &&
-           (ans.ahead.size || chunks_next(&unpacker->chunks, &ans.ahead)) &&
+    return good && ans_finish(&ans) && (ans.ahead.size || tpk_next(&unpacker->file, &ans.ahead)) &&
            (!ans.ahead.size || fail(TOO_LONG));
 }
 
@@ -76,7 +77,7 @@ static bool restore_runs(struct unpacker *unpacker)
 
 static bool write_strip(struct unpacker *unpacker)
 {
-    const struct tpk_header *header = &unpacker->header;
+    const struct tpk_header *header = &unpacker->file.header;
     size_t runs = unpacker->run_count, count = shape_row_samples(&unpacker->runs->tiling.shape);
     bool good = restore_runs(unpacker);
 
@@ -104,7 +105,7 @@ static bool take_records(void *context, struct span bytes)
 
     while (bytes.size) {
         size_t whole =
-            (size_t)tpk_stream_size(&unpacker->header, records_next_height(unpacker->runs));
+            (size_t)tpk_stream_size(&unpacker->file.header, records_next_height(unpacker->runs));
         size_t size = MIN(bytes.size, whole - unpacker->filled);
 
         if (!whole)
@@ -120,7 +121,7 @@ static bool take_records(void *context, struct span bytes)
 
 static bool unpack_tiles(struct unpacker *unpacker)
 {
-    const struct tpk_header *header = &unpacker->header;
+    const struct tpk_header *header = &unpacker->file.header;
     struct backend backend = tpk_backend(header);
     struct tiling tiling = tpk_tiling(header);
     struct coder_ops one_stream = backend.codec->decoder;
@@ -133,10 +134,10 @@ static bool unpack_tiles(struct unpacker *unpacker)
     bool good = unpacker->strip && coder_open(&unpacker->coder, &one_stream, &backend, UINT64_MAX);
     for (size_t i = 0; good && i < unpacker->run_count; i++)
         good = records_open(&unpacker->runs[i], &tiling);
-    while (good && (good = chunks_next(&unpacker->chunks, &bytes)) && bytes.size)
+    while (good && (good = tpk_next(&unpacker->file, &bytes)) && bytes.size)
         good = coder_pump(&unpacker->coder, bytes, false, (struct sink){take_records, unpacker});
-    good =
-        good && ((unpacker->coder.done && !records_next_height(unpacker->runs)) || fail(TOO_SHORT));
+    good = good &&
+           ((unpacker->coder.done && !records_next_height(unpacker->runs)) || fail(TPK_TOO_SHORT));
     coder_close(&unpacker->coder);
     for (size_t i = 0; i < unpacker->run_count; i++)
         records_close(&unpacker->runs[i]);
@@ -144,21 +145,49 @@ static bool unpack_tiles(struct unpacker *unpacker)
     return good;
 }
 
-bool tpk_unpack(struct reader *reader, uint64_t memory, struct image_output output)
+static bool unpack_bands(struct unpacker *unpacker, struct budget budget)
+{
+    const struct tpk_header *header = &unpacker->file.header;
+    int threads = (int)MIN((uint64_t)budget.threads, budget.memory / tpk_memory(header));
+    struct span rest;
+
+    return fast_unpack((struct exact_source){tpk_read, &unpacker->file}, header->window_bits,
+                       threads, &unpacker->writer) &&
+           tpk_next(&unpacker->file, &rest) && (!rest.size || fail(TOO_LONG));
+}
+
+/* Only PNG can hold the metadata. For any other output it is checked and dropped. */
+static bool read_metadata(struct tpk_file *file, struct image_output *output)
+{
+    uint64_t size = 0;
+
+    if (!file->header.has_metadata)
+        return true;
+    if (output->layout != LAYOUT_PNG)
+        return tpk_read_metadata(file, counting_sink(&size));
+    return (output->metadata = spool_create(METADATA_MEMORY)) &&
+           tpk_read_metadata(file, spool_sink(output->metadata));
+}
+
+bool tpk_unpack(struct reader *reader, struct budget budget, struct image_output output)
 {
     struct unpacker *unpacker = allocate(1, sizeof *unpacker);
 
     if (!unpacker)
         return false;
-    const struct tpk_header *header = &unpacker->header;
-    bool good = tpk_open(&unpacker->chunks, reader, &unpacker->header) &&
-                (tpk_memory(header) <= memory ||
+    const struct tpk_header *header = &unpacker->file.header;
+    bool good = tpk_open(&unpacker->file, reader) &&
+                (tpk_memory(header) <= budget.memory ||
                  fail("needs %" PRIu64 " bytes of memory to decode, and --max-memory is %" PRIu64,
-                      tpk_memory(header), memory)) &&
+                      tpk_memory(header), budget.memory)) &&
+                read_metadata(&unpacker->file, &output) &&
                 (unpacker->row = allocate(shape_row_samples(&header->shape), sizeof(uint16_t))) &&
                 image_writer_open(&unpacker->writer, &header->shape, output) &&
-                (header->backend == TPK_MIX ? unpack_mixed : unpack_tiles)(unpacker);
+                (header->backend == TPK_FAST  ? unpack_bands(unpacker, budget)
+                 : header->backend == TPK_MIX ? unpack_mixed(unpacker)
+                                              : unpack_tiles(unpacker));
     image_writer_close(&unpacker->writer);
+    source_close(output.metadata);
     free(unpacker->row);
     free(unpacker);
     return good;
@@ -166,12 +195,15 @@ bool tpk_unpack(struct reader *reader, uint64_t memory, struct image_output outp
 
 bool tpk_inspect(struct reader *reader, struct tpk_header *header, uint64_t *size)
 {
-    struct chunks *chunks = allocate(1, sizeof *chunks);
-    bool good = chunks && tpk_open(chunks, reader, header);
+    struct tpk_file *file = allocate(1, sizeof *file);
+    bool good = file && tpk_open(file, reader);
 
-    for (struct span bytes; good && !chunks->ended;)
-        good = chunks_next(chunks, &bytes);
-    *size = good ? chunks->offset : 0;
-    free(chunks);
+    for (struct span bytes; good && !file->chunks.ended;)
+        good = tpk_next(file, &bytes);
+    if (good) {
+        *header = file->header;
+        *size = file->chunks.offset;
+    }
+    free(file);
     return good;
 }

@@ -106,7 +106,8 @@ static bool decode(const struct input *input, struct reader *reader)
     tiling.reach = settings.reach;
     do {
         if ((headed && !read_header(reader, &tiling)) ||
-            !tiles_decode(reader, &tiling, (struct image_output){standard_output, layout}))
+            !tiles_decode(reader, &tiling,
+                          (struct image_output){.sink = standard_output, .layout = layout}))
             return false;
     } while (headed && reader_peek(reader) == TILING_FIRST_BYTE);
     return reader_peek(reader) < 0 ? !reader->failed : fail("has more bytes after its last tile");

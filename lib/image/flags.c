@@ -28,6 +28,12 @@ void image_options_check(void)
         usage_error("--raw: %s", error_cause());
 }
 
+void images_give_notices(const struct image *image)
+{
+    for (size_t i = 0; i < MOST_NOTICES && image->notices[i]; i++)
+        notice(image->reader->source->path, image->notices[i]);
+}
+
 bool images_each(struct reader *reader, bool (*use)(struct image *image))
 {
     bool good;
@@ -35,9 +41,9 @@ bool images_each(struct reader *reader, bool (*use)(struct image *image))
     do {
         struct image image;
 
-        good = image_open(&image, reader) && use(&image);
-        for (size_t i = 0; good && i < MOST_NOTICES && image.notices[i]; i++)
-            notice(reader->source->path, image.notices[i]);
+        good = image_open(&image, reader, NULL) && use(&image);
+        if (good)
+            images_give_notices(&image);
         image_close(&image);
     } while (good && reader_peek(reader) >= 0);
     return good && !reader->failed;

@@ -15,6 +15,9 @@ extern struct image_options {
 /* Call after options_parse. */
 void image_options_check(void);
 
+/* Prints what was left out or reinterpreted. */
+void images_give_notices(const struct image *image);
+
 /* Calls `use` on each image of an input, since a stream may hold several. */
 bool images_each(struct reader *reader, bool (*use)(struct image *image));
 

@@ -10,9 +10,9 @@ enum { NETPBM_HEADER_SIZE = 128, IMAGE_SPOOL_MEMORY = 4 << 20 };
 bool png_open(struct image *image);
 bool netpbm_open(struct image *image);
 
-/* These take the writer's stored rows. A PNG holds only some depths. */
+/* These take stored rows. A PNG holds only some depths. */
 bool png_writer_open(struct image_writer *writer);
-bool png_writer_put(struct image_writer *writer);
+bool png_writer_put(struct image_writer *writer, const uint8_t *stored);
 void png_writer_close(struct image_writer *writer);
 
 /* Adds a constant text to the image's notices, unless it is there. */

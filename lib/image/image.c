@@ -27,10 +27,20 @@ static bool explain(struct reader *reader)
     return fail("is not a PNG or Netpbm image; bare samples need --raw WxHxC");
 }
 
-bool image_open(struct image *image, struct reader *reader)
+static bool png_is_next(struct reader *reader)
 {
-    *image = (struct image){.reader = reader};
-    if (reader_starts_with(reader, "\x89PNG", 4))
+    return reader_starts_with(reader, "\x89PNG", 4);
+}
+
+bool image_is_next(struct reader *reader)
+{
+    return png_is_next(reader) || netpbm_is_next(reader);
+}
+
+bool image_open(struct image *image, struct reader *reader, struct png_metadata *metadata)
+{
+    *image = (struct image){.reader = reader, .metadata = metadata};
+    if (png_is_next(reader))
         return png_open(image);
     if (netpbm_is_next(reader))
         return netpbm_open(image);

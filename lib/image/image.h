@@ -5,6 +5,7 @@
 #ifndef IMAGE_IMAGE_H
 #define IMAGE_IMAGE_H
 
+#include "image/metadata.h"
 #include "io/reader.h"
 
 enum { MOST_NOTICES = 12, MOST_CHANNELS = 4, WIDTH_LIMIT = 1 << 20, HEIGHT_LIMIT = INT32_MAX };
@@ -24,6 +25,7 @@ struct image {
     void (*close)(struct image *image);
     void *state;
 
+    struct png_metadata *metadata; /* or NULL */
     uint32_t rows_read;
     const char *notices[MOST_NOTICES]; /* what was left out or reinterpreted */
 };
@@ -49,8 +51,13 @@ bool shape_check(const struct shape *shape);
 /* Reads WxHxC, and if `tile` is not NULL an optional xTILE after it. */
 bool shape_parse(const char *text, struct shape *shape, uint32_t *tile);
 
-/* Reads the header of a PNG or Netpbm image. Needs image_close whether it succeeds or not. */
-bool image_open(struct image *image, struct reader *reader);
+/* Whether the reader is at the signature of a PNG or Netpbm image. */
+bool image_is_next(struct reader *reader);
+
+/* Reads the header of a PNG or Netpbm image. Needs image_close whether it succeeds or not.
+ * `metadata` is filled in as the image is read. Without it, the chunks that change how the picture
+ * looks get notices. */
+bool image_open(struct image *image, struct reader *reader, struct png_metadata *metadata);
 void image_close(struct image *image);
 
 /* Bare samples that must fill the input exactly, interleaved or one plane after another. */
@@ -66,6 +73,7 @@ enum image_layout { LAYOUT_NETPBM, LAYOUT_BARE, LAYOUT_PLANAR, LAYOUT_PNG };
 struct image_output {
     struct sink sink;
     enum image_layout layout;
+    struct source *metadata; /* for PNG, a spool as struct png_metadata has it; or NULL */
 };
 
 struct image_writer {
@@ -82,6 +90,9 @@ struct image_writer {
 bool image_writer_open(struct image_writer *writer, const struct shape *shape,
                        struct image_output output);
 bool image_write_row(struct image_writer *writer, const uint16_t *samples);
+
+/* The same for rows in their stored form, in any layout but the planar one. */
+bool image_write_stored(struct image_writer *writer, const uint8_t *stored, size_t rows);
 void image_writer_close(struct image_writer *writer);
 
 #endif

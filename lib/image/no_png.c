@@ -15,8 +15,9 @@ bool png_writer_open(struct image_writer *writer)
         "cannot be written as PNG, since this build has no libpng; pipe it through `pnmtopng`");
 }
 
-bool png_writer_put(struct image_writer *writer)
+bool png_writer_put(struct image_writer *writer, const uint8_t *stored)
 {
+    (void)stored;
     return png_writer_open(writer);
 }
 

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/byteorder.h"
 #include "base/error.h"
 #include "image/formats.h"
 #include "image/samples.h"
@@ -45,8 +46,15 @@ static void read_bytes(png_structp png, png_bytep bytes, size_t size)
 
     if (!reader_need(image->reader, bytes, size, "the PNG"))
         png_longjmp(png, 1);
-    if (place == PNG_IO_CHUNK_DATA && state->after_chunk_header)
-        png_inspect_chunk(image, png_get_io_chunk_type(png), (struct span){bytes, size});
+    uint32_t type =
+        place == PNG_IO_CHUNK_HDR ? (uint32_t)load_be(bytes + 4, 4) : png_get_io_chunk_type(png);
+    struct span read = {bytes, size};
+
+    if (!image->metadata && place == PNG_IO_CHUNK_DATA && state->after_chunk_header)
+        png_inspect_chunk(image, type, read);
+    if (image->metadata && place != PNG_IO_SIGNATURE &&
+        !png_metadata_add(image->metadata, type, read))
+        png_longjmp(png, 1);
     state->after_chunk_header = place == PNG_IO_CHUNK_HDR;
 }
 
@@ -172,7 +180,10 @@ bool png_open(struct image *image)
 
     if (!state)
         return false;
-    *image = (struct image){.reader = image->reader, read_row, finish, close_png, state};
+    image->read_row = read_row;
+    image->finish = finish;
+    image->close = close_png;
+    image->state = state;
     state->png = png_create_read_struct(PNG_LIBPNG_VER_STRING, image, give_up, warn);
     state->info = png_create_info_struct(state->png);
     if (!state->info)

@@ -58,9 +58,20 @@ bool image_write_row(struct image_writer *writer, const uint16_t *samples)
 
     if (writer->output.layout == LAYOUT_PLANAR)
         return write_planar_row(writer, samples);
-    size_t size = samples_store(writer->stored, samples, shape_row_samples(shape), shape);
-    return writer->png ? png_writer_put(writer)
-                       : sink_write(writer->output.sink, writer->stored, size);
+    samples_store(writer->stored, samples, shape_row_samples(shape), shape);
+    return image_write_stored(writer, writer->stored, 1);
+}
+
+bool image_write_stored(struct image_writer *writer, const uint8_t *stored, size_t rows)
+{
+    size_t size = shape_row_samples(&writer->shape) * shape_sample_bytes(&writer->shape);
+
+    if (!writer->png)
+        return sink_write(writer->output.sink, stored, rows * size);
+    for (size_t y = 0; y < rows; y++)
+        if (!png_writer_put(writer, stored + y * size))
+            return false;
+    return true;
 }
 
 void image_writer_close(struct image_writer *writer)

@@ -1,12 +1,13 @@
-/* A peer for the benchmark: lossless JPEG XL at effort 9 on one thread, for a libjxl that comes
- * without its commands. It takes 8-bit PGM and PPM. usage: jxl -e | -d | -V */
+/* A peer for the benchmark: lossless JPEG XL on one thread, for a libjxl that comes without its
+ * commands. It takes 8-bit PGM and PPM, and those of cjxl's flags that are listed below.
+ * usage: jxl [FLAG NUMBER]... | -d | -V */
 #include <jxl/decode.h>
 #include <jxl/encode.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
-enum { LARGEST = 256 << 20, EFFORT = 9 };
+enum { LARGEST = 256 << 20 };
 
 static uint8_t in[LARGEST], out[LARGEST];
 
@@ -18,7 +19,33 @@ static void check(int good, const char *what)
     }
 }
 
-static void encode(size_t size)
+static void set_flag(JxlEncoderFrameSettings *settings, const char *name, const char *number)
+{
+    static const struct {
+        const char *name;
+        JxlEncoderFrameSettingId id;
+    } flags[] = {
+        {"-e", JXL_ENC_FRAME_SETTING_EFFORT},
+        {"-g", JXL_ENC_FRAME_SETTING_MODULAR_GROUP_SIZE},
+        {"-E", JXL_ENC_FRAME_SETTING_MODULAR_NB_PREV_CHANNELS},
+        {"-P", JXL_ENC_FRAME_SETTING_MODULAR_PREDICTOR},
+        {"-I", JXL_ENC_FRAME_SETTING_MODULAR_MA_TREE_LEARNING_PERCENT},
+        {"--patches", JXL_ENC_FRAME_SETTING_PATCHES},
+        {"--buffering", JXL_ENC_FRAME_SETTING_BUFFERING},
+    };
+    size_t i = 0;
+
+    while (strcmp(flags[i].name, name) != 0)
+        check(++i < sizeof flags / sizeof *flags, "usage: jxl [FLAG NUMBER]... | -d | -V");
+    check(number != NULL, "a flag lacks its number");
+    long value = strtol(number, NULL, 10);
+    check(flags[i].id == JXL_ENC_FRAME_SETTING_MODULAR_MA_TREE_LEARNING_PERCENT
+              ? !JxlEncoderFrameSettingsSetFloatOption(settings, flags[i].id, (float)value)
+              : !JxlEncoderFrameSettingsSetOption(settings, flags[i].id, value),
+          "a setting was refused");
+}
+
+static void encode(size_t size, char **flags)
 {
     JxlEncoder *encoder = JxlEncoderCreate(NULL);
     JxlEncoderFrameSettings *settings = JxlEncoderFrameSettingsCreate(encoder, NULL);
@@ -27,6 +54,8 @@ static void encode(size_t size)
     JxlBasicInfo info;
     char *at = (char *)in + 2;
 
+    for (; *flags; flags += 2)
+        set_flag(settings, flags[0], flags[1]);
     JxlEncoderInitBasicInfo(&info);
     info.xsize = (uint32_t)strtoul(at, &at, 10);
     info.ysize = (uint32_t)strtoul(at, &at, 10);
@@ -37,7 +66,6 @@ static void encode(size_t size)
     JxlColorEncodingSetToSRGB(&color, format.num_channels == 1);
     check(!JxlEncoderSetBasicInfo(encoder, &info) && !JxlEncoderSetColorEncoding(encoder, &color) &&
               !JxlEncoderSetFrameLossless(settings, JXL_TRUE) &&
-              !JxlEncoderFrameSettingsSetOption(settings, JXL_ENC_FRAME_SETTING_EFFORT, EFFORT) &&
               !JxlEncoderAddImageFrame(settings, &format, at + 1,
                                        size - (size_t)(at + 1 - (char *)in)),
           "the image was refused");
@@ -70,10 +98,11 @@ int main(int argc, char **argv)
 {
     unsigned version = JxlEncoderVersion();
 
-    check(argc == 2, "usage: jxl -e | -d | -V");
-    if (strcmp(argv[1], "-V") == 0)
+    if (argc == 2 && strcmp(argv[1], "-V") == 0)
         printf("%u.%u.%u\n", version / 1000000, version / 1000 % 1000, version % 1000);
+    else if (argc == 2 && strcmp(argv[1], "-d") == 0)
+        decode(fread(in, 1, sizeof in - 1, stdin));
     else
-        (strcmp(argv[1], "-e") == 0 ? encode : decode)(fread(in, 1, sizeof in - 1, stdin));
+        encode(fread(in, 1, sizeof in - 1, stdin), argv + 1);
     return fclose(stdout) != 0;
 }

@@ -9,7 +9,8 @@ static bool decode(struct reader *reader)
 
     return tiling_read_header((struct span){header, reader_copy(reader, header, sizeof header)},
                               &tiling) &&
-           tiles_decode(reader, &tiling, (struct image_output){fuzz_sink(), LAYOUT_NETPBM});
+           tiles_decode(reader, &tiling,
+                        (struct image_output){.sink = fuzz_sink(), .layout = LAYOUT_NETPBM});
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)

@@ -4,11 +4,16 @@
 #include "fuzz.h"
 #include "tilepack/unpack.h"
 
-enum { FRAME = TPK_HEADER_SIZE + 2 + 4, MOST_BYTES = 8 << 10, MOST_MEMORY = 12 << 20 };
+enum { FRAME = TPK_HEADER_SIZE + 2 + 4, AT_BACKEND = 16, AT_LAYOUT = 18 };
+enum { MOST_BYTES = 8 << 10, MOST_FAST_BYTES = 128 << 10, MOST_MEMORY = 12 << 20 };
+
+static enum image_layout layout;
 
 static bool unpack(struct reader *reader)
 {
-    return tpk_unpack(reader, MOST_MEMORY, (struct image_output){fuzz_sink(), LAYOUT_NETPBM});
+    struct image_output output = {.sink = fuzz_sink(), .layout = layout};
+
+    return tpk_unpack(reader, (struct budget){.threads = 1, .memory = MOST_MEMORY}, output);
 }
 
 static bool inspect(struct reader *reader)
@@ -30,9 +35,12 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
     store_le(file + TPK_HEADER_SIZE, 2, (uint32_t)(size - FRAME));
     store_le(file + size - 4, 4, (uint32_t)crc32_z(0, file, size - 4));
 
+    layout = file[AT_LAYOUT] & 0x80 ? LAYOUT_PNG : LAYOUT_NETPBM; /* which reads the metadata */
+
     /* A few bytes can rightly stand for a huge image. */
     struct shape shape = tiling_get_shape(file);
-    if (!shape_check(&shape) || shape_bytes(&shape) <= MOST_BYTES)
+    if (!shape_check(&shape) ||
+        shape_bytes(&shape) <= (file[AT_BACKEND] == TPK_FAST ? MOST_FAST_BYTES : MOST_BYTES))
         fuzz_read(file, size, unpack);
     return 0;
 }

@@ -6,7 +6,7 @@ set -eu
 # digest BUILD
 digest() {
     {
-        for profile in balanced maximum; do
+        for profile in fast balanced maximum; do
             "$1/bin/tilepack" -p $profile "$pictures"
         done
         "$1/bin/bytecost-sample" artifact | "$1/bin/weightpack"

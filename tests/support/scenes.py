@@ -48,6 +48,37 @@ def tiles40(x, y, channel):
     return photo(x % 40 + 50 * (chance(x // 40, y // 40) % 6), y % 40, channel)
 
 
+def opaque(x, y, channel):
+    """Grey in four channels."""
+    return 65535 if channel == 3 else photo(x, y, 0)
+
+
+def noise(x, y, channel):
+    return chance(chance(x, y), channel) % 65536
+
+
+def phrase(x, y, channel):
+    """Noise that repeats along the samples, out of step with the pixels."""
+    return noise((3 * x + channel + 5 * y) % 31, 0, 0)
+
+
+def specks(x, y, channel):
+    return noise(x, y, channel) if chance(x, y) % 23 == 0 else photo(x, y, channel)
+
+
+def ramp(x, y, channel):
+    return (700 * x + 300 * y + 9000 * channel) % 65536
+
+
+def window(x, y, channel):
+    """A photograph in a screen."""
+    return photo(x, y, channel) if 20 <= x < 50 and 10 <= y < 30 else screen(x, y, channel)
+
+
+def banded(x, y, channel):
+    return tiles(x, y, channel) if y < 390 else photo(x, y, channel)
+
+
 def main(kind, shape, maxval):
     width, height, channels = map(int, shape.split("x"))
     draw, top = globals()[kind], int(maxval) + 1

@@ -7,7 +7,7 @@ import zlib
 from collections import defaultdict, namedtuple
 from operator import mul
 
-ZLIB, ZSTD, BROTLI, MIX = range(4)
+ZLIB, ZSTD, BROTLI, MIX, FAST = range(5)
 INTERLEAVED, PLANAR, RANKED = range(3)
 NONE, SUBGREEN, YCOCG = range(3)
 
@@ -23,7 +23,10 @@ def read_header(data):
     h = Header(*HEADER.unpack_from(data))
     assert h.magic == b"\x89TPK" and h.version == 1, "not a .tpk file of version 1"
     assert 1 <= h.channels <= 4 and h.maxval >= 1 and 1 <= h.width <= 2**20 and 1 <= h.height < 2**31
-    if h.backend == MIX:
+    h = h._replace(layout=h.layout % 128)
+    if h.backend == FAST:
+        assert h.layout == h.transform == h.side == h.table_bits == 0 and 14 <= h.window_bits <= 24
+    elif h.backend == MIX:
         assert h.layout in (INTERLEAVED, RANKED) and h.transform == NONE
         if h.window_bits:
             assert 10 <= h.window_bits <= 26 and 10 <= h.table_bits <= 24
@@ -709,7 +712,14 @@ def decode_mix(h, payload):
 
 def decode(data):
     h = read_header(data)
-    samples = (decode_mix if h.backend == MIX else decode_tiles)(h, read_payload(data))
+    payload = Reader(read_payload(data))
+    if data[18] >= 128:
+        assert unpack(ZLIB, payload.take(payload.number(4)))[4:8] == b"IHDR"
+    if h.backend == FAST:
+        from tpk_fast_reference import decode_bands as decoder
+    else:
+        decoder = decode_mix if h.backend == MIX else decode_tiles
+    samples = decoder(h, payload.data[payload.position:])
     return b"".join(sample.to_bytes(sample_bytes(h.maxval), "big") for sample in samples)
 
 

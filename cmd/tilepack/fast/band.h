@@ -1,0 +1,49 @@
+/* A band: rows of an image that are coded without reference to any others. */
+#ifndef TILEPACK_FAST_BAND_H
+#define TILEPACK_FAST_BAND_H
+
+#include "image/image.h"
+
+/* The decoders may read this far past a band's coded bytes before they notice damage. */
+enum { BAND_OVERREAD = 9 << 10 };
+
+struct band {
+    struct shape shape; /* its height is the band's */
+    uint8_t *stored;    /* the samples, as Netpbm has them */
+    uint32_t top;       /* its first row in the image, which only an encoder needs */
+};
+
+static inline size_t band_pixel_bytes(const struct band *band)
+{
+    return band->shape.channels * shape_sample_bytes(&band->shape);
+}
+
+static inline size_t band_row_bytes(const struct band *band)
+{
+    return band->shape.width * band_pixel_bytes(band);
+}
+
+static inline uint8_t *band_row(const struct band *band, size_t y)
+{
+    return band->stored + y * band_row_bytes(band);
+}
+
+/* Where in a pixel a coder finds its channel: it takes green before red. */
+static inline size_t band_channel_order(size_t channel, size_t count)
+{
+    return count >= 3 && channel < 2 ? 1 - channel : channel;
+}
+
+enum content { CONTENT_PHOTO, CONTENT_UNSURE, CONTENT_GRAPHICS };
+
+/* A guess, from a sample of the rows. */
+enum content content_of(const struct band *band);
+
+/* Codes the band in the way that suits it, which takes at most one byte more than its samples. */
+bool band_encode(const struct band *band, enum content content, struct buffer *coded);
+bool band_decode(const struct band *band, struct span coded);
+
+/* The most that band_decode allocates. */
+uint64_t band_decode_memory(const struct shape *shape);
+
+#endif

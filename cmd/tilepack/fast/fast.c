@@ -1,0 +1,253 @@
+#include "fast.h"
+
+#include <stdlib.h>
+
+#include "band.h"
+#include "base/error.h"
+#include "base/varint.h"
+#include "image/samples.h"
+#include "room.h"
+
+enum {
+    /* Rows are read in parts of about a megapixel. A photograph loses nothing by ending its band
+     * there. Graphics have to learn their glyphs and tiles again, so they go on for up to four. */
+    PART_BITS = 20,
+    USUAL_BAND_BITS = 22,
+    LEAST_ROWS = 16, /* one for each lane of the photo coder */
+    MOST_ROWS = 1 << 16,
+    PACKING_MEMORY = 3, /* times that of unpacking */
+};
+
+struct task {
+    struct band band;
+    enum content content;
+    struct room samples, input;
+    struct buffer output;
+    size_t input_size;
+};
+
+struct packer {
+    struct image *image;
+    uint16_t *row;
+    uint32_t part_rows, most_rows, tallest;
+    struct sink sink;
+};
+
+struct unpacker {
+    struct exact_source source;
+    struct image_writer *writer;
+    uint32_t most_rows, rows_left;
+};
+
+static uint32_t most_rows(const struct shape *shape, unsigned band_bits)
+{
+    return MIN(MAX((UINT32_C(1) << band_bits) / shape->width, 1), MOST_ROWS);
+}
+
+static uint8_t bits_for(const struct shape *shape, uint32_t rows)
+{
+    uint8_t bits = LEAST_BAND_BITS;
+
+    while (most_rows(shape, bits) < MIN(rows, MOST_ROWS) && bits < MOST_BAND_BITS)
+        bits++;
+    return bits;
+}
+
+uint8_t fast_band_bits(const struct shape *shape)
+{
+    return bits_for(shape, MIN(shape->height, MAX(most_rows(shape, USUAL_BAND_BITS), LEAST_ROWS)));
+}
+
+uint64_t fast_memory(const struct shape *shape, unsigned band_bits)
+{
+    struct shape band = *shape;
+
+    band.height = most_rows(shape, band_bits);
+    return room_memory(shape_bytes(&band)) + room_memory(shape_bytes(&band) + 1 + BAND_OVERREAD) +
+           band_decode_memory(&band);
+}
+
+static void release_task(void *item)
+{
+    struct task *task = item;
+
+    room_free(&task->samples);
+    room_free(&task->input);
+    buffer_free(&task->output);
+}
+
+/* Adds rows to the band, and says what they look like. */
+static bool read_part(struct packer *packer, struct task *task, uint32_t rows,
+                      enum content *content)
+{
+    struct band *band = &task->band, part = *band;
+    size_t before = (size_t)shape_bytes(&band->shape), first = band->shape.height;
+
+    part.shape.height = rows;
+    band->shape.height += rows;
+    if (!room_resize(&task->samples, (size_t)shape_bytes(&band->shape), before))
+        return false;
+    band->stored = task->samples.bytes;
+    part.stored = band_row(band, first);
+    for (size_t y = 0; y < rows; y++) {
+        if (!image_read_row(packer->image, packer->row))
+            return false;
+        samples_store(band_row(&part, y), packer->row, shape_row_samples(&part.shape), &part.shape);
+    }
+    *content = content_of(&part);
+    return true;
+}
+
+static uint32_t next_part_rows(const struct packer *packer)
+{
+    return MIN(packer->part_rows, packer->image->shape.height - packer->image->rows_read);
+}
+
+static bool read_band(void *context, void *item, void *scratch, bool *more)
+{
+    struct packer *packer = context;
+    struct task *task = item;
+    struct band *band = &task->band;
+    uint32_t rows = next_part_rows(packer);
+
+    (void)scratch;
+    if (!(*more = rows))
+        return true;
+    *band = (struct band){.shape = packer->image->shape, .top = packer->image->rows_read};
+    band->shape.height = 0;
+    if (!read_part(packer, task, rows, &task->content))
+        return false;
+    for (enum content latest = task->content; latest == CONTENT_GRAPHICS &&
+                                              (rows = next_part_rows(packer)) &&
+                                              band->shape.height + rows <= packer->most_rows;)
+        if (!read_part(packer, task, rows, &latest))
+            return false;
+    packer->tallest = MAX(packer->tallest, band->shape.height);
+    return true;
+}
+
+static bool encode_band(void *context, void *item, void *scratch)
+{
+    struct task *task = item;
+
+    (void)context;
+    (void)scratch;
+    return band_encode(&task->band, task->content, &task->output);
+}
+
+static bool write_coded(void *context, void *item)
+{
+    const struct packer *packer = context;
+    const struct task *task = item;
+    struct buffer head = {0};
+    bool good = varint_append(&head, task->band.shape.height) &&
+                varint_append(&head, task->output.size) &&
+                sink_write(packer->sink, head.data, head.size) &&
+                sink_write(packer->sink, task->output.data, task->output.size);
+
+    buffer_free(&head);
+    return good;
+}
+
+bool fast_pack(struct image *image, uint8_t *band_bits, struct budget budget, struct sink sink)
+{
+    const struct shape *shape = &image->shape;
+    uint32_t limit = most_rows(shape, *band_bits);
+    uint32_t part_limit = MIN(MAX(most_rows(shape, PART_BITS), LEAST_ROWS), limit);
+    uint32_t parts = (shape->height - 1) / part_limit + 1;
+    struct packer packer = {
+        .image = image,
+        .row = allocate(shape_row_samples(shape), sizeof(uint16_t)),
+        .part_rows = (shape->height - 1) / parts + 1,
+        .most_rows = limit,
+        .sink = sink,
+    };
+    uint64_t fitting = budget.memory / (PACKING_MEMORY * fast_memory(shape, *band_bits));
+    size_t threads = (size_t)MIN(MIN(MAX(fitting, 1), parts), (uint64_t)budget.threads);
+    struct work work = {.take = read_band,
+                        .run = encode_band,
+                        .give = write_coded,
+                        .release_task = release_task,
+                        .context = &packer,
+                        .task_size = sizeof(struct task),
+                        .backlog = threads + (threads > 1)};
+    bool good = packer.row && workers_run(&work, (int)threads);
+
+    *band_bits = bits_for(shape, packer.tallest);
+    free(packer.row);
+    return good;
+}
+
+static bool read_number(struct exact_source source, uint64_t most, uint64_t *value)
+{
+    struct varint varint = {0};
+    uint8_t byte;
+
+    do {
+        if (!source.read(source.context, &byte, 1))
+            return false;
+    } while (!varint_add_byte(&varint, byte) && varint.length < LONGEST_VARINT);
+    *value = varint.value;
+    return (byte < 0x80 && *value && *value <= most) ||
+           fail("is damaged: a band has an impossible size");
+}
+
+static bool read_coded(void *context, void *item, void *scratch, bool *more)
+{
+    struct unpacker *unpacker = context;
+    struct task *task = item;
+    uint64_t rows, size;
+
+    (void)scratch;
+    if (!(*more = unpacker->rows_left))
+        return true;
+    if (!read_number(unpacker->source, MIN(unpacker->most_rows, unpacker->rows_left), &rows))
+        return false;
+    task->band.shape = unpacker->writer->shape;
+    task->band.shape.height = (uint32_t)rows;
+    unpacker->rows_left -= (uint32_t)rows;
+    if (!read_number(unpacker->source, shape_bytes(&task->band.shape) + 1, &size) ||
+        !room_resize(&task->input, (size_t)size + BAND_OVERREAD, 0))
+        return false;
+    task->input_size = (size_t)size;
+    memset(task->input.bytes + size, 0, BAND_OVERREAD);
+    return unpacker->source.read(unpacker->source.context, task->input.bytes, task->input_size);
+}
+
+static bool decode_band(void *context, void *item, void *scratch)
+{
+    struct task *task = item;
+
+    (void)context;
+    (void)scratch;
+    if (!room_resize(&task->samples, (size_t)shape_bytes(&task->band.shape), 0))
+        return false;
+    task->band.stored = task->samples.bytes;
+    return band_decode(&task->band, (struct span){task->input.bytes, task->input_size});
+}
+
+static bool write_band(void *context, void *item)
+{
+    const struct unpacker *unpacker = context;
+    const struct task *task = item;
+
+    return image_write_stored(unpacker->writer, task->band.stored, task->band.shape.height);
+}
+
+bool fast_unpack(struct exact_source source, unsigned band_bits, int threads,
+                 struct image_writer *writer)
+{
+    struct unpacker unpacker = {.source = source,
+                                .writer = writer,
+                                .most_rows = most_rows(&writer->shape, band_bits),
+                                .rows_left = writer->shape.height};
+    struct work work = {.take = read_coded,
+                        .run = decode_band,
+                        .give = write_band,
+                        .release_task = release_task,
+                        .context = &unpacker,
+                        .task_size = sizeof(struct task),
+                        .backlog = (size_t)threads};
+
+    return workers_run(&work, unpacker.rows_left <= unpacker.most_rows ? 1 : threads);
+}

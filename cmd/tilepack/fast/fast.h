@@ -1,0 +1,30 @@
+/* The fast profile: an image as bands, which are packed and unpacked on several threads. */
+#ifndef TILEPACK_FAST_FAST_H
+#define TILEPACK_FAST_FAST_H
+
+#include "base/workers.h"
+#include "image/image.h"
+#include "io/sink.h"
+
+/* A band has at most 2^bits pixels, or else one row. */
+enum { LEAST_BAND_BITS = 14, MOST_BAND_BITS = 24 };
+
+/* The bits that suit an image, if memory is no concern. */
+uint8_t fast_band_bits(const struct shape *shape);
+
+/* What unpacking allocates for each thread. It does not depend on the height. */
+uint64_t fast_memory(const struct shape *shape, unsigned band_bits);
+
+/* Hands `sink` the bands, and lowers `band_bits` to what the largest of them needs. */
+bool fast_pack(struct image *image, uint8_t *band_bits, struct budget budget, struct sink sink);
+
+/* Gives exactly `size` bytes. */
+struct exact_source {
+    bool (*read)(void *context, void *bytes, size_t size);
+    void *context;
+};
+
+bool fast_unpack(struct exact_source source, unsigned band_bits, int threads,
+                 struct image_writer *writer);
+
+#endif
