@@ -206,7 +206,7 @@ each_stored() {
     weights tuned 0.01 >new
     weightpack --base old new >packed
     mv old moved
-    fails 1 "packed: was packed against a base of $(wc -c <moved) bytes, old, *name that with --base" weightpack -d packed
+    fails 1 "packed: was packed against a base of $(wc -c <moved) bytes; name that with --base" weightpack -d packed
     fails 1 'packed: was packed against another base' weightpack -d --base new packed
     [ ! -s out ]
     fails 1 'absent: No such file' weightpack --base absent new

@@ -176,11 +176,11 @@ for own in tarfile.open(fileobj=sys.stdin.buffer, mode="r|"):
     weights tuned >old
     weights tuned 0.01 >new
     weightpack -o store/new.wpk --base old new
-    fails 1 'old, which is not beside it' weightpack -d store/new.wpk
+    fails 1 'beside this file as old or old.wpk' weightpack -d store/new.wpk
     cp new store/old
-    fails 1 'another base than this one; the right one, old, has' weightpack -d store/new.wpk
+    fails 1 'another base than this one; *its name was old' weightpack -d store/new.wpk
     weightpack -o store/old.wpk old
     weightpack -d store/new.wpk | cmp - new
     cd store
-    fails 1 'name that with --base' weightpack -d <new.wpk
+    fails 1 'name that with --base; its name was old' weightpack -d <new.wpk
 }

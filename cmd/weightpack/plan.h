@@ -62,8 +62,9 @@ static inline bool piece_refers(const struct planned_piece *piece)
     return piece->command.kind == COPY || piece->has_relative;
 }
 
-/* depth.c: how many references deep a range lies, as far as there are pieces. */
-int plan_depth(const void *plan, uint64_t offset, uint64_t size);
+/* depth.c: how many references deep a range lies, as far as there are pieces. The context is the
+ * plan. */
+int plan_depth(const void *context, uint64_t offset, uint64_t size);
 
 /* depth.c: sets a piece's depth, which for one that is to be coded is at least `least`. A reference
  * that would lie too deep is dropped. */

@@ -15,6 +15,7 @@ enum { SPOOL_MEMORY = 1 << 20 };
 
 enum outcome { FAILED, IS_OTHER, IS_RIGHT };
 
+/* NOLINTBEGIN(misc-no-recursion): a base may need a base, up to CHAIN_LIMIT */
 static struct source *unpack_to_spool(struct wpk_reader *reader, struct base_settings settings)
 {
     struct source *spool = spool_create(SPOOL_MEMORY);
@@ -177,15 +178,24 @@ static enum outcome try_address(const char *address, const struct wpk_header *wa
     return outcome;
 }
 
-/* Only a regular file has a folder to look in, and nothing is opened that might block. */
+/* Standard input, URLs and parts of other files have no folder to look in. */
+static bool can_look_beside(const struct wpk_reader *packed)
+{
+    const char *own = packed->packed->path;
+    struct stat status;
+
+    return *packed->header.base_name && strcmp(own, "-") != 0 && !is_url(own) &&
+           stat(own, &status) == 0 && S_ISREG(status.st_mode);
+}
+
+/* Nothing is opened that might block. Sets `seen` if there is a file or a folder of that name. */
 static enum outcome try_beside(const struct wpk_reader *packed, const char *suffix,
                                struct base_settings settings, struct source **contents, bool *seen)
 {
     const char *own = packed->packed->path, *slash = strrchr(own, '/');
     struct stat status;
 
-    if (!*packed->header.base_name || strcmp(own, "-") == 0 || is_url(own) ||
-        stat(own, &status) != 0 || !S_ISREG(status.st_mode))
+    if (!can_look_beside(packed))
         return IS_OTHER;
     const char *here = strcmp(packed->header.base_name, "-") == 0 ? "./" : "";
     char *path = text_format("%.*s%s%s", slash ? (int)(slash + 1 - own) : (int)strlen(here),
@@ -200,22 +210,22 @@ static enum outcome try_beside(const struct wpk_reader *packed, const char *suff
     return outcome;
 }
 
-static void explain_lack(const struct wpk_header *header, bool seen_other)
+static void explain_lack(const struct wpk_reader *packed, bool seen_other)
 {
+    const struct wpk_header *header = &packed->header;
     const char *name = header->base_name;
 
     if (seen_other)
-        error_set("was packed against another base than this one; the right one%s%s%s has %" PRIu64
+        error_set("was packed against another base than this one; the right one has %" PRIu64
                   " bytes, and the XXH3 %016" PRIx64,
-                  *name ? ", " : "", name, *name ? "," : "", header->base_size,
-                  header->base_digest);
-    else if (*name)
-        error_set("was packed against a base of %" PRIu64 " bytes, %s, which is not beside it; "
-                  "name that with --base",
-                  header->base_size, name);
+                  header->base_size, header->base_digest);
     else
         error_set("was packed against a base of %" PRIu64 " bytes; name that with --base",
                   header->base_size);
+    if (!seen_other && can_look_beside(packed))
+        error_set("%s, or put it beside this file as %s or %s.wpk", error_cause(), name, name);
+    else if (*name)
+        error_set("%s; its name was %s", error_cause(), name);
 }
 
 struct source *base_find(const struct wpk_reader *packed, const char *address,
@@ -234,6 +244,7 @@ struct source *base_find(const struct wpk_reader *packed, const char *address,
     if (outcome == IS_OTHER && !address)
         outcome = try_beside(packed, ".wpk", settings, &contents, &seen);
     if (outcome == IS_OTHER)
-        explain_lack(&packed->header, seen);
+        explain_lack(packed, seen);
     return contents;
 }
+/* NOLINTEND(misc-no-recursion) */

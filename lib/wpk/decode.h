@@ -13,7 +13,7 @@ struct decode_space {
     struct buffer old, literals; /* for the caller */
 };
 
-void decode_space_free(void *space);
+void decode_space_free(void *item);
 
 /* For a command that has a coding. `old` has the values that it refers to, if it does. */
 bool decode_block(struct decode_space *space, const struct command *command, const uint8_t *coded,

@@ -44,9 +44,10 @@ static bool take_string(struct span *table, const char **string)
 
 static bool take_parts(struct buffer *list, struct span *table)
 {
+    enum { SHORTEST_ENTRY = 4 };
     uint64_t count, end = 0;
 
-    if (!varint_take(table, &count))
+    if (!varint_take(table, &count) || count > table->size / SHORTEST_ENTRY)
         return are_impossible();
     for (uint64_t i = 0, gap, size; i < count; i++, end += gap + size) {
         if (!varint_take(table, &gap) || !varint_take(table, &size) || !size ||

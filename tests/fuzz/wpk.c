@@ -9,7 +9,7 @@
 #include "wpk/view.h"
 
 /* A few bytes can rightly stand for a huge file, so no more than MOST_BYTES are taken. */
-enum { BASE_SIZE = 128 << 10, MOST_BYTES = 6 << 20 };
+enum { BASE_SIZE = 128 << 10, MOST_BYTES = 400 << 10 };
 
 static struct source *usual_base;
 
