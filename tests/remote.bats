@@ -71,6 +71,24 @@ lists_as_local() {
     grep -F 'Only its metadata was read' report
 }
 
+@test "a .wpk file is listed, and one tensor taken out of it, without the other tensors' bytes" {
+    weights trio run
+    weightpack -o run.wpk run
+    start_nginx
+    partls -R "$URL/run.wpk" >table
+    at_most 8 20000
+    pick part,offset,bytes,within <table | cmp - <(partls -R run.wpk | pick part,offset,bytes,within)
+    same "$(total stored <table)" "$(wc -c <run.wpk)"
+    partls -x run.tar::run/b::cast "$URL/run.wpk" | cmp - <(partls -x cast run/b)
+    at_most 10 530000
+    pickmin --where part=third -k offset table | partcat | partls -x third | cmp - <(partls -x third run/a)
+    cp "$ROOT/tests/stored/floats.wpk" old.wpk
+    partls -x old "$URL/old.wpk" | cmp - <(weightpack -d old.wpk)
+    weightpack -o update.wpk --base run/a run/b
+    cp run/a a
+    fails 1 'its name was a' partls -x update::cast "$URL/update.wpk"
+}
+
 @test "a zip with a large directory or the longest comment still takes three requests" {
     containers many_zip 70000 >many.zip
     { artifact 1M; containers commented_zip longest; } >commented.zip

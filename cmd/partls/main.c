@@ -1,8 +1,4 @@
 /* partls: the members, tensors or sections of a container, or the bytes of one. */
-#include <stdlib.h>
-
-#include "base/escape.h"
-#include "base/text.h"
 #include "cli/options.h"
 #include "cli/process.h"
 #include "cli/row.h"
@@ -19,7 +15,8 @@ static const struct flag flags[] = {
     {"-R, --recursive", "every byte: open folders and containers within containers",
      .set = &recursive},
     {"--depth N", "with -R, open no more than N levels", .integer = &levels, .min = 1, .max = 64},
-    {"-x, --extract PART", "write this part's bytes, unpacked and checked", .text = &wanted},
+    {"-x, --extract PART", "write this part's bytes, unpacked and checked; A::B is B in A",
+     .text = &wanted},
     {"--gaps", "add a row for each stretch that no part covers", .set = &plain.gaps},
     {"--offsets", "find a remote zip's offsets too, by more requests", .set = &plain.offsets},
     {"--external", "list external data under its own file's name", .set = &plain.external},
@@ -39,49 +36,13 @@ static const struct tool tool = {
     .common = FLAGS_ROWS | FLAGS_JOBS,
 };
 
-/* The name may have been copied from the table, with its escapes. */
-static struct part *find_wanted(struct listing *listing)
-{
-    struct part *part = resolver_find(listing, wanted, strlen(wanted));
-    char *plain_name = part ? NULL : duplicate(wanted);
-
-    if (plain_name) {
-        escape_undo(plain_name);
-        part = resolver_find(listing, plain_name, strlen(plain_name));
-    }
-    free(plain_name);
-    return part;
-}
-
-static bool extract(struct listing *listing, const char *address)
-{
-    struct listing detailed = {0};
-    size_t namesakes = 0;
-
-    if (!listing_index(listing))
-        return false;
-    struct part *part = find_wanted(listing);
-    for (size_t i = 0; part && i < listing->count; i++)
-        namesakes += !listing_part(listing, i)->joined &&
-                     strcmp(listing_part(listing, i)->name, part->name) == 0;
-    if (namesakes > 1 && interned(&listing->keys, part->key).size == strlen(part->name))
-        notice(address, "several parts have that name; this is the first");
-    if (!part && listing_open(&detailed, listing->container.source, format, true) &&
-        listing_complete(&detailed))
-        part = find_wanted(listing = &detailed);
-    bool good = part ? part_extract(listing, part, standard_output)
-                     : fail("has no part '%.200s'; leave out -x to list them", wanted);
-    listing_close(&detailed);
-    return good;
-}
-
 /* Without a name, the one part of a compressed stream would say nothing. */
 static bool check_named(const struct listing *listing, const struct source *source)
 {
     return wanted || source->seekable || !listing->format->is_wrapper ||
            fail(
                "is not a container but one compressed stream; add -R, or pipe it in through `%s -dc`",
-               listing->format->title);
+               listing->format == &format_wpk ? "weightpack" : listing->format->title);
 }
 
 static void open_container(const char *address)
@@ -92,7 +53,7 @@ static void open_container(const char *address)
 
     if (!source || !listing_open(&listing, source, format, false) ||
         !check_named(&listing, source) ||
-        !(wanted ? extract(&listing, address) : list_parts(&listing, address, plain)))
+        !(wanted ? extract_path(&listing, wanted, format) : list_parts(&listing, address, plain)))
         complain(address);
     listing_close(&listing);
     source_close(source);

@@ -17,6 +17,10 @@ struct plain_settings {
 /* plain.c */
 bool list_parts(struct listing *listing, const char *address, struct plain_settings settings);
 
+/* extract.c: writes the part that `path` names, which may be a part of a part, to standard output.
+ * `format` is that for which the listing was opened. */
+bool extract_path(struct listing *listing, const char *path, int format);
+
 /* recursive.c. `levels` is as in struct walk. It complains for itself. */
 void list_leaves(struct resolver *resolver, const char *address, int levels, const char *shown_as);
 

@@ -12,6 +12,7 @@ enum { SPOOL_MEMORY = 1 << 20, SEPARATOR_SIZE = sizeof ADDRESS_SEPARATOR - 1 };
 
 struct record {
     bool spooled;
+    bool charged;               /* to the allowance, if it is read from the middle */
     uint64_t offset, size;      /* in the spool */
     struct allowance allowance; /* of a file or a URL */
 };
@@ -203,6 +204,11 @@ static struct source *open_part(struct resolver *resolver, struct listing *listi
     if (!find_record(resolver, address, strlen(address), &number))
         return NULL;
     struct record *record = record_at(resolver, number);
+    if (part->contents) {
+        record->charged = record->charged ||
+                          allowance_charge(&record_at(resolver, root)->allowance, listing, part);
+        return record->charged ? source_slice(part->contents, 0, part->unpacked, address) : NULL;
+    }
     if (!record->spooled) {
         if (!start_spooling(resolver, record) ||
             !part_extract_within(listing, part, &record_at(resolver, root)->allowance,

@@ -46,22 +46,35 @@ void plan_settle_depth(const struct plan *plan, struct planned_piece *piece, int
     piece->depth = (uint8_t)(piece->command.kind == LITERAL ? MAX(depth, least) : depth);
 }
 
-static bool is_mostly_numbers(const struct plan *plan, const struct planned_segment *segment)
+static bool is_all_numbers(const struct plan *plan, const struct planned_segment *segment)
 {
     const struct planned_piece *pieces = plan_piece(plan, segment->first_piece);
-    size_t typed = 0;
 
     for (size_t i = 0; i < segment->piece_count; i++)
-        typed += pieces[i].command.type == UNTYPED ? 0 : pieces[i].command.size;
-    return typed > segment->size / 2;
+        if (pieces[i].command.kind == LITERAL && pieces[i].command.type == UNTYPED)
+            return false;
+    return true;
 }
 
-/* Headers do not refer to tensors, so that a listing decodes none. */
-static bool wants_dictionary(const struct plan *plan, const struct planned_segment *segment)
+/* The bytes at its end that are not of tensors. */
+static size_t untyped_tail(const struct plan *plan, const struct planned_segment *segment)
 {
     const struct planned_piece *pieces = plan_piece(plan, segment->first_piece);
-    const struct planned_segment *before = segment - 1;
-    bool of_numbers = is_mostly_numbers(plan, segment);
+    size_t size = 0;
+
+    for (size_t i = segment->piece_count; i > 0 && pieces[i - 1].command.type == UNTYPED; i--)
+        size += pieces[i - 1].command.size;
+    return size;
+}
+
+/* The size of its dictionary, or 0. Headers do not refer to tensors, so that a listing decodes
+ * none. */
+static size_t choose_dictionary(const struct plan *plan, const struct planned_segment *segment)
+{
+    const struct planned_piece *pieces = plan_piece(plan, segment->first_piece);
+    bool of_numbers = is_all_numbers(plan, segment);
+    size_t dictionary =
+        MIN(of_numbers ? segment[-1].size : untyped_tail(plan, segment - 1), LONGEST_DICTIONARY);
     uint64_t matches = 0, size = 0;
 
     for (size_t i = 0; i < segment->piece_count; i++) {
@@ -72,10 +85,11 @@ static bool wants_dictionary(const struct plan *plan, const struct planned_segme
             size += command->size;
         }
     }
-    return size >= WORTH_DICTIONARY && matches_are_common(matches, size) &&
-           of_numbers == is_mostly_numbers(plan, before) &&
-           plan_depth(plan, before->offset, before->size) <
-               (of_numbers ? DEEPEST_DICTIONARY_OF_NUMBERS : DEEPEST_DICTIONARY);
+    return MIN(size, dictionary) >= WORTH_DICTIONARY && matches_are_common(matches, size) &&
+                   plan_depth(plan, segment->offset - dictionary, dictionary) <
+                       (of_numbers ? DEEPEST_DICTIONARY_OF_NUMBERS : DEEPEST_DICTIONARY)
+               ? dictionary
+               : 0;
 }
 
 static void note_use(struct plan *plan, uint64_t user, uint64_t offset, uint64_t size)
@@ -94,9 +108,8 @@ void plan_close_segment(struct plan *plan)
     struct planned_piece *pieces = plan_piece(plan, segment->first_piece);
     int least = 0;
 
-    if (segment->offset && wants_dictionary(plan, segment)) {
-        segment->dictionary = MIN(segment[-1].size, LONGEST_DICTIONARY);
-        least = plan_depth(plan, segment[-1].offset, segment[-1].size) + 1;
+    if (segment->offset && (segment->dictionary = choose_dictionary(plan, segment))) {
+        least = plan_depth(plan, segment->offset - segment->dictionary, segment->dictionary) + 1;
         segment[-1].last_use = segment->offset;
     }
     segment->uncopied = 0;

@@ -62,8 +62,10 @@ static bool admit_base(void *unused, const char *address)
 
 static struct base_settings base_settings(void)
 {
-    return (struct base_settings){
-        .on_demand = salvaging, .budget = options_budget(), .admit = admit_base};
+    return (struct base_settings){.on_demand = salvaging,
+                                  .budget = options_budget(),
+                                  .has_option = true,
+                                  .admit = admit_base};
 }
 
 static struct source *open_source(const char *address, bool seekable)

@@ -29,7 +29,4 @@ void shares_free(struct shares *shares);
 /* summary.c: checks a packed file that has just been opened, and prints its rows. */
 bool wpk_print_parts(struct wpk_reader *reader);
 
-/* summary_v1.c */
-bool shares_of_version_1(struct shares *shares, struct source *packed, uint64_t *file_size);
-
 #endif

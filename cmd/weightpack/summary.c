@@ -4,6 +4,7 @@
 #include "base/text.h"
 #include "io/address.h"
 #include "shares.h"
+#include "wpk/v1/costs.h"
 
 static const char *coding_of(const struct command *command)
 {
@@ -70,11 +71,24 @@ static bool shares_of_segments(struct shares *shares, struct wpk_reader *reader)
     return good;
 }
 
+/* In version 1, each command has the name of its part. */
+static bool add_version_1(void *shares, const struct v1_command *command, uint64_t packed)
+{
+    const char *coding = command->kind == BASE_COPY ? "base" : command_facts[command->kind].name;
+
+    return shares_add(shares, (struct stretch_share){.within = "",
+                                                     .part = command->name,
+                                                     .coding = coding,
+                                                     .relative = "",
+                                                     .bytes = command->size,
+                                                     .packed = packed});
+}
+
 bool wpk_print_parts(struct wpk_reader *reader)
 {
     struct shares shares = {0};
     bool good = reader->version == 1
-                    ? shares_of_version_1(&shares, reader->packed, &reader->position)
+                    ? v1_costs(reader->packed, add_version_1, &shares, &reader->position)
                     : shares_of_segments(&shares, reader);
 
     if (good)

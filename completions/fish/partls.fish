@@ -1,11 +1,11 @@
 # Generated from `partls --help` by `make completions`.
 complete -c partls -s R -l recursive -d 'every byte: open folders and containers within containers'
 complete -c partls -l depth -x -d 'with -R, open no more than N levels'
-complete -c partls -s x -l extract -x -d 'write this part\'s bytes, unpacked and checked'
+complete -c partls -s x -l extract -x -d 'write this part\'s bytes, unpacked and checked; A::B is B in A'
 complete -c partls -l gaps -d 'add a row for each stretch that no part covers'
 complete -c partls -l offsets -d 'find a remote zip\'s offsets too, by more requests'
 complete -c partls -l external -d 'list external data under its own file\'s name'
-complete -c partls -l format -x -a 'gguf npy tflite elf tar safetensors onnx zip pte coreml torch ar gzip zstd xz png ptd distcp' -d 'take it for this format'
+complete -c partls -l format -x -a 'gguf npy tflite elf tar safetensors onnx zip pte coreml torch ar gzip zstd xz png ptd distcp wpk' -d 'take it for this format'
 complete -c partls -l timeout -x -d 'give up on a silent server after this long (20)'
 complete -c partls -l serve -d 'open addresses for another tool, which starts it'
 complete -c partls -s n -l name -x -d 'value of the name column'

@@ -64,6 +64,7 @@ struct source *source_slice(struct source *whole, uint64_t offset, uint64_t size
     slice->source.size = size;
     slice->source.seekable = true;
     slice->source.remote = whole->remote;
+    slice->source.in_blocks = whole->in_blocks;
     slice->whole = source_share(whole);
     slice->offset = offset;
     return &slice->source;

@@ -41,8 +41,14 @@ bool source_read_all(struct source *source, uint64_t offset, void *bytes, size_t
 
 struct source_block source_block_at(struct source *source, uint64_t offset)
 {
-    return source->ops->block ? source->ops->block(source, offset)
-                              : (struct source_block){.end = source->size};
+    return source->in_blocks ? source->ops->block(source, offset)
+                             : (struct source_block){.end = source->size};
+}
+
+size_t source_within_block(struct source *source, uint64_t offset, size_t size)
+{
+    return offset < source->size ? (size_t)MIN(size, source_block_at(source, offset).end - offset)
+                                 : 0;
 }
 
 struct source *source_share(struct source *source)

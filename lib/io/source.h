@@ -17,6 +17,7 @@ struct source {
     uint64_t size;
     bool seekable;    /* if so, any thread may read at any offset; if not, offsets must ascend */
     bool remote;      /* each read may cost a request */
+    bool in_blocks;   /* it decodes what is read, so a byte that is not needed may cost much */
     uint64_t claimed; /* if not seekable: where the latest range asked of it ends */
     atomic_int users;
 };
@@ -24,7 +25,6 @@ struct source {
 /* Bytes that a source decodes together. */
 struct source_block {
     uint64_t offset, end;
-    bool is_numbers; /* and not headers or text */
 };
 
 struct source_ops {
@@ -37,7 +37,7 @@ struct source_ops {
     void (*close)(struct source *source);
     /* Optional. A new descriptor of a file in which the bytes start at `base`, or -1. */
     int (*descriptor)(struct source *source, uint64_t *base);
-    /* Optional, for a source that decodes what is read. The block with this byte, so that a reader
+    /* For a source that is `in_blocks`. The block with this byte, so that a reader
      * of headers need not read ahead into the next. */
     struct source_block (*block)(struct source *source, uint64_t offset);
 };
@@ -53,6 +53,9 @@ bool source_read_all(struct source *source, uint64_t offset, void *bytes, size_t
 
 /* The block with this byte, which lies in the source. If it has no blocks, that is all of it. */
 struct source_block source_block_at(struct source *source, uint64_t offset);
+
+/* Lowers `size` to the bytes from `offset` on that lie in one block of the source. */
+size_t source_within_block(struct source *source, uint64_t offset, size_t size);
 
 /* Each source_share needs a source_close of its own. NULL may be closed. */
 struct source *source_share(struct source *source);

@@ -10,7 +10,9 @@
 #include "io/spool.h"
 
 /* A read that goes on from the last one doubles in size; any other starts again from the grain.
- * So a long header takes few requests, and a jump between tensors wastes few bytes. */
+ * So a long header takes few requests, and a jump between tensors wastes few bytes. Neither
+ * leaves the source's own block, so that no tensor is decoded for the sake of a header beside it.
+ */
 enum {
     HEAD_SIZE = 16 << 10,
     LOCAL_GRAIN = 4 << 10,
@@ -32,8 +34,17 @@ bool container_open(struct container *container, struct source *source)
     if (!container->source)
         return false;
     container->size = container->source->size;
-    return container_stream(container, 0, MIN(container->size, HEAD_SIZE),
-                            buffer_sink(&container->blocks[0].bytes));
+    return source->in_blocks || container_read_head(container, false);
+}
+
+bool container_read_head(struct container *container, bool one_block)
+{
+    struct buffer *head = &container->blocks[0].bytes;
+    size_t size = one_block ? source_within_block(container->source, 0, HEAD_SIZE)
+                            : (size_t)MIN(container->size, HEAD_SIZE);
+
+    return size <= head->size ||
+           container_stream(container, head->size, size - head->size, buffer_sink(head));
 }
 
 void container_close(struct container *container)
@@ -104,14 +115,18 @@ static struct cache_block *fetch_around(struct container *container, uint64_t of
         if (latest->bytes.size > 4 * grain)
             block = latest;
     }
-    return fetch(container, block, start, MIN(size, container->size - start));
+    struct source_block own = source_block_at(container->source, offset);
+    uint64_t end = MIN(start + size, own.end);
+    start = MAX(start, own.offset);
+    return fetch(container, block, start, end - start);
 }
 
 void container_prefetch(struct container *container, uint64_t offset, uint64_t size)
 {
     uint64_t end = offset + size;
 
-    if (!container->source->remote || !container_holds(container, offset, size, "its directory"))
+    if (!container->source->remote || container->source->in_blocks ||
+        !container_holds(container, offset, size, "its directory"))
         return;
     for (struct cache_block *block; offset < end && (block = find_block(container, offset));)
         offset = end_of(block);

@@ -34,7 +34,11 @@ struct container {
 bool container_open(struct container *container, struct source *source);
 void container_close(struct container *container);
 
-/* The first 16K, or as much as there is. Valid until the next read. */
+/* Reads the first 16K, or as much as there is, or only what the source's first block has of that.
+ * container_open does so itself, unless the source is in blocks. */
+bool container_read_head(struct container *container, bool one_block);
+
+/* What has been read of those. Valid until the next read. */
 struct span container_head(struct container *container);
 
 /* Fetches a stretch that is about to be read in one request, if the container is remote. */

@@ -7,9 +7,13 @@
 
 #include "base/number.h"
 #include "codec/codec.h"
+#include "io/address.h"
 #include "io/progress.h"
 #include "io/reader.h"
+#include "io/spool.h"
 #include "parts/encoding/protobuf.h"
+
+enum { SPOOL_MEMORY = 1 << 20 };
 
 struct extraction {
     struct part *part;
@@ -132,7 +136,8 @@ static bool open_decoder(struct coder *coder, const struct listing *listing,
 bool part_can_unpack(const struct part *part)
 {
     return part_is_stored(part) ||
-           (!part->encrypted && (decoder_of(part) || (part->field && part->unpacked != UNKNOWN)));
+           (!part->encrypted && (decoder_of(part) || strcmp(part->method, format_wpk.title) == 0 ||
+                                 (part->field && part->unpacked != UNKNOWN)));
 }
 
 static bool extract(struct listing *listing, struct part *part, struct extraction *extraction)
@@ -148,6 +153,8 @@ static bool extract(struct listing *listing, struct part *part, struct extractio
     if (!part_can_unpack(part))
         return fail("has the method %s; we unpack store, deflate, zlib, gzip, zstd and xz",
                     part->method);
+    if (listing->format->unpack)
+        return listing->format->unpack(listing, extraction->spending, plain);
     if ((stated && !check_allowance(extraction->allowance, part->unpacked)) ||
         !listing_locate(listing, part) ||
         (decoding && !open_decoder(&extraction->decoder, listing, part)))
@@ -197,6 +204,39 @@ bool part_extract(struct listing *listing, struct part *part, struct sink sink)
     return part_extract_within(listing, part, &(struct allowance){.left = UINT64_MAX}, sink);
 }
 
+/* Only a file of its own can have a base, so no other is let off what it says lies there. */
+bool allowance_charge(struct allowance *allowance, const struct listing *listing,
+                      const struct part *part)
+{
+    const char *address = listing->container.path;
+    uint64_t size = part->unpacked - (address[address_root(address)] ? 0 : part->from_base);
+
+    if (!check_allowance(allowance, size))
+        return fail("%.200s: %s", part->name, error_cause());
+    allowance->left -= size;
+    return true;
+}
+
+struct source *part_open(struct listing *listing, struct part *part, struct allowance *allowance,
+                         struct spending *spending, const char *address)
+{
+    if (part->contents)
+        return allowance_charge(allowance, listing, part)
+                   ? source_slice(part->contents, 0, part->unpacked, address)
+                   : NULL;
+    if (part_is_stored(part) && !part->file)
+        return listing_locate(listing, part)
+                   ? source_slice(listing->container.source, part->offset, part->bytes, address)
+                   : NULL;
+    struct source *spool = spool_create(SPOOL_MEMORY), *source = NULL;
+    if (spool && part_extract_marking(listing, part, allowance, spending, spool_sink(spool)))
+        source = source_slice(spool, 0, spool->size, address);
+    if (spending)
+        spending->plain = source;
+    source_close(spool);
+    return source;
+}
+
 static bool decode_start(struct container *container, struct part *part, struct coder *decoder,
                          struct out_span *room)
 {
@@ -221,12 +261,27 @@ static bool decode_start(struct container *container, struct part *part, struct 
     return true;
 }
 
-bool part_peek(struct listing *listing, struct part *part, uint8_t *bytes, size_t *size)
+/* Fails once the room is full, which ends the unpacking. */
+static bool fill_room(void *context, struct span bytes)
+{
+    struct out_span *room = context;
+    size_t size = MIN(room->size, bytes.size);
+
+    memcpy(room->bytes, bytes.bytes, size);
+    room->bytes += size;
+    room->size -= size;
+    return room->size || fail("is enough");
+}
+
+/* Gets the first bytes of a part that can be unpacked, and lowers `size` if it has fewer. */
+static bool peek(struct listing *listing, struct part *part, uint8_t *bytes, size_t *size)
 {
     struct out_span room = {bytes, (size_t)MIN(*size, part->unpacked)};
     struct coder decoder = {0};
 
     *size = room.size;
+    if (listing->format->unpack)
+        return part_extract(listing, part, (struct sink){fill_room, &room}) || !room.size;
     if (!decoder_of(part))
         return bytes_at(&listing->container, part->offset, bytes,
                         *size = (size_t)MIN(*size, part->bytes));
@@ -235,6 +290,41 @@ bool part_peek(struct listing *listing, struct part *part, uint8_t *bytes, size_
     coder_close(&decoder);
     *size -= room.size;
     return good || fail("%.200s: %s", part->name, error_cause());
+}
+
+/* The first block mostly tells, and a tensor may follow it. The container is passed by, so that
+ * damage in one part does not keep the others from being read. */
+static bool recognize_in_blocks(struct source *source, uint64_t offset, size_t size,
+                                const struct format **format)
+{
+    size_t sizes[] = {source_within_block(source, offset, size), size};
+    uint8_t head[SIGNATURE_SIZE];
+    enum match match;
+
+    for (size_t i = 0; i < LENGTH(sizes) && !*format; i++) {
+        if (!source_read_all(source, offset, head, sizes[i]))
+            return false;
+        *format = format_recognize((struct span){head, sizes[i]}, &match);
+    }
+    return true;
+}
+
+bool part_recognize(struct listing *listing, struct part *part, const struct format **format)
+{
+    uint8_t head[SIGNATURE_SIZE];
+    size_t size = (size_t)MIN(sizeof head, part->unpacked);
+    enum match match;
+
+    *format = NULL;
+    if (part->contents)
+        return recognize_in_blocks(part->contents, 0, size, format);
+    if (listing->container.source->in_blocks && part_is_stored(part))
+        return recognize_in_blocks(listing->container.source, part->offset,
+                                   (size_t)MIN(size, part->bytes), format);
+    if (!peek(listing, part, head, &size))
+        return false;
+    *format = format_recognize((struct span){head, size}, &match);
+    return true;
 }
 
 bool allowance_start(struct allowance *allowance, uint64_t size)

@@ -3,14 +3,14 @@
 #define PARTS_EXTRACT_H
 
 #include "parts/parts.h"
-#include "parts/spending.h"
 
 bool part_can_unpack(const struct part *part);
 
 bool part_extract(struct listing *listing, struct part *part, struct sink sink);
 
-/* Gets the first bytes of a part that can be unpacked, and lowers `size` if it has fewer. */
-bool part_peek(struct listing *listing, struct part *part, uint8_t *bytes, size_t *size);
+/* The format that the first bytes of a part suggest, or NULL. It must be one that can be unpacked.
+ */
+bool part_recognize(struct listing *listing, struct part *part, const struct format **format);
 
 /* How much may be unpacked from one file, against files that are made to unpack without end. */
 struct allowance {
@@ -27,5 +27,14 @@ bool part_extract_within(struct listing *listing, struct part *part, struct allo
 /* The same, and notes in `spending` what each stretch took of the part's stream. */
 bool part_extract_marking(struct listing *listing, struct part *part, struct allowance *allowance,
                           struct spending *spending, struct sink sink);
+
+/* For a part whose `contents` are about to be read. */
+bool allowance_charge(struct allowance *allowance, const struct listing *listing,
+                      const struct part *part);
+
+/* Its unpacked bytes as a seekable source with that address, in TMPDIR if need be. Only then is
+ * `spending` filled in, unless it is NULL. */
+struct source *part_open(struct listing *listing, struct part *part, struct allowance *allowance,
+                         struct spending *spending, const char *address);
 
 #endif

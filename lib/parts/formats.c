@@ -6,9 +6,10 @@
 
 /* In the order of FORMAT_NAMES. */
 static const struct format *const formats[] = {
-    &format_gguf, &format_npy,  &format_tflite, &format_elf,    &format_tar,   &format_safetensors,
-    &format_onnx, &format_zip,  &format_pte,    &format_coreml, &format_torch, &format_ar,
-    &format_gzip, &format_zstd, &format_xz,     &format_png,    &format_ptd,   &format_distcp};
+    &format_gguf,        &format_npy,  &format_tflite, &format_elf,  &format_tar,
+    &format_safetensors, &format_onnx, &format_zip,    &format_pte,  &format_coreml,
+    &format_torch,       &format_ar,   &format_gzip,   &format_zstd, &format_xz,
+    &format_png,         &format_ptd,  &format_distcp, &format_wpk};
 
 const struct format *format_recognize(struct span head, enum match *match)
 {
@@ -61,9 +62,14 @@ bool listing_open(struct listing *listing, struct source *source, int forced, bo
     enum match match;
 
     *listing = (struct listing){.detailed = detailed};
-    if (!container_open(container, source))
+    if (!container_open(container, source) || !container_read_head(container, true))
         return false;
     const struct format *format = format_recognize(container_head(container), &match);
+    if (!format && source->in_blocks) {
+        if (!container_read_head(container, false))
+            return false;
+        format = format_recognize(container_head(container), &match);
+    }
     if (forced >= 0) {
         format = formats[forced];
         return format == &format_zip || format->recognize(container_head(container))

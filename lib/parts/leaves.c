@@ -4,11 +4,10 @@
 
 #include "base/text.h"
 #include "io/address.h"
-#include "io/spool.h"
 #include "parts/level.h"
 
 /* No container is smaller than an empty gzip file. */
-enum { SMALLEST_CONTAINER = 20, SPOOL_MEMORY = 1 << 20 };
+enum { SMALLEST_CONTAINER = 20 };
 
 static bool walk_source(struct level *level, bool is_file, const char *label);
 static bool cover_level(struct level *level);
@@ -32,18 +31,15 @@ static char *address_of(struct level *level, const struct part *part)
 static bool looks_nested(struct level *level, struct part *part, bool *nested)
 {
     const struct walk *walk = level->walk;
-    uint8_t head[SIGNATURE_SIZE];
-    size_t size = sizeof head;
-    enum match match;
+    const struct format *format;
 
     *nested = false;
     if (!level->source || part->held || part->dtype || part->field || part->overhead ||
         part->unpacked < SMALLEST_CONTAINER || level->levels + 1 == walk->levels ||
-        (!part_is_stored(part) && level->source->remote))
+        (!part_is_stored(part) && !part->contents && level->source->remote))
         return true;
-    if (!part_peek(level->listing, part, head, &size))
+    if (!part_recognize(level->listing, part, &format))
         return false;
-    const struct format *format = format_recognize((struct span){head, size}, &match);
     *nested = format &&
               (!format->is_wrapper || (level->listing->format->holds_files && !walk->stored_only));
     return true;
@@ -56,17 +52,11 @@ static bool is_claimed(const struct level *level, const char *address)
            externals_find(&level->walk->externals, address);
 }
 
-static struct source *unpack(struct level *level, struct part *part, const char *address,
-                             struct spending *spending)
+static struct source *open_part(struct level *level, struct part *part, const char *address,
+                                struct spending *spending)
 {
-    struct source *spool = spool_create(SPOOL_MEMORY), *source = NULL;
-
     spending_start(spending, part->bytes, level->walk->size);
-    if (spool && part_extract_marking(level->listing, part, &level->walk->allowance, spending,
-                                      spool_sink(spool)))
-        spending->plain = source = source_slice(spool, 0, spool->size, address);
-    source_close(spool);
-    return source;
+    return part_open(level->listing, part, &level->walk->allowance, spending, address);
 }
 
 /* NOLINTNEXTLINE(misc-no-recursion): bounded by ADDRESS_DEPTH */
@@ -76,9 +66,7 @@ static bool descend(struct level *outer, struct stretch place, struct leaf leaf,
     struct part *part = place.part;
     struct spending spending = {0};
     struct level inner = {.walk = outer->walk,
-                          .source = part_is_stored(part) ? source_slice(outer->source, part->offset,
-                                                                        part->bytes, address)
-                                                         : unpack(outer, part, address, &spending),
+                          .source = open_part(outer, part, address, &spending),
                           .address = address,
                           .self = leaf,
                           .depth = outer->depth + 1,
@@ -120,7 +108,7 @@ static bool visit_held(struct level *outer, struct stretch place, struct leaf le
         rows += !listing_part(inner.listing, i)->replaced;
     if (rows > 1 && !outer->source->remote)
         inner.spending = &spending;
-    bool good = (!inner.spending || unpack(outer, place.part, leaf.address, &spending)) &&
+    bool good = (!inner.spending || open_part(outer, place.part, leaf.address, &spending)) &&
                 (cover_level(&inner) || outer->walk->ended);
     source_close(spending.plain);
     spending_free(&spending);
@@ -137,17 +125,19 @@ static bool visit_part(struct level *level, struct stretch stretch, struct leaf 
                           level->listing->format->holds_files && !part->dtype && !part->overhead &&
                           (stored || !level->source->remote);
     char *address = NULL;
-    bool good = looks_nested(level, part, &nested) &&
-                ((stored && !nested && !may_be_claimed) || (address = address_of(level, part)));
+    bool good = (stored && !may_be_claimed) || (address = address_of(level, part));
 
-    if (!stored) {
+    nested = good && may_be_claimed && is_claimed(level, address);
+    good = good && (nested || looks_nested(level, part, &nested)) &&
+           (!nested || address || (address = address_of(level, part)));
+    if (!stored && good) {
         leaf.address = address;
         leaf.offset = 0;
         leaf.bytes = leaf.unpacked = part->unpacked;
     }
     if (good && part->held) {
         good = visit_held(level, stretch, leaf);
-    } else if (good && (nested || (may_be_claimed && is_claimed(level, address)))) {
+    } else if (good && nested) {
         good = descend(level, stretch, leaf, address);
     } else if (good) {
         if (leaf.bytes == UNKNOWN && !level->source->remote) {

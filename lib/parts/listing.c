@@ -18,6 +18,9 @@ void listing_clear(struct listing *listing)
     buffer_free(&listing->parts);
     buffer_free(&listing->fillers);
     listing->count = 0;
+    if (listing->state)
+        listing->format->release(listing->state);
+    listing->state = NULL;
 }
 
 /* NOLINTNEXTLINE(misc-no-recursion): as above */

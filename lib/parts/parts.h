@@ -4,9 +4,10 @@
 
 #include "base/intern.h"
 #include "parts/container.h"
+#include "parts/spending.h"
 
 #define FORMAT_NAMES                                                                               \
-    "gguf|npy|tflite|elf|tar|safetensors|onnx|zip|pte|coreml|torch|ar|gzip|zstd|xz|png|ptd|distcp"
+    "gguf|npy|tflite|elf|tar|safetensors|onnx|zip|pte|coreml|torch|ar|gzip|zstd|xz|png|ptd|distcp|wpk"
 
 /* For an offset or a size that the container does not give. */
 #define UNKNOWN UINT64_MAX
@@ -31,6 +32,10 @@ struct part {
     const char *aliases;  /* the other tensors in its bytes, joined by commas; or NULL */
     const char *obstacle; /* why its values alone are not the tensor: a constant, or NULL */
     struct listing *held; /* the tensors in a compressed member, in a detailed listing; owned */
+
+    /* Its unpacked bytes, if they can be read from the middle; the listing owns them. */
+    struct source *contents;
+    uint64_t from_base; /* how many of its unpacked bytes may lie in another file */
 
     uint64_t place; /* of a zip member's local header */
     uint32_t crc;
@@ -88,6 +93,8 @@ struct listing {
     char *fault;        /* why a detailed listing lacks some detail, or NULL */
     bool fault_is_damage;
 
+    void *state; /* the format's own, or NULL */
+
     struct intern_table keys;
     struct buffer keyed; /* the part of each key, as uint32_t */
 };
@@ -110,13 +117,19 @@ struct format {
     void (*locate)(struct listing *listing, struct part *part);
     /* Optional. Locates all the parts, and adds what only their content can tell. */
     void (*complete)(struct listing *listing);
+    /* Optional, for the part of a wrapper that no coder unpacks. `spending` may be NULL. */
+    bool (*unpack)(struct listing *listing, struct spending *spending, struct sink sink);
+    /* For a part that has `contents`: its stored bytes that went into those before `offset`. */
+    bool (*spent)(struct listing *listing, uint64_t offset, uint64_t *packed);
+    /* For a format that leaves a `state`. */
+    void (*release)(void *state);
     bool holds_files; /* and not tensors or sections */
     bool is_wrapper;  /* around one compressed file */
 };
 
 extern const struct format format_gguf, format_npy, format_tflite, format_elf, format_tar,
     format_safetensors, format_onnx, format_zip, format_pte, format_coreml, format_torch, format_ar,
-    format_gzip, format_zstd, format_xz, format_png, format_ptd, format_distcp;
+    format_gzip, format_zstd, format_xz, format_png, format_ptd, format_distcp, format_wpk;
 
 /* Bytes in which another file or member says that tensors lie. It cannot be recognized. */
 extern const struct format format_tensor_data;

@@ -40,21 +40,11 @@ static struct source *find_for_view(const struct wpk_reader *reader, int level)
         (struct base_settings){.on_demand = true, .budget.threads = 1, .level = level});
 }
 
-static struct source *open_original(struct wpk_reader *reader, struct base_settings settings)
+struct source *base_open_original(struct wpk_reader *reader, struct base_settings settings)
 {
     return settings.on_demand && reader->version > 1
                ? view_open(reader->packed, find_for_view, settings.level)
                : unpack_to_spool(reader, settings);
-}
-
-struct source *wpk_open_original(struct source *packed, struct base_settings settings)
-{
-    struct wpk_reader reader;
-    struct source *original =
-        wpk_reader_open(&reader, packed, false) ? open_original(&reader, settings) : NULL;
-
-    wpk_reader_close(&reader);
-    return original;
 }
 
 /* Takes over the source, which may be NULL. A folder comes as its tar. */
@@ -97,7 +87,7 @@ static enum outcome open_packed(struct base *base, struct source *packed,
     else if (wanted && reader.version > 1 &&
              wanted->base_digest != (*own->folder ? own->folder_digest : own->digest))
         outcome = IS_OTHER;
-    else if (set_contents(base, open_original(&reader, settings), *own->folder))
+    else if (set_contents(base, base_open_original(&reader, settings), *own->folder))
         outcome = reader.version > 1 ? IS_RIGHT : check_contents(base, wanted);
     wpk_reader_close(&reader);
     return outcome;
@@ -210,7 +200,7 @@ static enum outcome try_beside(const struct wpk_reader *packed, const char *suff
     return outcome;
 }
 
-static void explain_lack(const struct wpk_reader *packed, bool seen_other)
+static void explain_lack(const struct wpk_reader *packed, bool seen_other, bool has_option)
 {
     const struct wpk_header *header = &packed->header;
     const char *name = header->base_name;
@@ -220,8 +210,8 @@ static void explain_lack(const struct wpk_reader *packed, bool seen_other)
                   " bytes, and the XXH3 %016" PRIx64,
                   header->base_size, header->base_digest);
     else
-        error_set("was packed against a base of %" PRIu64 " bytes; name that with --base",
-                  header->base_size);
+        error_set("was packed against a base of %" PRIu64 " bytes; name that with %s",
+                  header->base_size, has_option ? "--base" : "`weightpack -d --base`");
     if (!seen_other && can_look_beside(packed))
         error_set("%s, or put it beside this file as %s or %s.wpk", error_cause(), name, name);
     else if (*name)
@@ -244,7 +234,7 @@ struct source *base_find(const struct wpk_reader *packed, const char *address,
     if (outcome == IS_OTHER && !address)
         outcome = try_beside(packed, ".wpk", settings, &contents, &seen);
     if (outcome == IS_OTHER)
-        explain_lack(packed, seen);
+        explain_lack(packed, seen, settings.has_option && !settings.level);
     return contents;
 }
 /* NOLINTEND(misc-no-recursion) */

@@ -10,6 +10,7 @@ struct base_settings {
     /* A packed base is unpacked into TMPDIR within the budget, or else decoded where it is read. */
     bool on_demand;
     struct budget budget;
+    bool has_option; /* the tool has --base, which a message may then advise */
 
     /* Optional. Gets each address before it is opened, and may refuse it. */
     bool (*admit)(void *context, const char *address);
@@ -35,7 +36,7 @@ void base_close(struct base *base);
 struct source *base_find(const struct wpk_reader *packed, const char *address,
                          struct base_settings settings);
 
-/* The original of a packed file, of either version, as a seekable source. */
-struct source *wpk_open_original(struct source *packed, struct base_settings settings);
+/* The original of a packed file that has just been opened, as a seekable source. */
+struct source *base_open_original(struct wpk_reader *reader, struct base_settings settings);
 
 #endif

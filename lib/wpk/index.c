@@ -1,6 +1,7 @@
 #include "wpk/index.h"
 
 #include "base/byteorder.h"
+#include "base/search.h"
 #include "base/varint.h"
 
 bool index_add(struct buffer *payload, struct index_entry entry)
@@ -41,7 +42,7 @@ static bool take_entries(struct index *index, struct span payload, uint64_t end)
         if (!buffer_append(&index->entries, &entry, sizeof entry))
             return false;
     }
-    for (size_t i = 0; i < index->entries.size / sizeof(struct index_entry); i++)
+    for (size_t i = 0; i < index_count(index); i++)
         ((struct index_entry *)index->entries.data)[i].position += end - packed;
     return offset == index->header.size || is_impossible();
 }
@@ -60,7 +61,7 @@ static bool take_index(struct index *index, const struct record *record, uint64_
 
 static bool is_missing(void)
 {
-    return fail("is truncated or damaged: it does not end with an index; "
+    return fail("is damaged or truncated: it does not end with an index; "
                 "`weightpack -d --salvage` needs none");
 }
 
@@ -84,4 +85,22 @@ bool index_read(struct index *index, struct source *packed)
                 take_index(index, &record, end - size);
     buffer_free(&record.bytes);
     return good;
+}
+
+const struct index_entry *index_entry_at(const struct index *index, uint64_t offset)
+{
+    const struct index_entry *entries = index->entries.data;
+
+    return &entries[count_up_to(offset, entries, index_count(index), sizeof *entries) - 1];
+}
+
+bool index_read_segment(const struct index *index, const struct index_entry *entry,
+                        struct source *packed, struct record *record, struct segment *segment)
+{
+    return record_read_sized(record, packed, entry->position, entry->record_size) &&
+           segment_parse(segment, record->payload, &index->header) &&
+           ((record->kind == SEGMENT_RECORD && record->tag == index->tag &&
+             segment->offset == entry->offset && segment->size == entry->size &&
+             segment->body_size == entry->body_size) ||
+            DAMAGED("its index does not match its segments"));
 }

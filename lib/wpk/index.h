@@ -2,7 +2,7 @@
 #ifndef WPK_INDEX_H
 #define WPK_INDEX_H
 
-#include "wpk/format.h"
+#include "wpk/segment.h"
 
 /* The file ends with the size of that record, in so many bytes. */
 enum { TRAILER_SIZE = 4 };
@@ -26,5 +26,18 @@ struct index {
 
 /* The source is seekable. The caller frees the entries. */
 bool index_read(struct index *index, struct source *packed);
+
+static inline size_t index_count(const struct index *index)
+{
+    return index->entries.size / sizeof(struct index_entry);
+}
+
+/* The segment with this byte of the original. */
+const struct index_entry *index_entry_at(const struct index *index, uint64_t offset);
+
+/* Reads and parses an entry's record, and holds it to that entry. The segment's frame lies in the
+ * record. The caller frees the buffers of both. */
+bool index_read_segment(const struct index *index, const struct index_entry *entry,
+                        struct source *packed, struct record *record, struct segment *segment);
 
 #endif

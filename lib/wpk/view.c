@@ -1,12 +1,10 @@
 #include "wpk/view.h"
 
-#include <inttypes.h>
 #include <stdlib.h>
 
 #include "base/search.h"
 #include "wpk/cache.h"
 #include "wpk/decode.h"
-#include "wpk/index.h"
 
 enum { CACHE_MEMORY = 32 << 20 };
 
@@ -51,11 +49,6 @@ static struct nested nested_in(struct view *view, int depth)
     return (struct nested){{.ops = &ops, .size = view->source.size}, view, depth};
 }
 
-static size_t segment_total(const struct view *view)
-{
-    return view->index.entries.size / sizeof(struct index_entry);
-}
-
 /* Parses a record, and gives a copy of its frame. */
 static uint8_t *read_record(struct view *view, const struct index_entry *entry,
                             struct segment *segment)
@@ -63,12 +56,7 @@ static uint8_t *read_record(struct view *view, const struct index_entry *entry,
     struct record record = {0};
     uint8_t *frame = NULL;
 
-    if (record_read_sized(&record, view->file.packed, entry->position, entry->record_size) &&
-        segment_parse(segment, record.payload, &view->index.header) &&
-        ((record.kind == SEGMENT_RECORD && record.tag == view->index.tag &&
-          segment->offset == entry->offset && segment->size == entry->size &&
-          segment->body_size == entry->body_size) ||
-         DAMAGED("its index does not match its segments")) &&
+    if (index_read_segment(&view->index, entry, view->file.packed, &record, segment) &&
         (frame = allocate_aligned(segment->frame.size + 1)))
         memcpy(frame, segment->frame.bytes, segment->frame.size);
     segment->frame.bytes = NULL;
@@ -78,21 +66,21 @@ static uint8_t *read_record(struct view *view, const struct index_entry *entry,
 
 static struct open_segment *segment_at(struct view *view, uint64_t offset)
 {
-    const struct index_entry *entries = view->index.entries.data;
-    size_t number = count_up_to(offset, entries, segment_total(view), sizeof *entries) - 1;
+    const struct index_entry *entry = index_entry_at(&view->index, offset);
+    size_t number = (size_t)(entry - (struct index_entry *)view->index.entries.data);
     struct open_segment *open = view->segments[number];
     struct segment segment = {0};
 
     if (open)
         return open;
-    uint8_t *frame = read_record(view, &entries[number], &segment);
+    uint8_t *frame = read_record(view, entry, &segment);
     if (!frame ||
         !(open = allocate(1, sizeof *open + segment_count(&segment) * sizeof *open->blocks))) {
         buffer_free(&segment.commands);
         free(frame);
         return NULL;
     }
-    open->entry = &entries[number];
+    open->entry = entry;
     open->segment = segment;
     view->segments[number] = open;
     return cache_put(&view->cache, &open->frame, frame, segment.frame.size) ? open : NULL;
@@ -271,12 +259,35 @@ static bool read_view(struct source *source, uint64_t offset, void *bytes, size_
     return good;
 }
 
+/* A block is a command. If that cannot be found, reading the byte will tell why. */
+static struct source_block block_of_view(struct source *source, uint64_t offset)
+{
+    struct view *view = (struct view *)source;
+    struct source_block block = {.offset = offset, .end = offset + 1};
+
+    pthread_mutex_lock(&view->lock);
+    const struct open_segment *open = segment_at(view, offset);
+    if (open) {
+        const struct command *command =
+            segment_command(&open->segment, command_at(&open->segment, offset));
+
+        block = (struct source_block){command->offset, command->offset + command->size};
+    }
+    pthread_mutex_unlock(&view->lock);
+    return block;
+}
+
+const struct index *view_index(const struct source *view)
+{
+    return &((const struct view *)view)->index;
+}
+
 static void close_view(struct source *source)
 {
     struct view *view = (struct view *)source;
 
     cache_free(&view->cache);
-    for (size_t i = 0; view->segments && i < segment_total(view); i++) {
+    for (size_t i = 0; view->segments && i < index_count(&view->index); i++) {
         if (view->segments[i])
             buffer_free(&view->segments[i]->segment.commands);
         free(view->segments[i]);
@@ -292,7 +303,8 @@ static void close_view(struct source *source)
 
 struct source *view_open(struct source *packed, base_finder *find_base, int level)
 {
-    static const struct source_ops ops = {.read = read_view, .close = close_view};
+    static const struct source_ops ops = {
+        .read = read_view, .close = close_view, .block = block_of_view};
     struct view *view = source_create(&ops, sizeof *view, packed->path);
 
     if (!view)
@@ -304,13 +316,14 @@ struct source *view_open(struct source *packed, base_finder *find_base, int leve
     view->level = level;
     view->file.packed = source_share(packed);
     if (!index_read(&view->index, packed) ||
-        !(view->segments = allocate(segment_total(view) + 1, sizeof(struct open_segment *)))) {
+        !(view->segments =
+              allocate(index_count(&view->index) + 1, sizeof(struct open_segment *)))) {
         source_close(&view->source);
         return NULL;
     }
     view->file.header = view->index.header;
     view->source.size = view->index.header.size;
-    view->source.seekable = true;
+    view->source.seekable = view->source.in_blocks = true;
     view->source.remote = packed->remote;
     return &view->source;
 }

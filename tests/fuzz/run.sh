@@ -77,7 +77,7 @@ seeds_parts() {
             # shellcheck disable=SC2086 # a function and its argument
             container $kind
         done
-        container unicode_zip 0 && checkpoints zip 
+        container unicode_zip 0 && checkpoints zip
         # Without CRCs, a change to the pickle or the config reaches its parser.
         checkpoints unchecked && exported pt2
         ;;
@@ -112,6 +112,10 @@ seeds_leaves() {
     exported distcp
 }
 
+seeds_keys() {
+    container gguf && container gguf 8 '>' && container split_gguf 0 2 && container small_gguf 1 0
+}
+
 seeds_distcp() {
     exported metadata
 }
@@ -138,6 +142,15 @@ seeds_wpk() {
     longest=65000
     if [ "$FUZZ_VARIANT" = read ]; then
         cp "$tests"/stored/*.wpk .
+        for kind in loop ahead overlap dropped fan 'chain 9'; do
+            # shellcheck disable=SC2086 # a kind and its argument
+            keep python3 -BS "$tests/support/wpk_craft.py" $kind
+        done
+        mkdir -p ../wpk-read.folder
+        python3 -BS "$tests/support/checkpoints.py" views zip 2 >../wpk-read.folder/views.pt
+        python3 -BS "$tests/support/weights.py" tall 20 16 >../wpk-read.folder/a
+        python3 -BS "$tests/support/weights.py" tall 20 16 transposed >../wpk-read.folder/b
+        keep weightpack ../wpk-read.folder
     else
         for kind in floats integers blocks tuned quantized 'int8 3'; do
             # shellcheck disable=SC2086 # a kind and its arguments
@@ -158,7 +171,7 @@ cd "$folder/$target.seeds"
 "seeds_$program"
 cd ..
 # A compressed file may ask for a window of 2 GiB, which is cheap only without the sanitizer.
-case $target in parts-zstd | parts-xz | leaves) export ASAN_OPTIONS=allocator_may_return_null=1:max_allocation_size_mb=64 ;; esac
+case $target in parts-zstd | parts-xz | leaves | wpk-read) export ASAN_OPTIONS=allocator_may_return_null=1:max_allocation_size_mb=64 ;; esac
 if "./$program" -seed="$seed" -max_total_time="$seconds" -max_len="$longest" -timeout=30 -malloc_limit_mb=512 \
     -close_fd_mask=3 -artifact_prefix="$target." "$target.found" "$target.seeds" >"$target.log" 2>&1; then
     printf '1..1\nok 1 fuzz %s: %s\n' "$target" "$(tail -n 1 "$target.log")" >"$target.tap"

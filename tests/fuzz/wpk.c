@@ -1,7 +1,9 @@
 /* As "wpk-read", a .wpk file of either version, with its checksums and its index set right first:
- * unpacked, salvaged, and read from the middle. As "wpk-pack", any file, which must come back. */
+ * unpacked, salvaged, read from the middle, and listed as partls does. As "wpk-pack", any file,
+ * which must come back. */
 #include "fuzz.h"
 #include "io/spool.h"
+#include "parts/leaves.h"
 #include "weightpack/pack.h"
 #include "wpk/index.h"
 #include "wpk/unpack.h"
@@ -132,6 +134,39 @@ static bool read_from_the_middle(struct span file, struct span streamed)
     return good;
 }
 
+struct sum {
+    uint64_t stored;
+    bool faulty;
+};
+
+static bool add_leaf(void *sum, const struct leaf *leaf)
+{
+    ((struct sum *)sum)->stored += leaf->stored;
+    return true;
+}
+
+static void note_fault(void *sum, const char *address, bool is_fault)
+{
+    (void)address;
+    ((struct sum *)sum)->faulty |= is_fault;
+}
+
+/* Its address is that of a pipe, so that no base is looked for. */
+static void list_as_partls(struct span file)
+{
+    struct source *spool = source_of(file), *packed = source_slice(spool, 0, file.size, "-");
+    struct sum sum = {0};
+    struct walk walk = {.visit = add_leaf, .report = note_fault, .context = &sum, .levels = -1};
+
+    setenv("BYTECOST_MAX_UNPACKED", "1M", 0);
+    CHECK(packed);
+    leaves_walk(&walk, packed, NULL, 0);
+    CHECK(sum.stored == file.size || (sum.faulty && !sum.stored));
+    leaves_free(&walk);
+    source_close(packed);
+    source_close(spool);
+}
+
 static void try_reading(struct span bytes)
 {
     struct buffer file = {0}, streamed = {0}, salvaged = {0};
@@ -141,6 +176,7 @@ static void try_reading(struct span bytes)
     (bytes.bytes[MAGIC_SIZE] == 1 ? reframe_version_1 : reframe_version_2)(bytes, &file);
     unpack(buffer_span(&file), usual_base, false, &streamed);
     read_from_the_middle(buffer_span(&file), buffer_span(&streamed));
+    list_as_partls(buffer_span(&file));
     unpack(bytes.size % 2 ? bytes : buffer_span(&file), usual_base, true, &salvaged);
     buffer_free(&file);
     buffer_free(&streamed);

@@ -1,4 +1,6 @@
 /* gzip, zstd and xz: one part, which is the whole file. */
+#include "parts/archive/wrapper.h"
+
 #include <stdlib.h>
 #include <strings.h>
 #include <zstd.h>
@@ -10,14 +12,13 @@
 
 enum { ZSTD_MAGIC_SIZE = 4, SKIPPABLE_HEADER = 8 };
 
-static void list(struct listing *listing)
+char *wrapper_part_name(const char *address)
 {
     static const struct {
         const char *old, *new;
-    } suffixes[] = {{".gz", ""}, {".gzip", ""},    {".zst", ""},      {".zstd", ""},
-                    {".xz", ""}, {".tgz", ".tar"}, {".tzst", ".tar"}, {".txz", ".tar"}};
-    struct container *container = &listing->container;
-    struct span own = address_last_name(container->path);
+    } suffixes[] = {{".gz", ""},  {".gzip", ""},    {".zst", ""},      {".zstd", ""},   {".xz", ""},
+                    {".wpk", ""}, {".tgz", ".tar"}, {".tzst", ".tar"}, {".txz", ".tar"}};
+    struct span own = address_last_name(address);
     const char *text = (const char *)own.bytes, *suffix = "";
 
     for (size_t i = 0; i < LENGTH(suffixes); i++) {
@@ -29,7 +30,14 @@ static void list(struct listing *listing)
             break;
         }
     }
-    char *name = text_format("%.*s%s", (int)own.size, text, suffix);
+    return text_format("%.*s%s", (int)own.size, text, suffix);
+}
+
+static void list(struct listing *listing)
+{
+    struct container *container = &listing->container;
+    char *name = wrapper_part_name(container->path);
+
     if (container_check(container, name))
         parts_add(listing, (struct part){name, listing->format->title, .bytes = container->size,
                                          .unpacked = UNKNOWN});

@@ -126,13 +126,17 @@ static uint64_t read_entry(struct listing *listing, const struct zip_directory *
     return next;
 }
 
-/* An apk has its signatures just before the directory, with their size and a magic at the end. */
+/* An apk has its signatures just before the directory, with their size and a magic at the end. If
+ * the last member leaves no room for them, its bytes are not read. */
 static void add_apk_signatures(struct listing *listing, uint64_t directory)
 {
+    enum { LEAST_SIGNATURES = 512 }; /* they hold a certificate */
     static const char magic[] = "APK Sig Block 42";
     char last[sizeof magic - 1];
+    const struct part *member = listing->count ? listing_part(listing, listing->count - 1) : NULL;
+    uint64_t used = member ? member->place + ZIP_LOCAL_SIZE + member->bytes : 0;
 
-    if (directory < 8 + sizeof last ||
+    if (directory < 8 + sizeof last || directory - used < LEAST_SIGNATURES ||
         !bytes_at(&listing->container, directory - sizeof last, last, sizeof last) ||
         memcmp(last, magic, sizeof last) != 0)
         return;

@@ -70,9 +70,9 @@ static bool read_ending(struct container *container, uint64_t at, uint64_t tail,
 }
 
 /* The last ending that does not lie in another's comment. */
-static bool find_ending(struct container *container, struct ending *best, bool *signature_seen)
+static bool search_tail(struct container *container, size_t size, struct ending *best,
+                        bool *signature_seen)
 {
-    size_t size = (size_t)MIN(container->size, TAIL);
     uint64_t tail = container->size - size;
     uint8_t *bytes = allocate(size, 1);
     bool found = false;
@@ -96,6 +96,18 @@ static bool find_ending(struct container *container, struct ending *best, bool *
     }
     free(bytes);
     return found && !container->failed;
+}
+
+/* The last block of a source is tried first, since a tensor may lie before it. */
+static bool find_ending(struct container *container, struct ending *best, bool *signature_seen)
+{
+    uint64_t end = container->size;
+    size_t size = (size_t)MIN(end, TAIL);
+    uint64_t last = end ? end - source_block_at(container->source, end - 1).offset : 0;
+
+    return (last < size && search_tail(container, (size_t)last, best, signature_seen) &&
+            best->stop == end) ||
+           search_tail(container, size, best, signature_seen);
 }
 
 bool zip_has_directory(struct container *container)

@@ -1,11 +1,12 @@
-/* -s for version 1, in which each command has the name of its part. */
+#include "wpk/v1/costs.h"
+
 #include <stdlib.h>
 
-#include "shares.h"
 #include "wpk/v1/unpack.h"
 
 struct summary {
-    struct shares *shares;
+    cost_use *use;
+    void *context;
     struct v1_reader wpk;
     struct v1_segment head;
 
@@ -28,20 +29,6 @@ static bool note_command(void *context, const struct v1_command *command, size_t
     return true;
 }
 
-static bool add_share(struct summary *summary, const char *part, const struct v1_command *command,
-                      uint64_t packed)
-{
-    return shares_add(summary->shares,
-                      (struct stretch_share){.within = "",
-                                             .part = part,
-                                             .coding = command->kind == BASE_COPY
-                                                           ? "base"
-                                                           : command_facts[command->kind].name,
-                                             .relative = "",
-                                             .bytes = command->size,
-                                             .packed = packed});
-}
-
 static bool skip(struct payload *payload, size_t size)
 {
     uint8_t dropped[16 << 10];
@@ -52,7 +39,6 @@ static bool skip(struct payload *payload, size_t size)
     return true;
 }
 
-/* The literals share their frame by length. */
 static bool add_segment(struct summary *summary)
 {
     const struct v1_segment *head = &summary->head;
@@ -62,13 +48,14 @@ static bool add_segment(struct summary *summary)
     if (!v1_read_head(&summary->wpk, &summary->head, note_command, summary))
         return false;
     for (size_t i = 0; i < head->count; i++) {
-        const struct v1_command *command = (struct v1_command *)head->commands.data + i;
+        struct v1_command *command = (struct v1_command *)head->commands.data + i;
         uint64_t before = shared;
 
         if (command->kind == LITERAL)
             shared = head->frame * (literals += command->size) / head->literals;
-        if (!add_share(summary, summary->labels[i].name, command,
-                       summary->labels[i].length + command->coded + shared - before))
+        command->name = summary->labels[i].name;
+        if (!summary->use(summary->context, command,
+                          summary->labels[i].length + command->coded + shared - before))
             return false;
     }
     return skip(&summary->wpk.payload, head->frame + head->coded);
@@ -81,12 +68,13 @@ static bool add_plain(struct summary *summary)
     for (struct span bytes = {.size = 1}; bytes.size; size += bytes.size)
         if (!chunks_next(&summary->wpk.payload.chunks, &bytes))
             return false;
-    return add_share(summary, "(whole)",
-                     &(struct v1_command){.kind = LITERAL, .size = summary->wpk.header.size},
-                     size - MIN(size, V1_DIGEST_SIZE));
+    return summary->use(
+        summary->context,
+        &(struct v1_command){.kind = LITERAL, .size = summary->wpk.header.size, .name = "(whole)"},
+        size - MIN(size, V1_DIGEST_SIZE));
 }
 
-bool shares_of_version_1(struct shares *shares, struct source *packed, uint64_t *file_size)
+bool v1_costs(struct source *packed, cost_use *use, void *context, uint64_t *file_size)
 {
     struct summary *summary = allocate(1, sizeof *summary);
     struct reader reader = {.source = packed, .end = packed->size};
@@ -95,7 +83,8 @@ bool shares_of_version_1(struct shares *shares, struct source *packed, uint64_t 
     if (!summary)
         return false;
     struct v1_reader *wpk = &summary->wpk;
-    summary->shares = shares;
+    summary->use = use;
+    summary->context = context;
     bool good = reader_allocate(&reader, READER_BLOCK) && v1_reader_open(wpk, &reader);
     while (good && !wpk->header.plain && wpk->offset < wpk->header.size)
         good = add_segment(summary);
