@@ -216,9 +216,10 @@ lists_as_local() {
         fails 1 "HTTP ${pair%:*}: *${pair#*:}" partls "$URL/${pair%:*}/model.zip"
     done
     same "$(wc -l <requests)" 4
-    partls "$URL/429/model.zip" >/dev/null 2>too-many 3>&- &
+    mkdir aside
+    (cd aside && fails 1 'HTTP 429: too many requests' partls "$URL/429/model.zip") 3>&- &
     fails 1 'HTTP 502: the server has failed*tried 5 times' partls "$URL/502/model.zip"
-    wait $! || grep 'HTTP 429: too many requests' too-many
+    wait $!
     lists_as_local busy/model.zip
 }
 

@@ -17,7 +17,7 @@ leaves() {
         "model.bin 0 $(wc -c <model.bin.wpk) $(wc -c <run/a) wpk" "run.tar 0 $(wc -c <other) $(wc -c <original) wpk"
     partls -x model.bin model.bin.wpk | cmp - run/a
     partls -x - < <(cat other) | cmp - original
-    fails 1 'pipe it in through `weightpack -dc`' partls < <(cat other)
+    fails 1 'pipe it in through ?weightpack -dc' partls < <(cat other)
     head -c -9 other >short
     fails 1 'short: *does not end with an index*--salvage' partls -R short
 }
@@ -47,7 +47,7 @@ leaves() {
         same "$(total bytes <table) $(total stored <table)" "$(wc -c <original) $(wc -c <"$STORED/$file")"
         same "$(winent -s "$STORED/$file::-" | pick entropy)" "$(winent -s original | pick entropy)"
     done < <(tail -n +2 "$STORED/wpk.tsv")
-    fails 1 'name that with `weightpack -d --base`' partls -x - "$STORED/tuned.wpk"
+    fails 1 'name that with ?weightpack -d --base' partls -x - "$STORED/tuned.wpk"
     weightpack -s "$STORED/floats.wpk" | pickmin --largest -k packed | pick part,packed >expected
     partls -R "$STORED/floats.wpk" | pickmin --largest -k stored | pick part,stored | cmp - expected
 }
