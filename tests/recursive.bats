@@ -227,7 +227,9 @@ one_of_each() {
     done
     containers external_onnx gone >model/m.onnx
     fails 1 'model/gone: No such file' partls -R model/m.onnx
+    tabfmt --tsv --where error=unreadable out | gives name,part,bytes,stored 'model/m.onnx gone 0 0'
     fails 1 "lacks 'model/gone'" partls -R < <(containers archive 0 model/m.onnx)
+    tabfmt --tsv --where error=unreadable out | gives name,part,bytes,stored '- model/gone 0 0'
 }
 
 @test "an index includes its shards" {
@@ -237,6 +239,15 @@ one_of_each() {
     same "$(partls -R model.index.json | pick within | uniq | xargs)" 'NA a.safetensors b.safetensors'
     echo '{"weight_map": {"x": "../a.safetensors"}}' >model.index.json
     fails 1 'not within' partls -R model.index.json
+}
+
+@test "in a folder, an index that has only some of its shards is an error" {
+    mkdir model
+    echo '{"weight_map": {"x": "a.bin", "y": "b.bin"}}' >model/model.index.json
+    partls -R model | gives part,error 'model.index.json NA'
+    echo text >model/a.bin
+    fails 1 'model/b.bin: No such file' partls -R model
+    gives part,bytes,error 'a.bin 5 NA' 'model.index.json 45 NA' 'b.bin 0 unreadable' <out
 }
 
 @test "a variant's index includes its shards, and a file that is only named like an index is ordinary" {
@@ -267,6 +278,7 @@ one_of_each() {
     partls -R layer.tar | tensors | gives part w0
     rm split/m-00003-of-00003.gguf
     fails 1 'm-00003-of-00003.gguf: No such file' partls -R $first
+    tabfmt --tsv --where error=unreadable out | gives name,part "$first m-00003-of-00003.gguf"
 }
 
 @test "in the hub's cache a file has its snapshot's name, and each snapshot's data its tensors" {

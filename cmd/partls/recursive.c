@@ -2,6 +2,7 @@
 #include <errno.h>
 #include <stdlib.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 #include "base/dtype.h"
 #include "base/text.h"
@@ -144,8 +145,9 @@ static void note_again(struct operand *operand, const char *address, const char 
     source_close(source);
 }
 
-/* One of the operand's files that cannot be opened is still a leaf, if it has a size. */
-static void list_file(struct operand *operand, const char *address, const char *name)
+/* One of the operand's files that cannot be opened is still a leaf, if it has a size. Returns false
+ * if it has none. */
+static bool list_file(struct operand *operand, const char *address, const char *name)
 {
     uint64_t size;
     int depth;
@@ -153,7 +155,7 @@ static void list_file(struct operand *operand, const char *address, const char *
     if (!is_new(operand, address, &size)) {
         if (name && may_name_other_files(name) && strstr(address, "/snapshots/"))
             note_again(operand, address, name);
-        return;
+        return true;
     }
     struct source *source = open_seekable(operand, address, &depth);
     if (!source)
@@ -164,13 +166,45 @@ static void list_file(struct operand *operand, const char *address, const char *
         print_leaf(operand,
                    &(struct leaf){address, NULL, name, "store", .bytes = size, .unpacked = size,
                                   .stored = size, .error = leaf_unreadable});
+    bool is_there = source || size != UNKNOWN;
     source_close(source);
+    return is_there;
+}
+
+/* A file that another names. Listing it may move `external`, but not its texts. */
+static void list_external(struct operand *operand, const struct external *external)
+{
+    struct leaf missing = leaf_of_missing(external->named_by, external->file);
+
+    if (!list_file(operand, external->address, external->file))
+        print_leaf(operand, &missing);
+}
+
+/* An index in a folder is an ordinary file, but tells whether a shard is missing. If all are, the
+ * folder has the model in another format, as after a download of *.json and *.safetensors. */
+static void check_shards(struct operand *operand, const char *address)
+{
+    struct source *index = open_companion(operand, address);
+    struct externals shards = {0};
+    bool is_index, has_some = false;
+
+    if (index && !shards_note(index, &shards, &is_index) && error_is_memory())
+        complain(address);
+    for (size_t i = 0; i < shards.addresses.count; i++)
+        has_some |= access(externals_at(&shards, i)->address, F_OK) == 0;
+    for (size_t i = 0; has_some && i < shards.addresses.count; i++)
+        if (access(externals_at(&shards, i)->address, F_OK) != 0)
+            list_external(operand, externals_at(&shards, i));
+    externals_free(&shards);
+    source_close(index);
 }
 
 static void list_entry(struct operand *operand, const struct folder_entry *entry)
 {
     if (entry->kind == ENTRY_FILE) {
         list_file(operand, entry->path, entry->name);
+        if (shards_may_be_index(entry->path))
+            check_shards(operand, entry->path);
     } else if (entry->error) {
         error_set("%s", entry->kind == ENTRY_BROKEN_LINK ? "is a link that leads nowhere"
                                                          : strerror(entry->error));
@@ -216,8 +250,7 @@ void list_leaves(struct resolver *resolver, const char *address, int levels, con
         list_file(&operand, address, NULL);
     for (size_t i = 0; i < externals->addresses.count && !output_failed(); i++)
         if (!externals_at(externals, i)->listed)
-            list_file(&operand, externals_at(externals, i)->address,
-                      externals_at(externals, i)->file);
+            list_external(&operand, externals_at(externals, i));
     leaves_free(&operand.walk);
     intern_free(&operand.files);
 }

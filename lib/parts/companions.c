@@ -49,7 +49,7 @@ static void note_splits(const struct level *level)
 
         included |= !number || (address && is_operand(level->walk, address));
         if (!address || (i && !is_operand(level->walk, address) &&
-                         !externals_add_address(&level->walk->externals, address)))
+                         !externals_add_address(&level->walk->externals, level->address, address)))
             level_report_fault(level, false);
         free(address);
     }
@@ -120,6 +120,11 @@ void level_settle_companions(struct level *level, size_t from)
             !listing_lookup(level->listing, key, strlen(key))) {
             error_set("lacks '%.200s', in which a model keeps its data", key);
             level_report_fault(level, false);
+            struct leaf leaf = leaf_of_missing(level->self.address, key);
+            leaf.within = level->within;
+            leaf.offset = level->self.offset;
+            level->walk->ended =
+                level->walk->ended || !level->walk->visit(level->walk->context, &leaf);
         }
         external->listed = true;
     }

@@ -82,8 +82,8 @@ static bool keep_part(struct external *external, struct part part)
     return false;
 }
 
-static struct external *find_or_add(struct externals *externals, const char *address,
-                                    struct span file)
+static struct external *find_or_add(struct externals *externals, const char *named_by,
+                                    const char *address, struct span file)
 {
     struct external *external = externals_find(externals, address);
     size_t number;
@@ -91,14 +91,17 @@ static struct external *find_or_add(struct externals *externals, const char *add
     if (external)
         return external;
     struct external added = {.address = duplicate(address),
-                             .file = text_format("%.*s", (int)file.size, (const char *)file.bytes)};
-    if (added.address && added.file && buffer_append(&externals->files, &added, sizeof added)) {
+                             .file = text_format("%.*s", (int)file.size, (const char *)file.bytes),
+                             .named_by = duplicate(named_by)};
+    if (added.address && added.file && added.named_by &&
+        buffer_append(&externals->files, &added, sizeof added)) {
         if (intern(&externals->addresses, address, strlen(address), &number))
             return externals_at(externals, number);
         externals->files.size -= sizeof added;
     }
     free(added.address);
     free(added.file);
+    free(added.named_by);
     return NULL;
 }
 
@@ -107,15 +110,15 @@ bool externals_add(struct externals *externals, const char *address, const char 
 {
     char *beside = external_address(address, file);
     struct span name = {(const uint8_t *)without_dots(file), strlen(without_dots(file))};
-    struct external *external = beside ? find_or_add(externals, beside, name) : NULL;
+    struct external *external = beside ? find_or_add(externals, address, beside, name) : NULL;
 
     free(beside);
     return external && (!part || keep_part(external, *part));
 }
 
-bool externals_add_address(struct externals *externals, const char *address)
+bool externals_add_address(struct externals *externals, const char *named_by, const char *address)
 {
-    return find_or_add(externals, address, address_last_name(address));
+    return find_or_add(externals, named_by, address, address_last_name(address));
 }
 
 struct external *externals_find(const struct externals *externals, const char *address)
@@ -135,6 +138,7 @@ void externals_free(struct externals *externals)
         buffer_free(&external->parts);
         free(external->address);
         free(external->file);
+        free(external->named_by);
     }
     intern_free(&externals->addresses);
     buffer_free(&externals->files);

@@ -13,6 +13,7 @@ bool may_name_other_files(const char *name);
 
 struct external {
     char *address, *file;
+    char *named_by;      /* the address of the first file that names it */
     struct buffer parts; /* those that models have in it */
     bool listed;
 };
@@ -27,8 +28,8 @@ struct externals {
 bool externals_add(struct externals *externals, const char *address, const char *file,
                    const struct part *part);
 
-/* Notes a file that belongs to the operand, and describes itself. */
-bool externals_add_address(struct externals *externals, const char *address);
+/* Notes a file that belongs to the one at `named_by`, and describes itself. */
+bool externals_add_address(struct externals *externals, const char *named_by, const char *address);
 
 /* NULL if no file has named this one. Both are valid until the next externals_add. */
 struct external *externals_find(const struct externals *externals, const char *address);

@@ -17,6 +17,14 @@ struct leaf {
 };
 extern const char leaf_damaged[], leaf_unreadable[];
 
+/* An empty leaf for a file that the one at `address` names, and that is not there. It has that
+ * address so that the tools that measure can open it, and pass its error on. */
+static inline struct leaf leaf_of_missing(const char *address, const char *file)
+{
+    return (struct leaf){
+        .address = address, .name = file, .method = "store", .error = leaf_unreadable};
+}
+
 /* Starts zeroed, but for the fields up to the empty line. */
 struct walk {
     bool (*visit)(void *context, const struct leaf *leaf); /* false ends the walk */
