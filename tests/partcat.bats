@@ -99,10 +99,13 @@ SMALL=('flag BOOL 3 010001' 'huge F32 1 00008071' 'nil F32 0 -' 'none F32 0x2 -'
     for method in 0 8; do
         tensors npz a.npz $method
         partls -R a.npz | writes
-        holds model 'big.npy F32 2 0000803f000000c0' 'complex.npy C64 scalar 0000803f000000c0' 'fortran.npy U8 2x3 000102030405'
+        holds model 'big F32 2 0000803f000000c0' 'complex C64 scalar 0000803f000000c0' 'fortran U8 2x3 000102030405'
     done
     partls -R a.npz | sed '/complex/d; /fortran/d' | with_format f16 | writes
-    holds model 'big.npy F16 2 003c00c0'
+    holds model 'big F16 2 003c00c0'
+    tensors safetensors named '{}' '"w.npy", "U8", [1], "B", [1]'
+    partls -R named | writes
+    holds model 'w.npy U8 1 01'
 }
 
 @test "rows drop tensors, --strip and the part column rename them, and an alias is tied" {
@@ -250,6 +253,37 @@ SMALL=('flag BOOL 3 010001' 'huge F32 1 00008071' 'nil F32 0 -' 'none F32 0x2 -'
     same "$(<model) $(find . -name new -o -name '.?*')" 'old '
     run -2 on_terminal 'partcat rows'
     [[ $output = *terminal*-o* ]]
+}
+
+@test "the output may not lie in a folder that was listed, but may lie beside an operand" {
+    mkdir -p folder/inner
+    small_model folder/inner/small
+    tar -czf folder/a.tgz -C folder/inner small
+    for file in inner/small a.tgz; do
+        partls -R folder | grep "^name\|^folder/$file" | quantcost -f keep -r - >rows
+        fails 1 'folder/: the output folder/new would lie in this folder' partcat -o folder/new rows
+        fails 1 'would lie in this folder' partcat -o "$PWD/folder/inner/new" rows
+        partcat -fo outside rows
+    done
+    echo '{"weight_map": {"w": "inner/small"}}' >folder/a.index.json
+    for operand in inner/small a.tgz a.index.json; do
+        partls -R folder/$operand | partcat -fo folder/inner/new
+        cmp folder/inner/new outside
+    done
+}
+
+@test "a missing shard or data file is refused, also behind a plan" {
+    mkdir folder
+    small_model folder/a
+    echo '{"weight_map": {"w": "a", "v": "gone"}}' >folder/m.index.json
+    containers external_onnx gone >net.onnx
+    containers archive 8 net.onnx >net.zip
+    for operand in folder/m.index.json folder net.onnx net.zip; do
+        fails 1 gone partls -R $operand
+        mv out listed
+        refuses 'gone: is unreadable' <listed
+        quantcost -f keep,f16 -r listed | pickmin -g name,offset,part --where exact=yes | refuses 'gone: is unreadable'
+    done
 }
 
 @test "a file that changes while it is read is an error" {

@@ -47,6 +47,61 @@ struct origin *origins_add(struct origins *origins, const char *address)
                : NULL;
 }
 
+/* In a folder's listing `within` starts with the end of the address, from below the folder on. A
+ * file that is no container has that as its part. */
+void origin_note_row(struct origin *origin, const char *within, const char *part)
+{
+    const char *address = origin->address, *relative = within ? within : part;
+
+    if (origin->folder || origin->is_operand || !origin->is_local)
+        return;
+    for (size_t root = address_root(address), start = 1; relative && start < root; start++) {
+        size_t length = strlen(address + start);
+
+        if (address[start - 1] == '/' && strncmp(relative, address + start, length) == 0 &&
+            (!relative[length] ||
+             strncmp(relative + length, ADDRESS_SEPARATOR, strlen(ADDRESS_SEPARATOR)) == 0)) {
+            origin->folder = start;
+            return;
+        }
+    }
+    origin->is_operand = !within;
+}
+
+/* Shards and data files are named as if their folder had been listed. But then the file that names
+ * them, which was the operand, lies beside them. */
+static bool has_operand_in(const struct origins *origins, const char *folder, size_t length)
+{
+    for (size_t i = 0; i < origins->addresses.count; i++) {
+        const struct origin *origin = origin_at(origins, i);
+
+        if (origin->is_operand && strncmp(origin->address, folder, length) == 0 &&
+            !strchr(origin->address + length, '/'))
+            return true;
+    }
+    return false;
+}
+
+bool origins_spare_folders(const struct origins *origins)
+{
+    char *folder = NULL;
+    bool good = true;
+
+    for (size_t i = 0; good && origins->output && i < origins->addresses.count; i++) {
+        const struct origin *origin = origin_at(origins, i);
+
+        if (!origin->folder || (folder && strlen(folder) == origin->folder &&
+                                strncmp(folder, origin->address, origin->folder) == 0))
+            continue;
+        free(folder);
+        good = (folder = text_format("%.*s", (int)origin->folder, origin->address)) &&
+               (outfile_spares(origins->output, folder) ||
+                has_operand_in(origins, folder, origin->folder) || fail_in(folder));
+    }
+    free(folder);
+    return good;
+}
+
 bool origins_ask(struct origins *origins, struct origin *origin, const char *within)
 {
     const char *address = origin->address;

@@ -12,6 +12,8 @@ struct origin {
     bool asked;         /* for those */
     bool is_local;      /* and so has a status */
     struct stat status; /* of the file that the address starts with, when it was first named */
+    size_t folder;      /* the length of the address's start that its rows are relative to, or 0 */
+    bool is_operand;    /* of partls, as far as its rows tell */
 };
 
 /* Starts zeroed, but for `output`. */
@@ -26,6 +28,13 @@ struct origins {
 
 /* Adds the address if it is new, and fails if it is the output. */
 struct origin *origins_add(struct origins *origins, const char *address);
+
+/* Learns from a row whether the file was listed as one of a folder. `within` may be NULL, and so is
+ * `part` for a tensor. */
+void origin_note_row(struct origin *origin, const char *within, const char *part);
+
+/* Fails if the output lies in a folder that was listed. */
+bool origins_spare_folders(const struct origins *origins);
 
 /* Gets its views, and notes the container in it. `within` may be NULL. */
 bool origins_ask(struct origins *origins, struct origin *origin, const char *within);

@@ -5,6 +5,7 @@
 
 #include "base/dtype.h"
 #include "base/text.h"
+#include "parts/model/npy.h"
 #include "table/table.h"
 
 struct reading {
@@ -131,6 +132,18 @@ static size_t find_own(const struct reading *reading, const struct tensor_view *
     return count;
 }
 
+/* NumPy knows an array by the name of its file, less the suffix. */
+static bool name_as_row(struct reading *reading, struct tensor_view *view)
+{
+    static const char suffix[] = ".npy";
+    const char *part = reading->row.part;
+    bool is_file =
+        strcmp(view->name, NPY_PART) == 0 && ends_with(part, suffix) && strcmp(part, suffix) != 0;
+
+    view->name = is_file ? model_text(reading->model, part, strlen(part) - strlen(suffix)) : part;
+    return view->name;
+}
+
 /* Subgraphs and methods may name one tensor again and again. */
 static bool is_repeat(const struct model *model, size_t first, const struct tensor_view *view)
 {
@@ -156,8 +169,8 @@ static bool add_views(struct reading *reading, const struct tensor_view *views, 
 
         if (view.bytes && view.offset + view.bytes > reading->row.offset + reading->bytes)
             return fail_as_stale(reading);
-        if (i == own && *view.name)
-            view.name = reading->row.part;
+        if (i == own && *view.name && !name_as_row(reading, &view))
+            return false;
         if (!is_repeat(model, first, &view) &&
             !model_add(model, reading->origin, &view, &reading->row,
                        measured ? cell(reading, "format") : NULL))
@@ -183,6 +196,7 @@ static bool add_row(struct reading *reading)
 
     if (!(reading->origin = origins_add(&model->origins, text_cell(reading, "name"))))
         return false;
+    origin_note_row(reading->origin, cell(reading, "within"), cell(reading, "dtype") ? NULL : part);
     model->row_bytes += bytes && number_parse_size(bytes, &size) ? size : 0;
     if (cell(reading, "error"))
         return fail("%.300s: is %.40s, and may hold tensors; leave its row out to go on without it",
@@ -211,6 +225,7 @@ bool rows_read(struct model *model, const char *path)
         good = add_row(&reading);
     good = good && (!reading.table.failed || fail_in(path));
     table_close(&reading.table);
-    return good && (model->count ||
-                    fail("%.300s: has no tensor, which is a row with a dtype and a shape", path));
+    return good && origins_spare_folders(&model->origins) &&
+           (model->count ||
+            fail("%.300s: has no tensor, which is a row with a dtype and a shape", path));
 }

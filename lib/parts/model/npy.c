@@ -195,7 +195,7 @@ static uint64_t add_array(struct listing *listing, uint64_t at)
     uint64_t bytes = array.data_size == UNKNOWN ? container->size - data : array.data_size;
     if (listing->detailed && array.fortran_order)
         dimensions_reverse(&array.dimensions);
-    snprintf(name, sizeof name, at ? "array.%zu" : "array", listing->count);
+    snprintf(name, sizeof name, at ? NPY_PART ".%zu" : NPY_PART, listing->count);
     parts_add_filler(listing, filler_header, at, data);
     parts_add(listing,
               (struct part){name, .dtype = array.dtype, .shape = dimensions_text(&array.dimensions),

@@ -4,6 +4,9 @@
 
 #include "parts/parts.h"
 
+/* The part of a file that holds one array. */
+#define NPY_PART "array"
+
 struct npy_array {
     char dtype[24];
     struct dimensions dimensions;
