@@ -19,7 +19,7 @@ endif
 # What the code needs, whatever CFLAGS says. Without contraction, figures do not depend on the CPU.
 # Without traps, a loop that chooses between floats can become vectors.
 # The last flag keeps clang from reporting each `omp simd` loop that it leaves scalar.
-OWN_CPPFLAGS = -Ilib -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 -DVERSION='"$(VERSION)"'
+OWN_CPPFLAGS = -Ilib -Icmd -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 -DVERSION='"$(VERSION)"'
 OWN_CFLAGS = -std=c11 -pthread -fopenmp-simd -ffp-contract=off -fno-trapping-math -Wall -Wextra -Wno-pass-failed
 STRICT = -Wconversion -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Werror
 SANITIZE = -fsanitize=address,undefined -fno-sanitize-recover=all
@@ -28,9 +28,9 @@ SANITIZE = -fsanitize=address,undefined -fno-sanitize-recover=all
 ICONV := $(if $(filter Darwin OpenBSD,$(shell uname)),-liconv)
 
 # The tools, and the libraries that each one links.
-FILTERS = $(if $(wildcard cmd/partcat),partcat) winent fp16split deflratio medpred tilestream becost pickmin partls winclass paircost entplot sizefit tilepack \
-	sumby sizediff tabfmt dupcost quantcost weightpack bytecost-sample
-TOOLS = $(filter-out $(LEFT_OUT),$(FILTERS)) bytecost
+FILTERS = winent fp16split deflratio medpred tilestream becost pickmin partls winclass paircost entplot sizefit tilepack \
+	sumby sizediff tabfmt dupcost quantcost weightpack partcat bytecost-sample bytecost
+TOOLS = $(filter-out $(LEFT_OUT),$(FILTERS))
 CODECS = zlib libzstd libbrotlienc libbrotlidec liblzma
 OPTIONAL = libpng libcurl jansson libxxhash
 PACKAGES = $(CODECS) $(filter-out $(MISSING),$(OPTIONAL))
@@ -57,7 +57,7 @@ NO_PNG = $(filter libpng,$(MISSING))
 NO_JSON = $(filter jansson,$(MISSING))
 NO_PARTS = $(filter libcurl jansson libxxhash,$(MISSING))
 NO_HASH = $(filter libxxhash,$(MISSING))
-LEFT_OUT = $(if $(NO_PARTS),partls) $(if $(NO_HASH),dupcost) $(if $(NO_JSON)$(NO_HASH),weightpack partcat)
+LEFT_OUT = $(if $(NO_PARTS),partls partcat) $(if $(NO_HASH),dupcost) $(if $(NO_JSON)$(NO_HASH),weightpack)
 
 # For the flags, pkg-config is asked only as a recipe runs: `make deps` may just have installed them.
 package_flags = $(if $(filter-out $(MISSING),$2),$(shell $(PKG_CONFIG) $1 $(filter-out $(MISSING),$2)))
@@ -74,7 +74,7 @@ PRODUCT_SOURCES = $(LIBRARY_SOURCES) $(call tool_sources,*)
 TEST_SOURCES = $(wildcard tests/*/*.c)
 CHECKED_SOURCES = $(call in_lib,*.c) $(call tool_sources,*) $(TEST_SOURCES)
 C_FILES = $(CHECKED_SOURCES) $(call in_lib,*.h) $(wildcard cmd/*/*.h cmd/*/*/*.h tests/*/*.h)
-SHELL_FILES = .ci/run $(wildcard .ci/*.sh cmd/*/*.sh man/examples/*.sh tests/*/*.sh tests/*/*.bash tests/*.bats completions/bash/*)
+SHELL_FILES = .ci/run $(wildcard .ci/*.sh man/examples/*.sh tests/*/*.sh tests/*/*.bash tests/*.bats completions/bash/*)
 PAGES = $(filter-out $(LEFT_OUT:%=man/%.1),$(wildcard man/*.[157]))
 EXAMPLES = $(wildcard man/examples/*.mk man/examples/*.tsv)
 EXAMPLE_SCRIPTS = $(wildcard man/examples/*.sh man/examples/*.py)
@@ -94,9 +94,9 @@ UNITS = $(patsubst tests/%.c,$(BUILD)/%,$(wildcard tests/unit/*.c))
 
 all: $(PROGRAMS)
 	$(if $(NO_PNG),@echo 'Left out: reading PNG and writing it (Netpbm still works). It needs libpng.')
-	$(if $(NO_PARTS),@echo 'Left out: partls. It needs libcurl and Jansson and xxHash.')
+	$(if $(NO_PARTS),@echo 'Left out: partls and partcat. They need libcurl and Jansson and xxHash.')
 	$(if $(NO_HASH),@echo 'Left out: dupcost. It needs xxHash.')
-	$(if $(NO_JSON)$(NO_HASH),@echo 'Left out: weightpack and partcat. They need Jansson and xxHash.')
+	$(if $(NO_JSON)$(NO_HASH),@echo 'Left out: weightpack. It needs Jansson and xxHash.')
 
 deps:
 	@sh .ci/deps.sh $(MAKECMDGOALS)
@@ -124,15 +124,8 @@ $(FILTERS:%=$(BUILD)/bin/%): $(BUILD)/bin/%: $$(call objects,$$(call tool_source
 	@mkdir -p $(@D)
 	$(LINK)
 
-# The script is installed as one file, with those that it sources in their places.
-$(BUILD)/bin/bytecost: cmd/bytecost/main.sh $(wildcard cmd/bytecost/*.sh) Makefile
-	@mkdir -p $(@D)
-	sed -e 's/@VERSION@/$(VERSION)/' $(foreach file,$(filter-out $< Makefile,$^),-e '\,^\. $(file)$$,r $(file)') -e '/^\. cmd/d' $< >$@
-	chmod +x $@
-
 # Tests in C may use a tool's files too, all but its main.c.
-$(BUILD)/obj/tests/%.o tidy/tests/% analyze/tests/%: OWN_CPPFLAGS += -Icmd
-$(TOOL_PARTS): $(call objects,$(filter-out %/main.c $(LEFT_OUT:%=cmd/%/%),$(wildcard cmd/*/*.c cmd/*/*/*.c)))
+$(TOOL_PARTS): $(call objects,$(filter-out %/main.c cmd/bytecost/% $(LEFT_OUT:%=cmd/%/%),$(wildcard cmd/*/*.c cmd/*/*/*.c)))
 	@rm -f $@
 	$(AR) rcs $@ $^
 
@@ -158,7 +151,7 @@ check: all $(UNITS)
 	@sh tests/support/run.sh $(BUILD) $(TESTS)
 
 # The tests of scripts, Makefiles and the manual add little under the sanitizers, and take long.
-TESTS_OF_C = $(filter-out $(patsubst %,tests/%.bats,bytecost cluster examples make manual packaging regress),$(wildcard tests/*.bats))
+TESTS_OF_C = $(filter-out $(patsubst %,tests/%.bats,cluster examples make manual packaging regress),$(wildcard tests/*.bats))
 
 # One build under ASan and UBSan serves both the tests and the fuzzers.
 instrumented: | libraries
@@ -188,8 +181,8 @@ portability: all $(UNITS) headers cross analyze
 	sh tests/support/same_bytes.sh $(BUILD) $(BUILD)/clang $(BUILD)/cross/emulated
 
 # `make -j2 fuzz FUZZ_SECONDS=300` is a thorough run. What it finds stays in build/sanitize/fuzz.
-FUZZ = table image response tiles tpk wpk-read wpk-pack leaves $(addprefix coder-,rice order0 order1 mix) \
-	$(addprefix parts-,gguf npy tflite elf tar safetensors onnx zip pte coreml torch ar gzip zstd xz)
+FUZZ = table image response tiles tpk wpk-read wpk-pack leaves distcp keys $(addprefix coder-,rice order0 order1 mix) \
+	$(addprefix parts-,gguf npy tflite elf tar safetensors onnx zip pte coreml torch ar gzip zstd xz png ptd distcp)
 FUZZ_SECONDS = 10
 FUZZ_SEED = 1
 .PHONY: $(FUZZ:%=fuzz/%)

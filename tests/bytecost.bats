@@ -1,4 +1,5 @@
 #!/usr/bin/env bats
+# The report: what it says, in each form, and how it runs its filters. levers.bats has its levers.
 load support/common
 
 # Five windows of 1K with 0, 1, 2, 7 and 8 bits, out of order.
@@ -20,63 +21,19 @@ levers() {
 }
 
 headings() {
-    grep -E '^[A-Z]' report | xargs -d '\n'
+    sed 1,3d report | grep -E '^[A-Z]' | xargs -d '\n'
 }
 
 # The embedding and the head have 512 * 64 values each, and a layer 384 * 64.
 @test "a model's report leads with its kinds and types, and then its levers" {
     weights transformer >model
     levers model >/dev/null
-    same "$(headings)" 'Where the bytes go What would make it smaller Entropy'
+    same "$(headings)" 'Where the bytes go What would make it smaller'
     squeeze <report | grep -x 'layers.\*.mlp.up.weight 4 256.0 KiB 39.9.% 65,536 32.00'
     squeeze <report | grep -x 'f32 14 640.0 KiB 99.[78].% 163,840 32.00'
     partls -R model | cmp - tables/parts.tsv
     same "$(pick part,stored <tables/kinds.tsv)" "$(partls -R model | sumby --fold | pick part,stored)"
     gives dtype,values,bits 'f32 163840 32.00' 'NA NA NA' <tables/types.tsv
-}
-
-@test "each lever has its measured saving, the lossless first, and a command that shows it" {
-    weights transformer >model
-    size=$(wc -c <model) packed=$(weightpack model | wc -c)
-    levers model >table
-    has_header 'name lever detail lossless size saving saving_pct rms_pct command sampled' <table
-    gives lever,detail,lossless,saving 'dedupe 1 copy of embed.weight yes 131072' 'narrow f16 yes 327680' \
-        "compress weightpack yes $((size - packed))" "quantize i8-row no $((163840 * 3 - 2560 * 4))" \
-        "quantize q4_0 no $((163840 * 4 - 163840 * 18 / 32))" <table
-    pick size,saving <table | while read -r left saving; do same $((left + saving)) "$size"; done
-    pick command <table >commands
-    for line in 1 2 3 4 5; do bash -o pipefail -c "$(sed -n ${line}p commands)" >shown.$line; done
-    same "$(total duplicate <shown.1) $(total packed <shown.3)" "131072 $packed"
-    for line in 2 4 5; do same "$(total packed <shown.$line)" "$(pick size <table | sed -n ${line}p)"; done
-    grep -q 'Together the lossless ones leave' report
-    # Steps of 1/127 of a row's largest value leave about 1% of error, and steps of 1/8 about 10%.
-    pick rms_pct <table | xargs | awk '{ exit !($1 == 0 && $4 > 0.5 && $4 < 2 && $5 > 7 && $5 < 15) }'
-}
-
-@test "a declared type beats the class of its bytes, and metadata gets no lever of its own" {
-    oracle floats f16 100000 >values
-    { containers safetensors '{"ids":{"dtype":"I16","shape":[100000],"data_offsets":[0,200000]}}' && cat values; } >model
-    levers model | gives lever compress
-    [[ $(<report) != *f16* ]]
-    containers gguf 32 '<' 40000 >model.gguf
-    levers model.gguf | gives lever compress
-    grep -q '(metadata words)' report
-}
-
-@test "optimizer state is named" {
-    checkpoint training zip 2 >model.pt
-    bytecost model.pt | grep 'Optimizer state takes'
-}
-
-@test "an opaque file leads with its entropy and classes" {
-    oracle floats f32 65536 >values
-    { cat values && head -c 256K /dev/zero; } >data
-    levers data >table
-    same "$(headings)" 'Entropy What would make it smaller'
-    zeros=$(head -c 256K /dev/zero | oracle deflate - 6)
-    pickmin -k size --where lever=densify table | gives detail,saving "zero $((262144 - zeros))"
-    pickmin -k size --where lever=quantize table | gives saving $((4 * (49152 - 4)))
-    squeeze <report | grep '^f32 256.0 KiB 50.00%'
 }
 
 @test "the report has the ratio, the summary and the typical windows" {
@@ -94,18 +51,7 @@ highest 3 3.0 KiB 8.0000 0.39"
 
 @test "real fp16 weights show the study's figures" {
     need_corpus
-    bytecost "$CORPUS/models/taef2_decoder_fp16.pth" | squeeze | grep -E '^whole file f16 7\.4[23].* 5\.8[0-9]* 7\.99[0-9]*$'
-}
-
-@test "every real container gets a report that accounts for its size, without a message" {
-    need_corpus
-    if is_slow; then skip 'the tools have their own tests on these'; fi
-    for file in "$CORPUS"/{models,containers}/*.{tflite,npz,safetensors,bin,pt,pth,pte,onnx,gguf}; do
-        [ -f "$file" ] || continue
-        levers "$file" | pick lever | grep -qx compress
-        same "$(total stored <tables/kinds.tsv)" "$(wc -c <"$file")"
-        [[ $(sed 1d report) != *' NA'* ]]
-    done
+    bytecost --entropy "$CORPUS/models/taef2_decoder_fp16.pth" | squeeze | grep -E '^whole file f16 7\.4[23].* 5\.8[0-9]* 7\.99[0-9]*$'
 }
 
 @test "copies are told from distinct windows, and have a lever" {
@@ -116,35 +62,13 @@ highest 3 3.0 KiB 8.0000 0.39"
     artifact 2M | bytecost | grep 'duplicate test: 0 of 20 '
 }
 
-@test "a folder and an archive of it each get one total, with the copies between their files" {
-    mkdir folder
-    weights transformer 2 | tee folder/a.safetensors >folder/b.safetensors
-    size=$(cat folder/* | wc -c) one=$(weightpack folder/a.safetensors | wc -c)
-    levers folder | pickmin -k size --where lever=dedupe | gives saving $((131072 * 3 + 196608))
-    same "$(total stored <tables/types.tsv)" "$size"
-    together=$(sed -n 's/.*leave about \([0-9]*\).* KiB.*/\1/p' report)
-    ((together >= one / 1024 && together < one / 1000))
-    tar -czf folder.tgz folder
-    levers folder.tgz | pickmin -k size --where lever=compress | gives command 'weightpack -e folder.tgz::folder.tar'
-    same "$(total stored <tables/types.tsv)" "$(wc -c <folder.tgz)"
-    grep -q 'KiB unpacked' report
-}
-
 @test "a damaged container is still measured, and the report says why it has no parts" {
     containers sample_zip >model.zip
     head -c 5000 model.zip | bytecost | grep 'Not all of it could be listed: is damaged zip.*truncated'
-}
-
-@test "--base says what changed and why, and what an update would weigh" {
-    weights transformer 2 >old
-    weights transformer 3 >new
-    levers --base old new >/dev/null
-    [[ $(headings) = 'What changed Where'* ]]
-    squeeze <report | grep -Fx 'layers.2.mlp.up.weight 0 B 64.0 KiB +64.0 KiB new'
-    grep -E 'Not in the old version: 9[67]\.[0-9] KiB' report
-    grep -F "weighs $(weightpack -e --base old new | tabfmt -N -c packed)," report
-    pick part,status <tables/changes.tsv | grep -x '(header) grew'
-    fails 1 'bytecost: absent: No such file' bytecost --base absent new
+    artifact 300K | gzip >cut.gz
+    truncate -s 99999 cut.gz
+    bytecost cut.gz >report
+    [[ $(<report) = *'deflate: 99999 ->'*'Not all of it'* && $(<report) != *ownload* ]]
 }
 
 @test "options take any of the usual forms and places" {
@@ -162,36 +86,23 @@ highest 3 3.0 KiB 8.0000 0.39"
     artifact 200K >a
     : >empty
     fails 1 'bytecost: missing: No such file' bytecost --tables tables a missing empty
-    [[ $(head -n 3 out | squeeze) = $'name stored without_loss saves\na 200.0 KiB '*$'%\nempty 0 B' ]]
-    same "$(tail -n 2 out)" $'empty\n  empty'
+    [[ $(head -n 3 out | squeeze) = $'name stored without loss saves\na 200.0 KiB '*$'%\nempty 0 B' ]]
+    same "$(tail -n 1 out)" 'empty: empty'
     gives name,stored 'a 204800' 'empty 0' <tables/kinds.tsv
 }
 
-@test "a pipe gets the report of the file, and leaves nothing behind" {
+@test "a pipe gets the figures of the file, and leaves nothing behind" {
     weights transformer >data
     mkdir spool
-    bytecost data | sed 's/\<data\>/-/' >expected
-    TMPDIR=spool bytecost --tables tables < <(cat data) | cmp - expected
+    figures() { sed -n '/^Where/,/^What would/p; /^  compress  /p'; }
+    bytecost data | figures >expected
+    has_result expected
+    TMPDIR=spool bytecost --tables tables < <(cat data) | figures | cmp - expected
     same "$(pick name <tables/parts.tsv | uniq)" -
-    TMPDIR=spool bytecost <(cat data) | sed 's|/dev/fd/[0-9]*|-|' | cmp - expected
-    TMPDIR=spool bytecost /dev/stdin <data >report
-    sed 's|/dev/stdin|-|' report | cmp - expected
-    { sleep 0.2 && TMPDIR=spool bytecost missing || :; } 2>&1 | true
+    pick apply <tables/levers.tsv | grep -vx NA | diff - <(echo 'weightpack -o input.wpk -')
+    TMPDIR=spool bytecost <(cat data) | figures | cmp - expected
+    TMPDIR=spool bytecost /dev/stdin <data | figures | cmp - expected
     same "$(ls -A spool)" ''
-}
-
-@test "names stay text, also in the commands" {
-    # shellcheck disable=SC2016
-    for name in -w "a 'b" '$(touch pwned)' '%s%n' x=y; do
-        artifact 140K >"./$name"
-        levers -- "$name" >table
-        same "$(head -n 1 report)" "$name"
-        grep -q highest report
-        bash -o pipefail -c "$(pick command <table | tail -n 1)" >/dev/null
-    done
-    [ ! -e pwned ]
-    printf a >$'\033[2J\t\\n'
-    same "$(bytecost $'\033[2J\t\\n' | sed -n 1p)" '?[2J\t\n'
 }
 
 hostile_model() {
@@ -201,9 +112,14 @@ hostile_model() {
 @test "Markdown has the same tables, and names stay text" {
     hostile_model >'<b>_x_'
     bytecost --markdown '<b>_x_' >report
-    grep -Fx '## \<b\>\_x\_' report
+    grep -F -- '- **\<b\>\_x\_**: ' report
     grep -F '| \<img src=x onerror=alert(1)\>\|\*b\* |' report
-    weights transformer | bytecost --markdown | squeeze | grep '| narrow | f16 | 321.. KiB | 320.0 KiB | 49...% | lossless |'
+    weights transformer >'a`b'
+    bytecost --markdown 'a`b' | squeeze >report
+    grep '| narrow | f16 | 321.. KiB | 3[12][09].. KiB | 49...% | lossless |' report
+    grep -Fx "\`\` weightpack -o 'a\`b.wpk' 'a\`b' \`\`" report
+    printf a >$'\033[2J\t\\n'
+    same "$(bytecost $'\033[2J\t\\n' | sed -n 1p)" '?[2J\t\n: 1 B'
 }
 
 # browse PAGE WIDTH [CHROMIUM_OPTION]: what a script finds there, once the page allows one.
@@ -224,8 +140,8 @@ browse() {
     weights transformer >folder/model
     hostile_model >'folder/<script>'
     bytecost --html folder >page.html
-    same "$(browse page.html 1200)" 'true rgb(255, 255, 255) 0 1 0 2 true'
-    same "$(browse page.html 390 --blink-settings=preferredColorScheme=0)" 'true rgb(22, 24, 28) 0 1 0 2 true'
+    same "$(browse page.html 1200)" 'true rgb(255, 255, 255) 0 1 0 1 true'
+    same "$(browse page.html 390 --blink-settings=preferredColorScheme=0)" 'true rgb(22, 24, 28) 0 1 0 1 true'
 }
 
 @test "the page for 100,000 parts stays under 2 MB" {
@@ -237,43 +153,172 @@ browse() {
     grep -q 'The smaller parts are left out' page.html
 }
 
-@test "dash and busybox give the same report" {
-    need dash && need busybox
-    weights transformer 2 >old
-    { weights transformer && artifact 300K; } >new
-    bash "$BUILD/bin/bytecost" --base old new >expected
-    dash "$BUILD/bin/bytecost" --base old new | cmp - expected
-    mkdir applets
-    busybox --install -s applets
-    PATH=$PWD/applets applets/sh "$BUILD/bin/bytecost" --base old new | cmp - expected
-}
-
 @test "a large file gets estimates, and says so" {
     artifact 40M | bytecost >report
     grep -q 'deflate: 40.0 MiB -> about .*(estimated from a sample)' report
     grep -q 'densify .* sampled' report
-    [ "$(wc -l <report)" -le 48 ]
+    [ "$(wc -l <report)" -le 56 ]
 }
 
-@test "in a very large model the sizes stay exact, and narrowing is checked in full" {
-    if is_slow; then skip 'this is slow'; fi
-    half=$((130 << 20))
-    entry() { echo "\"$1\":{\"dtype\":\"F32\",\"shape\":[33280,1024],\"data_offsets\":[$2,$(($2 + half))]}"; }
-    containers safetensors "{$(entry exact 0),$(entry inexact $half)}" >model
-    truncate -s +$((2 * half - 4)) model
-    printf '\1\1\1\77' >>model
-    levers model >table
-    pickmin -k size --where lever=narrow table | gives saving,sampled "$((half / 2)) no"
-    pickmin -k size --where detail=i8-row table | gives saving,sampled "$((2 * (half * 3 / 4 - 33280 * 4))) yes"
+@test "the first three lines give the size, what takes most of it, and the best lossless saving" {
+    weights transformer >model
+    bytecost model | sed -n 1,3p >lines
+    saving=$(($(wc -c <model) - $(weightpack model | wc -c)))
+    same "$(sed -n 1,2p lines)" "model: $(tsv size "$(wc -c <model)" | tabfmt -N), with 163,840 values in 14 tensors
+Most of it: layers.*.mlp.up.weight 40%, embed.weight 20%"
+    [[ $(sed -n 3p lines) = "Best lossless saving: $(tsv saving $saving | tabfmt -N) ("*'%): weightpack -o model.wpk model' ]]
+    bytecost --markdown model | sed -n '1,3 { s/^- //; s/\*\*\|`\|\\//g; p; }' | cmp - lines
+    bytecost --html model | sed -n '/^<body>/,+3 s/<[^>]*>//gp' | sed 1d | cmp - lines
 }
 
-@test "empty, tiny, zero and compressed inputs get short reports without NA" {
+@test "the section on entropy comes with a large part that has no type, or when asked for" {
+    weights transformer >model
+    for option in --entropy -w64K --low=6 -tf32; do bytecost $option model | grep -x Entropy; done
+    { oracle floats f32 65536 && head -c 256K /dev/zero; } >data
+    levers data >/dev/null
+    same "$(headings)" 'What would make it smaller Entropy'
+    squeeze <report | grep '^f32 256.0 KiB 50.00%'
+    sed -n 2p report | grep -x 'Most of it: zero 50%, f32 50%, judged by the bytes alone'
+}
+
+@test "an archive that is not one model gives its files first, and adds up no sections across them" {
+    mkdir lib
+    for name in a b c; do echo "char $name[30000] = {1}; int main(void) { return 0; }" | cc -x c -o lib/$name -; done
+    tar -czf lib.tgz lib
+    for operand in lib lib.tgz; do
+        levers $operand >/dev/null
+        same "$(sed -n '/^Where/,/^$/p' report | awk '{ sub("lib/", ""); print $1 }' | grep -x '[abc]' | sort | xargs)" 'a b c'
+        [[ $(sed '/^What would/q' report) != *.data* ]]
+        same "$(total stored <tables/types.tsv)" "$(find $operand -type f -exec cat {} + | wc -c)"
+    done
+    grep -q 'KiB unpacked' report
+}
+
+@test "counts of values say what they leave out, and bits are only those of typed bytes" {
+    mkdir folder
+    report_inputs gptq >folder/model.safetensors
+    artifact 50K >folder/model.blob
+    levers folder >/dev/null
+    sed -n 1p report | grep '4,096 values, some packed, in 1 tensor and 50.0 KiB with no declared type$'
+    grep -q 'proj.qweight are packed' report
+    pick part,bits <tables/kinds.tsv | sort | diff - <(printf '%s\n' '(header) NA' 'model.blob NA' 'proj.qweight 32.00')
+}
+
+@test "--base says what changed, folded by kind and the largest first, and what an update would weigh" {
+    weights transformer 1 >old
+    weights transformer 3 >new
+    levers --base old new >/dev/null
+    [[ $(headings) = 'What changed Where'* ]]
+    same "$(grep -A 2 '^What changed' report | squeeze | sed 1,2d)" 'layers.*.mlp.up.weight 2 0 B 128.0 KiB +128.0 KiB new'
+    grep -E 'Not in the old version: 19[23]\.[0-9] KiB' report
+    grep -F "weighs $(weightpack -e --base old new | tabfmt -N -c packed)," report
+    pick part,status <tables/changes.tsv | grep -x '(header) grew'
+    fails 1 'bytecost: absent: No such file' bytecost --base absent new
+}
+
+@test "changes name their file, and what is not in the old version is just that" {
+    mkdir empty old new
+    for number in 1 2 3 4 5; do oracle floats f32 $((25600 + number)) | tail -c 100K | tr "\\$number" x >part$number; done
+    bytecost-sample noise | tail -c 100K >fresh
+    cp part1 part2 part3 old
+    cp part1 new && cp part4 new/part2 && cp part5 new/part3
+    report_inputs masks >old/model && report_inputs transposed >new/model
+    bytecost --base old new | squeeze >report
+    grep -q '^model::embed 0 B 128.0 KiB' <(sed 's/ 1 0 B/ 0 B/' report)
+    grep -Fxq '2 parts changed but kept their size, 200.0 KiB.' report
+    cat fresh fresh fresh >thrice
+    bytecost --base part1 thrice | grep -F 'Not in the old version: 300.0 KiB, 100.00%'
+    bytecost --base empty old | grep -F 'Not in the old version: 364.3 KiB, 100.00%'
+}
+
+@test "with limits the verdict comes first, and past one the status is 1" {
+    weights transformer 2 >old
+    weights transformer 3 >new
+    bytecost --base old --limit 100K --part-limit 64K --budget 1M new | sed -n 1p | grep -x 'PASS: within the limits'
+    for limit in --limit=1% --part-limit=63K --budget=500K; do
+        fails 1 'bytecost: new: *over the' bytecost --base old $limit new
+        [[ $(sed -n 1p out) = 'FAIL: '*'over the '* && $(sed -n 2p out) = 'new: '* ]]
+    done
+    fails 1 'over the budget' bytecost --budget 500K new
+    fails 0 '--budget 1MB is read in units of 1,024' bytecost --budget 1MB new
+    fails 2 '--limit needs --base' bytecost --limit 1% new
+    fails 2 "bytecost: --limit: 'x' is neither" bytecost --base old --limit x new
+}
+
+@test "a Markdown report of a change fits in 30 lines, with the rest folded away" {
+    mkdir old new
+    for name in {a..z}; do seq 999 >old/$name && seq 1999 >new/$name; done
+    weights transformer >new/model
+    bytecost --markdown --base old --budget 1G new >report
+    lines=$(sed '/^<details>/,/^<.details>/d' report | wc -l)
+    ((lines >= 20 && lines <= 30))
+    sed -n '/^<details>/,/^<.details>/p' report | grep -c '^### ' | grep -x 2
+}
+
+@test "--verbose prints each pipeline, ready to paste" {
+    weights transformer 1 >"it's old"
+    { weights transformer 2 && artifact 200K; } | gzip >new.gz
+    bytecost --verbose --base "it's old" --budget 1G new.gz 2>pipelines >/dev/null
+    grep -Fx 'partls -R -- new.gz | dupcost --transposed -r -' pipelines
+    while IFS= read -r pipeline; do sh -c "$pipeline" </dev/null >printed && [ -s printed ] || return; done <pipelines
+}
+
+@test "thousands of files, one of them unreadable, get one message and a report" {
+    mkdir folder
+    (cd folder && seq 60000 | split -l 20 -a 4 - a-long-name-of-a-file-of-a-message-catalogue-)
+    printf 'version https://git-lfs.github.com/spec/v1\noid sha256:%064d\nsize 12345\n' 7 >folder/model.bin
+    fails 1 'folder/model.bin: is a Git LFS pointer' bytecost folder
+    same "$(wc -l <err)" 1
+    grep -q 'in 3,001 files' out
+    grep -q 'weightpack -o folder.wpk folder' out
+}
+
+# with_filter NAME SCRIPT: copies bytecost to ./bin, beside a script that stands for that filter.
+with_filter() {
+    need_native_build
+    rm -rf bin && mkdir bin
+    cp "$BUILD/bin/bytecost" bin
+    printf '#!/bin/sh\n%s\n' "$2" >"bin/$1"
+    chmod +x "bin/$1"
+}
+
+@test "a filter that fails or is killed is named, with status 1" {
+    weights transformer >model
+    for filter in partls sumby dupcost quantcost weightpack partcat; do
+        with_filter $filter 'kill -9 $$'
+        fails 1 "bytecost: $filter: was killed" bin/bytecost model
+        with_filter $filter 'exit 1'
+        fails 1 "bytecost: $filter: ended with status 1" bin/bytecost model
+    done
+    with_filter dupcost 'echo "dupcost: out of luck" >&2; exit 1'
+    fails 1 'bytecost: dupcost: out of luck' bin/bytecost model
+    grep -q 'This report is incomplete' out
+}
+
+@test "no signal leaves a filter or its helper running" {
+    weights transformer >model
+    with_filter dupcost 'sleep 60 & echo $$ $! >pids; wait'
+    for signal in TERM HUP; do
+        rm -f pids
+        bin/bytecost model >/dev/null &
+        until [ -s pids ]; do kill -0 $! && sleep 0.05; done
+        kill -$signal $!
+        wait $! || status=$?
+        same "$(kill -l "$status")" $signal
+        sleep 0.1
+        [[ $(ps -o stat= -p "$(tr ' ' , <pids)" || :) != *[RS]* ]]
+    done
+}
+
+@test "only a file whose entropy says so is called compressed, and no report has NA" {
     : >empty
     echo hello >tiny
     head -c 1M /dev/zero >zeros
-    bytecost-sample noise >packed
+    bytecost-sample noise | tail -c 100K >packed
     for pair in empty:empty 'tiny:too small' 'zeros:densify' 'packed:already compressed'; do
         bytecost "${pair%:*}" >report
-        [[ $(tail -n 1 report) = *"${pair#*:}"* && $(<report) != *NA* && $(<report) != *nan* ]]
+        [[ $(<report) = *"${pair#*:}"* && $(<report) != *NA* && $(<report) != *nan* ]]
     done
+    seq 20000 | xz >text.xz
+    [[ $(bytecost text.xz) = *Entropy* && $(bytecost text.xz) != *'already compressed'* ]]
 }

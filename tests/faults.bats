@@ -17,7 +17,9 @@ COMMANDS=('winent data' 'winent -s -w 1K data' 'fp16split -r ranges data' 'fp16s
     'partls -x unet.bin model.zip' 'medpred --planar image laced.png' 'medpred -s image' 'medpred --delta 3 data'
     'tilestream -t 8 -m literal,med,geom image' 'tilestream -s --planar --select tile -m med,ref image' 'tilestream -d stream'
     'becost -b zlib-1,zstd-1,brotli-5,xz-0 data' 'becost -b rice,order1,mix stream' 'tilepack image'
-    'tilepack -p maximum image' 'tilepack -d packed' 'tilepack -d --png picture.tpk' 'tilepack -b mix --map image' 'tilepack -s packed' 'bytecost-sample artifact --size 9K')
+    'tilepack -p maximum image' 'tilepack -d packed' 'tilepack -d --png picture.tpk' 'tilepack -b mix --map image' 'tilepack -s packed' 'bytecost-sample artifact --size 9K'
+    'partcat plan' 'partcat --untie views' 'partcat -e views' 'partcat --format gguf parts' 'sizediff --by-file parts parts2'
+    'dupcost --transposed -r views' 'quantcost --weights --norm -r parts')
 
 make_inputs() {
     artifact 20000 >data
@@ -36,6 +38,9 @@ make_inputs() {
     containers sample_model >model.safetensors
     partls -R model.gguf >parts
     partls -R model.onnx >parts2
+    partls -R model.safetensors | quantcost -f bf16 -r - >plan
+    checkpoint overlaps zip 2 >views.pt
+    partls -R views.pt | tabfmt --tsv --where 'dtype!=NA' | dupcost -r - >views
     mkdir -p folder/sub
     tar -czf folder/all.tgz model.{npz,tflite,gguf}
     checkpoint views zip 2 >folder/sub/new.pt
@@ -64,7 +69,7 @@ for command in sys.argv[1:]:
     os.close(reader)
     result = subprocess.run(command.split(), stdout=writer, stderr=subprocess.PIPE, env={**os.environ, "TMPDIR": "spool"})
     os.close(writer)
-    assert result.returncode in (-signal.SIGPIPE, 1) and not result.stderr and not os.listdir("spool"), (command, result)
+    assert result.returncode == -signal.SIGPIPE and not result.stderr and not os.listdir("spool"), (command, result)
 END
 }
 
@@ -118,6 +123,7 @@ image, table, rows = b"P6 2048 900000 255\n", b"offset,entropy,packed\n", b"1,2,
 feeds = {tool: (b"", b"\0") for tool in "winent fp16split deflratio winclass becost partls weightpack bytecost".split()}
 feeds.update({"paircost - /etc/passwd": (b"", b"\0"), "medpred --planar": (image, b"\0"), "tilestream --planar": (image, b"\0")})
 feeds.update({"tilepack": (image, b"\0"), "pickmin": (table, rows), "sizefit": (table, rows), "entplot": (table, rows)})
+feeds["partcat -o out"] = b"name,part,offset,bytes,dtype,shape\n", b"a,(b),0,0,,\n"
 for command, (head, body) in feeds.items():
     for number in signal.SIGINT, signal.SIGTERM:
         tool = subprocess.Popen(command.split(), stdin=subprocess.PIPE, stdout=subprocess.DEVNULL, start_new_session=True,

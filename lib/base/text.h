@@ -5,6 +5,11 @@
 #include "base/buffer.h"
 #include "base/error.h"
 
+static inline bool starts_with(const char *text, const char *prefix)
+{
+    return strncmp(text, prefix, strlen(prefix)) == 0;
+}
+
 static inline bool ends_with(const char *text, const char *suffix)
 {
     size_t length = strlen(text), size = strlen(suffix);

@@ -69,6 +69,10 @@ weights() {
     python3 -BS "$ROOT/tests/support/weights.py" "$@"
 }
 
+report_inputs() {
+    python3 -BS "$ROOT/tests/support/report_inputs.py" "$@"
+}
+
 # total COLUMN: its sum.
 total() {
     pick "$1" | awk '{ sum += $1 } END { printf "%.0f\n", sum }'

@@ -1,0 +1,13 @@
+/* The tables of --tables, which are for scripts. */
+#ifndef BYTECOST_TABLES_H
+#define BYTECOST_TABLES_H
+
+#include "operand.h"
+
+/* Makes the folder, with any above it. */
+bool tables_prepare(const char *folder);
+
+/* Complains of what fails. */
+void tables_write(const char *folder, struct operand *const *operands, size_t count);
+
+#endif
