@@ -87,7 +87,7 @@ BENCHES = $(patsubst tests/%.c,$(BUILD)/%,$(filter-out %/jxl.c,$(wildcard tests/
 FUZZERS = $(patsubst tests/%.c,$(BUILD)/%,$(wildcard tests/fuzz/*.c))
 UNITS = $(patsubst tests/%.c,$(BUILD)/%,$(wildcard tests/unit/*.c))
 
-.PHONY: all deps libraries demo check sanitize threads portability headers objects cross fuzz instrumented fuzzers
+.PHONY: all deps libraries demo check sanitize threads portability userland headers objects cross fuzz instrumented fuzzers
 .PHONY: lint strict analyze stubs format completions bench dist install uninstall clean FORCE
 .DELETE_ON_ERROR:
 .SECONDARY: $(call objects,$(PRODUCT_SOURCES) $(TEST_SOURCES))
@@ -175,7 +175,10 @@ headers: $(filter deps,$(MAKECMDGOALS))
 
 objects: $(call objects,$(PRODUCT_SOURCES))
 
-portability: all $(UNITS) headers cross analyze
+userland: all
+	@sh tests/support/userland.sh $(BUILD)
+
+portability: all $(UNITS) headers cross analyze userland
 	BYTECOST_CPU=portable sh tests/support/run.sh $(BUILD) $(TESTS)
 	$(MAKE) BUILD=$(BUILD)/clang CC=clang check
 	sh tests/support/same_bytes.sh $(BUILD) $(BUILD)/clang $(BUILD)/cross/emulated

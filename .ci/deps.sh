@@ -9,7 +9,7 @@ libraries='zlib1g-dev libzstd-dev libbrotli-dev liblzma-dev libpng-dev libjansso
 pkg-config --exists libcurl 2>/dev/null || libraries="$libraries libcurl4-openssl-dev"
 packages="gcc libc6-dev make pkg-config $libraries"
 testing='bats python3 zstd brotli xz-utils ent openssl zip git miller datamash sqlite3 parallel'
-testing="$testing openssh-client libwrap0 rsync busybox chromium netpbm webp libjxl-tools"
+testing="$testing openssh-client libwrap0 rsync chromium netpbm webp libjxl-tools"
 for goal; do
     case $goal in
     lint | analyze) packages="$packages clang-format clang-tidy shellcheck mandoc man-db zsh fish python3-venv libjxl-dev" ;;
@@ -18,6 +18,7 @@ for goal; do
     cross | portability) packages="$packages python3-venv clang clang-tidy libjxl-dev gcc-aarch64-linux-gnu libc6-dev-arm64-cross qemu-user" ;;
     bench) packages="$packages python3 python3-numpy zstd ent time webp libjxl-tools libjxl-dev netpbm pigz zip" ;;
     esac
+    case $goal in userland | portability) packages="$packages busybox original-awk" ;; esac
 done
 
 if ! command -v apt-get >/dev/null || ! command -v dpkg-query >/dev/null; then
@@ -32,7 +33,7 @@ servers='' testing_now=
 has_server() {
     PATH=$PATH:/usr/sbin:build/servers/usr/sbin command -v "$1" >/dev/null
 }
-case " $* " in *' check '* | *' sanitize '* | *' threads '* | *' cross '* | *' portability '* | ' deps ')
+case " $* " in *' check '* | *' sanitize '* | *' threads '* | *' cross '* | *' userland '* | *' portability '* | ' deps ')
     packages="$packages $testing" testing_now=yes
     has_server nginx || servers='nginx nginx-light'
     has_server sshd || servers="$servers openssh-server"
@@ -44,7 +45,6 @@ for package in $packages; do
     dpkg-query -W -f '${db:Status-Status}\n' "$package" 2>/dev/null | grep -qx installed ||
         missing="$missing $package"
 done
-
 
 # Run by root, sshd needs an account and an empty folder to give up its privileges to.
 if [ -n "$testing_now" ] && [ "$(id -u)" -eq 0 ] && command -v useradd >/dev/null; then

@@ -164,9 +164,9 @@ browse() {
     weights transformer >model
     bytecost model | sed -n 1,3p >lines
     saving=$(($(wc -c <model) - $(weightpack model | wc -c)))
-    same "$(sed -n 1,2p lines)" "model: $(tsv size "$(wc -c <model)" | tabfmt -N), with 163,840 values in 14 tensors
+    same "$(sed -n 1,2p lines)" "model: 641.4 KiB, with 163,840 values in 14 tensors
 Most of it: layers.*.mlp.up.weight 40%, embed.weight 20%"
-    [[ $(sed -n 3p lines) = "Best lossless saving: $(tsv saving $saving | tabfmt -N) ("*'%): weightpack -o model.wpk model' ]]
+    [[ $(sed -n 3p lines) = "Best lossless saving: $(awk -v saving=$saving 'BEGIN { printf "%.1f KiB", saving / 1024 }') ("*'%): weightpack -o model.wpk model' ]]
     bytecost --markdown model | sed -n '1,3 { s/^- //; s/\*\*\|`\|\\//g; p; }' | cmp - lines
     bytecost --html model | sed -n '/^<body>/,+3 s/<[^>]*>//gp' | sed 1d | cmp - lines
 }

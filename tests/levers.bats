@@ -5,9 +5,8 @@ load support/common
 
 # levers OPERAND ...: leaves the report in `report`, and its tables in `tables`.
 levers() {
-    bytecost --tables tables "$@" >report 2>err
-    same "$(<err)" ''
-    cat tables/levers.tsv
+    bytecost --tables tables "$@" >report 2>err || { cat err >&2 && return 1; }
+    same "$(<err)" '' && cat tables/levers.tsv
 }
 
 size_of() {
@@ -24,7 +23,7 @@ fingerprint() {
 kept() {
     local before applied=0 apply output size sampled caveat real
     before=$(fingerprint "./$1")
-    levers "${@:2}" -- "$1" | tabfmt --tsv -N -c apply,output,size,sampled,caveat >promises || return
+    levers "${@:2}" -- "$1" >table && tabfmt --tsv -N -c apply,output,size,sampled,caveat table >promises || return
     while IFS=$'\t' read -r apply output size sampled caveat; do
         if [ "$apply" = NA ]; then
             [[ $output = NA && $caveat != NA ]] || return

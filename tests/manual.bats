@@ -18,7 +18,7 @@ page_flags() {
 # lines are indented.
 examples_in() {
     awk '/^\$ / { if (open) printf "%c", 0; open = 1; sub(/^\$ /, ""); gsub(/\\e/, "\\"); print; next }
-        open && /^  / && more { print; next }
+        open && /^  / && more { gsub(/\\e/, "\\"); print; next }
         open { printf "%c", 0; open = 0 }' more="$2" "$1"
 }
 

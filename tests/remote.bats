@@ -66,7 +66,7 @@ lists_as_local() {
         'vae_encoder.bin NA 74.95' 'token_emb.bin NA 91.27'
     at_most 3 262144
     bytecost "$URL/model.zip" | tr -s ' ' >report
-    grep -Fx ' 791.6 MiB, 1009.1 MiB unpacked, in 9 parts' report
+    grep -Fx "$URL/model.zip: 791.6 MiB, 1009.1 MiB unpacked, in 4 files" report
     grep -Fx ' unet.bin 1 652.3 MiB 82.41% 840.0 MiB' report
     grep -F 'Only its metadata was read' report
 }

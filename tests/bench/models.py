@@ -7,7 +7,7 @@ import shutil
 import statistics
 import sys
 
-from harness import installed, make, output, peak_mib, python_with, race, run, seconds, table
+from harness import installed, make, output, peak_mib, python_with, race, run, seconds, table, verdict
 
 HERE = os.path.abspath(os.path.dirname(__file__))
 CORPUS = os.path.abspath(os.environ.get("BYTECOST_CORPUS", "."))
@@ -73,11 +73,13 @@ def levers():
 def report():
     data = gibibyte()
     opaque = make("opaque.bin", f"tail -c +4097 {data}")
-    entries = [("wc -l", f"wc -l {data}")]
-    for label, path in ("the tar", data), ("its bytes, opaque", opaque):
-        entries += [(f"bytecost, {label}", f"bytecost {path}"), (f"  earlier, {label}", earlier(f"bytecost {path}"))]
-
-    race("The report, on real models", entries)
+    small = make("small.safetensors", f"partls -R {model('resnet')} | grep -e ^name -e layer1 | partcat")
+    for label, path, limit in ("1 GB of models", data, 0.6), ("1 GB with no type", opaque, 1), ("1 MB", small, 0.4):
+        entries = [("wc -l", f"wc -l {path}"), ("bytecost", f"bytecost {path}")]
+        times = race(f"The report, on {label}", entries + [("the earlier build", earlier(f"bytecost {path}"))])
+        if BEFORE:
+            ratio = times["bytecost"] / times["the earlier build"]
+            print(f"  against the earlier build: {ratio:.2f}x, {verdict(ratio, limit)}")
 
 
 def compressors():
