@@ -273,3 +273,12 @@ print(f"{100 * (error / sum(v * v for v in values)) ** 0.5:.4f}")' >expected
     [[ $sampled = no ]] && ((saving > half / 2 - 200 && saving < half / 2 + 200))
     only quantize i8-row | gives saving,sampled "$((2 * (half * 3 / 4 - 33280 * 4))) yes"
 }
+
+@test "where xz is not tried on text, the lever says so" {
+    seq 2000000 >large
+    levers large >/dev/null
+    only compress | gives detail,caveat 'weightpack needs weightpack to unpack; xz was not tried, and may save more'
+    head -c 100000 large >small
+    levers small >/dev/null
+    [[ $(only compress | pick caveat) = needs*unpack ]]
+}

@@ -12,6 +12,9 @@
 enum { XZ_LIMIT = 12 << 20 };
 #define XZ_UNTYPED_SHARE 0.3
 
+/* What packs to less than this share is code or text, not floats without a declared type. */
+#define XZ_LIKELY_RATIO 0.5
+
 /* Of a zip, up to this many members are packed one by one; of more, as many are measured. */
 enum { MOST_PIECES = 64 };
 
@@ -119,6 +122,11 @@ static bool is_one_file(const struct operand *operand, const struct target *targ
     return !operand->is_folder && !*target->prefix && target->names->count == 1;
 }
 
+static bool suits_xz(const struct operand *operand)
+{
+    return (double)operand->summary->untyped >= XZ_UNTYPED_SHARE * (double)operand->stored;
+}
+
 struct compress_jobs *compress_start(struct operand *operand, const struct operand *base)
 {
     struct compress_jobs *jobs = keep_zeroed(1, sizeof *jobs);
@@ -127,8 +135,7 @@ struct compress_jobs *compress_start(struct operand *operand, const struct opera
     jobs->target = target_of(operand);
     if (!target->names->count)
         return jobs;
-    if (is_one_file(operand, target) && operand->bytes <= XZ_LIMIT &&
-        (double)operand->summary->untyped >= XZ_UNTYPED_SHARE * (double)operand->stored)
+    if (is_one_file(operand, target) && operand->bytes <= XZ_LIMIT && suits_xz(operand))
         jobs->xz = job_start(NULL, "becost -b xz-6 -- %l", target->addresses);
     if (!operand_can_use(operand, "weightpack", "the best compression of weights"))
         return jobs;
@@ -306,6 +313,9 @@ void compress_finish(struct operand *operand, struct compress_jobs *jobs)
             pack_pieces(operand, target, &lever);
         keep_better(&best, lever);
     }
+    if (!jobs->xz && suits_xz(operand) && best.caveat &&
+        (double)best.size < XZ_LIKELY_RATIO * (double)operand->bytes)
+        best.caveat = join(best.caveat, "; ", "xz was not tried, and may save more");
     if (images_measure(operand, &lever))
         keep_better(&best, lever);
     levers_add(operand, best);
