@@ -49,9 +49,12 @@ export PARALLEL_SSH = $(SSH) -o BatchMode=yes -o ConnectTimeout=10 -o ServerAliv
 
 # A job is four fields, each ending in NUL: the name, the path, and the extent.
 define list_files
-find -L "$$path" -mindepth 1 -maxdepth 1 -type f ! -name '.*' -printf '%f\0' | LC_ALL=C sort -z |
-    while IFS= read -rd '' file; do printf '%s\0' "$${INPUT%/}/$$file" "$$path/$$file" 0 0; done
+find -L "$$path" -mindepth 1 -maxdepth 1 -type f ! -name '.*' -print0 | LC_ALL=C sort -z |
+    while IFS= read -rd '' file; do printf '%s\0' "$${INPUT%/}/$${file##*/}" "$$path/$${file##*/}" 0 0; done
 endef
+
+# find and stat differ between systems here, and parallel needs Perl anyway.
+sizes_and_times = perl -MTime::HiRes=stat -le 'print join " ", (stat $$_)[7, 9], $$_ for @ARGV'
 
 # Shards add up only if each has whole windows, so the two bytes around a cut must lie in two.
 define list_shards
@@ -91,7 +94,7 @@ table:
 
 	# The log knows jobs only by their numbers, so a change of the files or the measure starts anew.
 	run=$(OUT)/run-$$({ echo "$$COMMAND"; cat $(OUT)/jobs
-	    find -L "$$path" -maxdepth 1 -type f -printf '%s %T@ %p\n' | LC_ALL=C sort; } | sha256sum | cut -c-16)
+	    find -L "$$path" -maxdepth 1 -type f -exec $(sizes_and_times) {} + | LC_ALL=C sort; } | sha256sum | cut -c-16)
 	mkdir -p $$run/links
 
 	# Only links under a work folder are transferred, so that cleaning up can never reach an original.
