@@ -183,7 +183,7 @@ Most of it: layers.*.mlp.up.weight 40%, embed.weight 20%"
 
 @test "an archive that is not one model gives its files first, and adds up no sections across them" {
     mkdir lib
-    for name in a b c; do echo "char $name[30000] = {1}; int main(void) { return 0; }" | cc -x c -o lib/$name -; done
+    for name in a b c; do echo "char ${name}[30000] = {1}; int main(void) { return 0; }" | cc -x c -o lib/$name -; done
     tar -czf lib.tgz lib
     for operand in lib lib.tgz; do
         levers $operand >/dev/null
@@ -247,11 +247,11 @@ Most of it: layers.*.mlp.up.weight 40%, embed.weight 20%"
 
 @test "a Markdown report of a change fits in 30 lines, with the rest folded away" {
     mkdir old new
-    for name in {a..z}; do seq 999 >old/$name && seq 1999 >new/$name; done
+    for name in {a..z}; do seq 999 >"old/$name" && seq 1999 >"new/$name"; done
     weights transformer >new/model
     bytecost --markdown --base old --budget 1G new >report
-    lines=$(sed '/^<details>/,/^<.details>/d' report | wc -l)
-    ((lines >= 20 && lines <= 30))
+    shown=$(sed '/^<details>/,/^<.details>/d' report | wc -l)
+    ((shown >= 20 && shown <= 30))
     sed -n '/^<details>/,/^<.details>/p' report | grep -c '^### ' | grep -x 2
 }
 

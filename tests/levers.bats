@@ -31,7 +31,8 @@ kept() {
         fi
         printf -v apply %b "$apply"
         printf -v output %b "$output"
-        [ ! -e "./$output" ] && sh -c "$apply" </dev/null 2>err || { cat err >&2 && return 1; }
+        [ ! -e "./$output" ] || return
+        sh -c "$apply" </dev/null 2>err || { cat err >&2 && return 1; }
         real=$(size_of "./$output")
         [ "$sampled" = yes ] && percent=3 || percent=1
         ((100 * real >= (100 - percent) * size && 100 * real <= (100 + percent) * size)) ||
@@ -173,7 +174,7 @@ print(f"{100 * (error / sum(v * v for v in values)) ** 0.5:.4f}")' >expected
     cp model/* .
     applied=$(kept model.safetensors.index.json)
     same "$applied" 2
-    same "$(ls model.safetensors.index.json.packed | xargs)" 'a.safetensors.wpk b.safetensors.wpk model.safetensors.index.json.wpk'
+    same "$(cd model.safetensors.index.json.packed && echo *)" 'a.safetensors.wpk b.safetensors.wpk model.safetensors.index.json.wpk'
     same "$(kept model)" 2
 }
 
@@ -192,7 +193,7 @@ print(f"{100 * (error / sum(v * v for v in values)) ** 0.5:.4f}")' >expected
     zip -q model.zip model
     same "$(kept model.zip)" 1
 
-    bytecost-sample noise | tail -c 100000 >noise
+    bytecost-sample noise >image && tail -c 100000 image >noise
     head -c 2M /dev/zero | cat - noise >mixed
     tar -czf mixed.tgz mixed
     levers mixed.tgz >table
