@@ -322,3 +322,14 @@ with_filter() {
     seq 20000 | xz >text.xz
     [[ $(bytecost text.xz) = *Entropy* && $(bytecost text.xz) != *'already compressed'* ]]
 }
+
+@test "a checkpoint without tensors counts as one file, and a .wpk gives the files that it holds" {
+    mkdir -p run scheduler/.data
+    seq 9 | tee scheduler/data.pkl >scheduler/.data/serialization_id
+    zip -qrD0 run/scheduler.pt scheduler
+    seq 9999 >run/log
+    [[ $(bytecost run | sed -n 1p) = *', in 2 files' ]]
+    weightpack -o run.wpk run
+    bytecost run.wpk >report
+    [[ $(sed -n 1p report) = *' unpacked, in 2 files' && $(sed -n 2p report) = 'Most of it: run/log '* ]]
+}

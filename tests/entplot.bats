@@ -146,3 +146,15 @@ assert sorted(areas) == ["<a>", "m", "v", "w"] and abs(areas["<a>"] / areas["m"]
     ((size < 600000))
     fails 1 'an area cannot be -1' entplot --treemap < <(tsv 'part bytes' 'a -1')
 }
+
+@test "a treemap shortens a label between words, and leaves out one that would say nothing" {
+    # shown NAME SHARE: the label of a rectangle that takes this share of the width.
+    shown() {
+        tsv 'part stored' "rest $((1000 - $2))" "$1 $2" | entplot --treemap | sed -n 's/^<text[^>]*>\(.*\)<.text>$/\1/p' | sed -n 2p
+    }
+    same "$(shown model.encoder.layers.0.fc1.weight 120)" ..fc1.weight
+    same "$(shown model.encoder.layers.0.intermediate.weight 120)" ''
+    same "$(shown modules/detection/palm.tflite 120)" ..palm.tflite
+    same "$(shown modules/palm_detection_full.tflite 150)" palm_detection..
+    same "$(shown '(123456789012345678more)' 120)" ''
+}

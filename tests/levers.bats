@@ -119,6 +119,9 @@ print(f"{100 * (error / sum(v * v for v in values)) ** 0.5:.4f}")' >expected
     [[ $(only drop | pick caveat) = 'cannot resume training'* ]]
     same "$(partls run.weights.safetensors | pick part | sort | xargs)" \
         'model.fc.weight model.step.weight optimizer.fp32_flat_groups.0 optimizer.state.0.step'
+    report_inputs optimizer >optimizer.pt
+    levers optimizer.pt >/dev/null
+    only drop | gives apply,caveat 'NA it holds no weights, so delete it; cannot resume training'
 }
 
 @test "a saved slice loses its unused storage" {
@@ -157,6 +160,10 @@ print(f"{100 * (error / sum(v * v for v in values)) ** 0.5:.4f}")' >expected
     oracle floats f32 65536 | tee folder/a >folder/b
     kept folder >/dev/null
     only dedupe | gives detail,saving,apply '1 copy of a 262144 NA'
+    mkdir icons
+    oracle png 40 30 0 30 | tee icons/a.png icons/b.png >icons/c.png
+    levers icons >/dev/null
+    only dedupe | gives detail '2 copies among the parts named IDAT'
     report_inputs transposed >model
     kept model >/dev/null
     only dedupe | gives detail,saving,apply '1 transposed copy of embed 131072 NA'
@@ -190,6 +197,7 @@ print(f"{100 * (error / sum(v * v for v in values)) ** 0.5:.4f}")' >expected
     kept model.tgz >/dev/null
     only compress | gives apply 'weightpack -o model.tar.wpk model.tgz::model.tar'
     gunzip <model.tgz | cmp - <(weightpack -d model.tar.wpk)
+    levers model.tar.wpk | tabfmt --tsv --where lossless=yes --where lever=compress | gives lever
     zip -q model.zip model
     same "$(kept model.zip)" 1
 

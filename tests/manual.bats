@@ -25,7 +25,7 @@ examples_in() {
 run_examples() {
     local count=0 example
     artifact 260K >model.bin
-    containers sample_model | tee gpt2.safetensors >model.safetensors
+    containers sample_model >model.safetensors
     containers sample_zip >model.zip
     checkpoint training zip 2 >old.pt
     checkpoint views zip 2 >new.pt
@@ -107,15 +107,15 @@ example_of() {
     tabfmt --tsv --where backend=cwebp --where class=poster backends.out/summary.tsv | gives against 1.000
 }
 
-# GPT-2 is too large for the tests, so a small model stands in, and the figures are left out.
+# whisper-tiny is too large for the tests, so a small model stands in, and the figures are left out.
 @test "the README's report has the headings and columns that bytecost gives" {
     layout() {
-        grep -E '^(Wh|  (part|type|lever  *detail|Levers) )' | sed 's/ leave .*//' | tr -s ' '
+        grep -E '^(Wh|Most of it|Best lossless|  (part|type|lever  *detail|Each size|The error) )' | sed 's/:.*//; s/ note$//' | tr -s ' ' | sed 's/ $//'
     }
     weights transformer >model.safetensors
     bytecost model.safetensors | layout >printed
-    same "$(wc -l <printed)" 6
-    sed -n '/^\$ bytecost gpt2/,/^```/p' "$ROOT/README.md" | layout | diff - printed
+    same "$(wc -l <printed)" 9
+    sed -n '/^\$ bytecost model/,/^```/p' "$ROOT/README.md" | layout | diff - printed
 }
 
 @test "the README shows the plot that the tools give" {

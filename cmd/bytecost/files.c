@@ -20,6 +20,7 @@ static const struct {
     {0, "\x1f\x8b\x08", FORMAT_COMPRESSED},
     {0, "\x28\xb5\x2f\xfd", FORMAT_COMPRESSED},
     {0, "\xfd\x37zXZ", FORMAT_COMPRESSED},
+    {0, "\x89WPK", FORMAT_COMPRESSED},
     {0, "\x89PNG", FORMAT_PNG},
 };
 
@@ -52,6 +53,9 @@ static enum format format_by_leaf(const struct leaf *leaf)
 {
     if (leaf->role == ROLE_TYPED)
         return FORMAT_OTHER_MODEL;
+    /* A checkpoint without tensors, such as a scheduler's, is still one file. */
+    if (*leaf->within && ends_with(leaf->part, "/.data/serialization_id"))
+        return FORMAT_ZIP;
     if (strcmp(leaf->part, "IDAT") == 0)
         return FORMAT_PNG;
     return strcmp(leaf->part, ".shstrtab") == 0 || strcmp(leaf->part, ".text") == 0 ? FORMAT_ELF

@@ -27,7 +27,7 @@ struct leaf {
 enum format {
     FORMAT_OTHER,
     FORMAT_ZIP,
-    FORMAT_COMPRESSED, /* gzip, zstd or xz */
+    FORMAT_COMPRESSED, /* gzip, zstd, xz or .wpk */
     FORMAT_ELF,
     FORMAT_PNG,
     FORMAT_NETPBM,

@@ -11,10 +11,13 @@
 #include "cli/label.h"
 #include "shapes.h"
 
-#define SEPARATORS "./: "
+#define PIECE_ENDS "./: "
+#define WORD_ENDS PIECE_ENDS "_-"
 
 /* In pixels. Nodes under the least area are drawn as one, which bounds the size of the file. */
 enum { HEIGHT = 480, BAND = 17, BORDER = 2, LEAST_AREA = 200, TIP_LETTERS = 100 };
+
+enum { SHOWN_SIZE = 1024, LEAST_LETTERS = 4 };
 
 struct node {
     size_t number, parent; /* the root is its own parent */
@@ -105,25 +108,43 @@ static int by_parent_and_sum(const void *first, const void *second)
                                    : 1;
 }
 
-/* The last whole pieces of a label that fit, behind the dots that label_write puts for the rest.
- * Returns their width with those, or 0 if not even one piece fits. */
-static int fitting_width(const char *label, int letters)
+static bool fits(const char *text, int letters)
 {
-    for (const char *at = label; *at; at += strspn(at, SEPARATORS)) {
-        int width = label_width(at, INT_MAX, LABEL_XML) + (at > label ? 2 : 0);
+    return label_width(text, INT_MAX, LABEL_XML) <= letters;
+}
 
-        if (width <= letters)
-            return width;
-        at += strcspn(at, SEPARATORS);
+/* Shortens a label between its words, and returns NULL if too little would be left. Tensors differ
+ * in their last pieces, of which two must stay. A file whose own name is too long keeps its start.
+ */
+static const char *shorten(const char *label, int letters, char shown[static SHOWN_SIZE])
+{
+    const char *slash = strrchr(label, '/'), *own = slash ? slash + 1 : label;
+
+    if (fits(label, letters))
+        return label;
+    for (const char *at = label; *label != '(' && *at;) {
+        at += strcspn(at, PIECE_ENDS);
+        at += strspn(at, PIECE_ENDS);
+        if (at > own && (slash || !strpbrk(at, PIECE_ENDS)))
+            break;
+        if (*at && snprintf(shown, SHOWN_SIZE, "..%s", at) < SHOWN_SIZE && fits(shown, letters))
+            return shown;
     }
-    return 0;
+    if (*label == '(' || (!slash && strchr(own, '.') != strrchr(own, '.')))
+        return NULL;
+    for (int length = (int)MIN(strlen(own), SHOWN_SIZE - sizeof ".."); length >= LEAST_LETTERS;
+         length--)
+        if (own[length] && strchr(WORD_ENDS, own[length]) && !strchr(WORD_ENDS, own[length - 1]) &&
+            snprintf(shown, SHOWN_SIZE, "%.*s..", length, own) && fits(shown, letters))
+            return shown;
+    return NULL;
 }
 
 static void put_node(const struct drawing *drawing, const char *label, double sum, struct box box,
                      size_t color, bool is_group)
 {
     int letters = (int)((box.width - 8) / LETTER);
-    char size[TICK_SIZE], figure[2 * TICK_SIZE];
+    char size[TICK_SIZE], figure[2 * TICK_SIZE], room[SHOWN_SIZE];
 
     snprintf(figure, sizeof figure, " %s, %.1f%%", axis_value(&drawing->unit, sum, size),
              100 * sum / node_at(drawing->map, 0)->sum);
@@ -132,11 +153,11 @@ static void put_node(const struct drawing *drawing, const char *label, double su
         box.x, box.y, box.width, box.height, svg_colors[color]);
     label_write(label, TIP_LETTERS, LABEL_XML);
     printf(":%s</title></rect>\n", figure);
-    int width = fitting_width(label, letters - is_group * letters / 8);
-    if (!width || box.height < BAND)
+    const char *shown = shorten(label, letters - is_group * letters / 8, room);
+    if (!shown || box.height < BAND)
         return;
     bool one_line = label_width(label, TIP_LETTERS, LABEL_XML) + (int)strlen(figure) <= letters;
-    svg_text(box.x + 4, box.y + 13, is_group ? "font-weight=\"bold\"" : "", label, width,
+    svg_text(box.x + 4, box.y + 13, is_group ? "font-weight=\"bold\"" : "", shown, letters,
              one_line ? figure : "");
     if (!one_line && !is_group && box.height >= 2 * BAND && (int)strlen(size) <= letters)
         svg_text(box.x + 4, box.y + 28, "", (int)strlen(figure) <= letters ? figure + 1 : size,

@@ -9,6 +9,7 @@ enum copy_kind { COPY_OF_TENSOR, COPY_TRANSPOSED, COPY_OF_OTHER, COPY_OF_CHUNKS,
 struct copies {
     uint64_t saving;
     struct rows *rows; /* copy_of, stored */
+    bool in_files;     /* they are parts of several files, so a name such as IDAT is not unique */
 };
 
 struct job *dedupe_start(struct operand *operand)
@@ -44,8 +45,9 @@ static const char *describe(const struct copies *copies, const char *adjective,
     uint64_t count = cell_size(groups, 0, "rows");
 
     *original = cell_name(groups, 0, "copy_of");
-    return keep_text("%s %s%s of %s%s", count_cell(count), adjective,
-                     count == 1 ? "copy" : "copies", *original,
+    return keep_text("%s %s%s %s %s%s", count_cell(count), adjective,
+                     count == 1 ? "copy" : "copies",
+                     copies->in_files && count > 1 ? "among the parts named" : "of", *original,
                      cell_number(groups, 0, "share_pct") < 95 ? ", and more" : "");
 }
 
@@ -131,6 +133,8 @@ void dedupe_finish(struct operand *operand, struct job *job)
                                                         : 0;
 
         copies[kind].saving += saving;
+        copies[kind].in_files |=
+            kind == COPY_OF_OTHER && operand->file_count > 1 && leaf->file && leaf->file->parts > 1;
         if (original)
             rows_add(copies[kind].rows, original, count_cell(saving));
         savings[leaf - operand->leaves] = twin ? saving : 0;

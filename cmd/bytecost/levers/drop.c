@@ -15,6 +15,11 @@ bool leaf_is_optimizer_state(const struct leaf *leaf)
     return leaf->role == ROLE_TYPED && role_optimizer_state(leaf->part);
 }
 
+static bool is_weight(const struct leaf *leaf)
+{
+    return leaf->role == ROLE_TYPED && !leaf_is_optimizer_state(leaf);
+}
+
 static bool is_debug_section(const struct leaf *leaf)
 {
     return leaf->file && leaf->file->format == FORMAT_ELF &&
@@ -62,8 +67,7 @@ static struct rows *without_words(const struct operand *operand, const char *pat
 
         if (regexec(&regex, list_join(&row, "\t"), 0, NULL, 0) != 0)
             rows_copy(left, operand->parts, i);
-        else if (operand->leaves[i].role == ROLE_TYPED &&
-                 !leaf_is_optimizer_state(&operand->leaves[i]))
+        else if (is_weight(&operand->leaves[i]))
             left = NULL;
     }
     regfree(&regex);
@@ -95,7 +99,8 @@ static void drop_optimizer_state(struct operand *operand)
         .tag = "weights",
         .savings = drop(operand, &lever, leaf_is_optimizer_state),
         .drops_state = true,
-        .own_tool = "save the model without its optimizer",
+        .own_tool = operand_rows(operand, is_weight)->count ? "save the model without its optimizer"
+                                                            : "it holds no weights, so delete it",
     };
 
     if (!lever_is_worthwhile(operand, &lever))
