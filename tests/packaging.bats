@@ -59,7 +59,7 @@ check_prefix() {
     bytecost-sample artifact --size 1M >model.bin
     winent model.bin | fp16split -r - | deflratio -r - >/dev/null
     fails 0 '' bytecost model.bin
-    [[ $(<out) = *'typical high'* && $(<out) = *'no partls'*'no dupcost'*'no weightpack'* && ! -s err ]]
+    [[ $(<out) = *'typical high'* && $(<out) = *'no partls'*'no weightpack'*'no dupcost'* && ! -s err ]]
     fails 1 'is PNG, and this build has no libpng' tilepack < <(oracle png 3 2 0 2)
 }
 
