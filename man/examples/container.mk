@@ -15,6 +15,24 @@
 #     split.tsv, split.svg     one payload, split over more and more tensors
 #     growth.tsv, growth.svg   a fixed number of tensors that grow
 #     fits.tsv                 the floor, page, slope and trend of each
+#
+# What EMITTER=qnn finds, with onnxruntime-qnn 2.7.0 (QAIRT 2.51.0) compiling for the SM8550, beside
+# the sizes that others measured on that chip through the C API of QAIRT 2.46.0:
+#
+#                                   here     C API
+#     1 to 16 ops                 49,152    45,056
+#     32 or 64 ops                53,248    49,152
+#     1 tensor of 32,768       2,342,912   688,128
+#     32 tensors of 1,024      2,342,912   188,416
+#     8 tensors of 16,384      9,228,288   905,216
+#     8 tensors of 65,536     36,818,944 1,859,584
+#
+# The ops agree but for one page of floor: a page of 4,096, and a slope of 65 that is bounded to
+# between 0 and 128. The tensors do not. Here the overhead is about 68 bytes per element, however
+# they are split, and does not saturate; whether the SDK's version or the route through ONNX makes
+# the difference is not known. A real context is nearly all weights: all-MiniLM-L6-v2, fixed to 128
+# tokens, compiles to 43.4 MiB, of which 99.4% is f16 weights and 256 KiB descriptors. It deflates
+# to 91.4%, and splitting the byte lanes saves a further 5.8% of the file.
 
 OUT = container.out
 OPS = 1 2 4 8 16 32 64
