@@ -1,9 +1,10 @@
-"""The sections on writing a model, and on finding transposes."""
+"""The sections on writing a model, on finding transposes, and on listing compressed archives."""
 
 import shlex
+import sysconfig
 
-from harness import make, peak_mib, race
-from models import model
+from harness import make, peak_mib, race, run
+from models import BEFORE, earlier, model
 
 
 def rows_of(word, plan="cat", name="rows"):
@@ -34,4 +35,19 @@ def transposed():
         )
 
 
-SECTIONS = partcat, transposed
+def archives() -> None:
+    """partls -R against the earlier build, on many small files and on one large one."""
+    if not BEFORE:
+        print("\nListing archives skipped: it needs BEFORE")
+        return
+    library = shlex.quote(sysconfig.get_path("stdlib"))
+    run(f"mkdir sources weights; cp {shlex.quote(model('resnet'))} weights/model.safetensors")
+    run(f"tar -c -C {library} --exclude site-packages --exclude __pycache__ . | tar -x -C sources")
+    for folder in "sources", "weights":
+        run(f"tar -czf {folder}.tar.gz {folder}; zip -qr {folder}.zip {folder}")
+        for name in f"{folder}.tar.gz", f"{folder}.zip":
+            command = f"partls -R {name}"
+            race(command, [("the earlier build", earlier(command)), ("this one", command, 1.2)], rounds=5)
+
+
+SECTIONS = partcat, transposed, archives

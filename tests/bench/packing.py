@@ -9,9 +9,10 @@ import os
 import re
 import shlex
 import statistics
+import time
 
 from harness import output, peak_mib, python_with, race, run, table, verdict
-from models import MORE, PEERS, hub, model, size
+from models import BEFORE, MORE, PEERS, earlier, hub, model, size
 
 FAMILY = os.environ.get("FAMILY") and os.path.abspath(os.environ["FAMILY"])
 ZIPNN = os.environ.get("ZIPNN_PYTHON") or python_with("zipnn")
@@ -50,20 +51,29 @@ def weightpack():
 
 
 def packing():
+    """One model of bf16 and one of f32."""
     print_versions()
-    for row in hub():
-        weightpack_speed(row["model"], shlex.quote(row["path"]), ZIPNN)
+    for word in "SmolLM2", "distilbert":
+        weightpack_speed(word, shlex.quote(model(word)), ZIPNN)
     for path in MORE:
         weightpack_speed(os.path.basename(path), shlex.quote(path), path.endswith(".safetensors") and ZIPNN)
 
 
 def weightpack_speed(name, path, zipnn):
     run(f"weightpack {path} >model.wpk; zstd -3 <{path} >model.zst")
+    if BEFORE:
+        run(f"{earlier('weightpack')} {path} >earlier.wpk")
     for threads, flag in (1, "--single-thread"), (2, "-T2"):
         ours = f"weightpack -j {threads}"
         pack, unpack = f"{ours} {path}", f"{ours} -d model.wpk"
-        race(f"Packing {name}", [(f"zstd -3 {flag}", f"zstd -3 {flag} <{path}"), (ours, pack, 1)], rounds=5)
-        race(f"Unpacking {name}", [("zstd -d", "zstd -dc model.zst"), (ours, unpack, 0.7)], rounds=21)
+        for task, entries, before in (
+            ("Packing", [(f"zstd -3 {flag}", f"zstd -3 {flag} <{path}"), (ours, pack, 1)], pack),
+            ("Unpacking", [("zstd -d", "zstd -dc model.zst"), (ours, unpack, 0.7)], f"{ours} -d earlier.wpk"),
+        ):
+            times = race(f"{task} {name}", entries + [("the earlier build", earlier(before))] * bool(BEFORE), rounds=5)
+            if BEFORE:
+                ratio = times[ours] / times["the earlier build"]
+                print(f"  against the earlier build: {ratio:.3f}x, {verdict(ratio, 1.25)}")
         if zipnn:
             command = f"{zipnn} -B {PEERS} zipnn {path} {threads} {shlex.join([pack, unpack])}"
             times = [float(word) for word in output(command).split()]
@@ -115,17 +125,41 @@ def family():
     print(f"  peak MiB: packing {peak_mib(ours):.0f}, unpacking {peak_mib(unpack):.0f}")
     paths = glob.glob(f"{glob.escape(FAMILY)}/checkpoint-*/model.safetensors")
     *_, before, last = sorted(paths, key=lambda path: (len(path), path))
-    tensors = [row for row in table(f"partls {shlex.quote(last)}") if int(row["bytes"]) <= 1 << 20]
-    part = (
-        f"{top}.tar::{top}/{os.path.relpath(last, FAMILY)}::{max(tensors, key=lambda row: int(row['bytes']))['part']}"
-    )
+    print("\nIn percent: weightpack, zstd -3 --patch-from, ZipNN's delta")
+    update("a checkpoint, given the one before", before, last)
+    tensors = [row for row in table("weightpack -s update.wpk") if int(row["bytes"]) <= 1 << 20]
+    costliest = max(tensors, key=lambda row: int(row["packed"]))["part"]
+    part = f"{top}.tar::{top}/{os.path.relpath(last, FAMILY)}::{costliest}"
     race(
         "One tensor of the last checkpoint",
         [("-d", unpack), ("partls -x", f"partls -x {shlex.quote(part)} run.wpk", 0.02)],
     )
-    print("\nIn percent: weightpack, zstd -3 --patch-from, ZipNN's delta")
-    update("a checkpoint, given the one before", before, last)
     run("rm run.wpk run.zst")
 
 
-SECTIONS = weightpack, packing, relatives, family
+def ten_runs() -> str:
+    """Ten copies with the same names, in each of which the f32 values are scaled by another factor."""
+    if not os.path.exists("runs"):
+        os.mkdir("runs")
+        for i in range(10):
+            run(f"cp -R {shlex.quote(FAMILY)} runs/{i}")
+            run(f"partls -R runs/{i} | {python_with('numpy')} -B {PEERS} scale {1.37**i}")
+    return "runs"
+
+
+def long_run() -> None:
+    if not FAMILY or not python_with("numpy"):
+        print("\nTen times a run skipped: it needs FAMILY and numpy")
+        return
+    print("\nA run and ten times that: MB packed; seconds and peak MiB to pack, and to unpack")
+    for folder in shlex.quote(FAMILY), ten_runs():
+        figures = []
+        for command in f"weightpack -j 2 {folder} >run.wpk", "weightpack -j 2 -d run.wpk":
+            start = time.perf_counter()
+            peak = peak_mib(command)
+            figures += time.perf_counter() - start, peak
+        print(*(f"{figure:9.1f}" for figure in (os.path.getsize("run.wpk") / 1e6, *figures)))
+    run("rm -r runs run.wpk")
+
+
+SECTIONS = weightpack, packing, relatives, family, long_run

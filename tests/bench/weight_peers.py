@@ -6,9 +6,11 @@ usage: weight_peers.py pcodec FILE           the size of the file with each tens
        weight_peers.py zipnn_delta OLD NEW   the size of NEW under ZipNN, given OLD
        weight_peers.py relatives FILE        writes relatives of an f32 model: bf16, f16, transposed and stepped;
                                              prints the size of that step as index gaps and values under zstd -3
+       weight_peers.py scale FACTOR          multiplies, in place, the f32 tensors that rows of partls -R name
        weight_peers.py quantize FILE ...     the error of each tensor in each of quantcost's formats
 """
 
+import csv
 import json
 import statistics
 import subprocess
@@ -70,7 +72,7 @@ def zipnn(path, threads, pack, unpack):
     """All four take turns, so that they meet the same noise, and the times are medians. ZipNN's leave out
     starting Python and reading the file."""
     data, times = whole_floats(path), []
-    for _ in range(9):
+    for _ in range(5):
         coder, copy = zipnn_for(path, threads=int(threads)), bytearray(data)
         start = time.perf_counter()
         packed = coder.compress(copy)
@@ -118,6 +120,13 @@ def relatives(path):
     print(sum(len(subprocess.check_output(["zstd", "-3"], input=stream.tobytes())) for stream in streams))
 
 
+def scale(factor: str) -> None:
+    for row in csv.DictReader(sys.stdin, dialect="excel-tab"):
+        if row["dtype"] == "f32" and int(row["bytes"]):
+            values = np.memmap(row["name"], "<f4", "r+", int(row["offset"]), int(row["bytes"]) // 4)
+            values *= np.float32(factor)
+
+
 def narrowed(values, shape):
     """Yields the values as each format gives them back."""
     yield values.astype(np.float16).astype(np.float32)
@@ -145,4 +154,4 @@ def quantize(*paths):
                     print(100 * np.linalg.norm(error) / size, np.abs(error).max())
 
 
-{own.__name__: own for own in (pcodec, zipnn, zipnn_delta, relatives, quantize)}[sys.argv[1]](*sys.argv[2:])
+{own.__name__: own for own in (pcodec, zipnn, zipnn_delta, relatives, scale, quantize)}[sys.argv[1]](*sys.argv[2:])
