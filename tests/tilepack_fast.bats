@@ -21,7 +21,8 @@ load support/tilepack
 
 @test "the stored files cover each method, and bands with and without tiles" {
     for pair in stored:stored zstd:zstd zstd-med:zstd-med photo:photo photo-deep:photo photo-narrow:photo \
-        screen:graphics screen-deep:graphics window-deep:graphics window:graphics 'bands:graphics graphics photo photo'; do
+        screen:graphics screen-deep:graphics window-deep:graphics window:graphics palette:palette \
+        zstd-palette:palette-zstd insets:insets 'bands:graphics graphics photo photo'; do
         same "$(methods "$STORED/fast-${pair%:*}.tpk")" "${pair#*:}"
         tilepack -t "$STORED/fast-${pair%:*}.tpk"
         tilepack -s "$STORED/fast-${pair%:*}.tpk" | gives backend fast
@@ -64,6 +65,31 @@ sys.stdout.buffer.write(b"".join(bytes([v] * 6 + [255] * 2) for v in open("grey"
     tilepack -d --bare packed | cmp - wide
     wide=$(wc -c <packed)
     ((plain > 5000 && wide < plain + 100))
+}
+
+@test "a palette image is under its PNG, even if it is noise" {
+    need pnmtopng
+    for spec in 'quantized 200x150x3' 'confetti 200x150x3' 'confetti 200x150x1'; do
+        # shellcheck disable=SC2086 # two arguments
+        scene $spec 255 | tee picture | pnmtopng -compression 9 >picture.png
+        tilepack picture >packed
+        tilepack -d packed | cmp - picture
+        fast=$(wc -c <packed) png=$(wc -c <picture.png)
+        ((fast <= png)) || { echo "$spec: $fast against $png" && false; }
+    done
+}
+
+@test "a photograph within a screen costs about what it does alone, unless it repeats" {
+    need pnmpaste
+    scene specks 200x150x3 255 >photo
+    bytecost-sample screenshot --width 640 --height 400 >screen
+    pnmpaste photo 45 101 screen | tee once | pnmpaste photo 333 77 >twice
+    for picture in once twice; do
+        tilepack $picture | tee $picture.tpk | tilepack -d | cmp - $picture
+    done
+    same "$(methods once.tpk), $(methods twice.tpk)" 'insets, graphics'
+    photo=$(size photo) screen=$(size screen) once=$(wc -c <once.tpk) twice=$(wc -c <twice.tpk)
+    ((once <= (photo + screen) * 102 / 100 && twice < once * 3 / 2))
 }
 
 @test "no synthetic image is a quarter over balanced" {
@@ -133,7 +159,12 @@ sys.stdout.buffer.write(b"".join(bytes([v] * 6 + [255] * 2) for v in open("grey"
     fails 1 'impossible size' wrong stored 'payload[1] += 1; payload.append(0)'
     fails 1 'stored band has the wrong size' wrong stored 'payload[1] -= 1'
     fails 1 'larger than the maxval' wrong stored 'head[6] = 100'
-    fails 1 'the method 5' wrong stored 'payload[2] = 5'
+    fails 1 'the method 8' wrong stored 'payload[2] = 8'
+    fails 1 'impossible palette' wrong palette 'head[7] = 1'
+    fails 1 'larger than the maxval' wrong palette 'head[6] = 200'
+    fails 1 'not one zstd frame' wrong zstd-palette 'head[8] += 4'
+    fails 1 'the method 7' wrong insets 'payload[7] = 7'
+    fails 1 'inset lies outside its band' wrong insets 'payload[7 + payload[5] % 128 + 128 * payload[6]] = 127'
     fails 1 'not one zstd frame' wrong zstd-med 'head[8] += 1'
     fails 1 'wrong final rANS state' wrong photo 'payload[-1] ^= 1'
     fails 1 'damaged' wrong screen 'payload[100] ^= 1'

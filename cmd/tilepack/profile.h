@@ -28,8 +28,7 @@ bool tpk_check_options(struct tpk_options *options);
 /* Keeps the image's metadata too, if that has a spool. */
 bool tpk_pack(struct image *image, const struct tpk_options *options, struct sink sink);
 
-/* Chooses as tpk_pack does, but without fast, and fails if the winner cannot tell its tiles' costs.
- */
+/* Chooses as tpk_pack does, but without fast. Fails if the winner has no costs per tile. */
 bool tpk_map(struct image *image, const struct tpk_options *options, tile_cost_use *use,
              void *context);
 

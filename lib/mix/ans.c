@@ -47,6 +47,15 @@ void ans_meter(struct ans *ans, uint32_t probability, bool bit)
     ans->column_bits[ans->column] += ANS_BITS - log2(bit ? probability : ANS_ONE - probability);
 }
 
+/* state / share, by a reciprocal that does not wait for the state. A state has 40 bits, so the
+ * bias outweighs rounding, and yet adds less than 1 / share. */
+static inline uint64_t whole_quotient(uint64_t state, uint64_t share)
+{
+    double reciprocal = (1 + 0x1p-44) / (double)(int64_t)share;
+
+    return (uint64_t)(int64_t)((double)(int64_t)state * reciprocal);
+}
+
 /* The log holds the latest bit first. The bytes are made from the last to the first. */
 static bool write_segment(struct ans *ans)
 {
@@ -55,15 +64,16 @@ static bool write_segment(struct ans *ans)
 
     for (size_t i = ans->left; i < SEGMENT; i++) {
         uint64_t probability = ans->log[i] >> 1, bit = ans->log[i] & 1;
-        uint64_t below = probability & (bit - 1), share = below ? ANS_ONE - below : probability;
+        uint64_t below = probability & (bit - 1);
+        uint64_t share = probability + (ANS_ONE & (bit - 1)) - 2 * below;
         uint64_t limit = (ANS_LOWEST >> ANS_BITS << 8) * share;
         unsigned moved = (unsigned)(state >= limit) + (state >> 8 >= limit);
 
         to[-1] = (uint8_t)state;
         to[-2] = (uint8_t)(state >> 8);
         to -= moved;
-        state >>= 8 * moved;
-        state = (state / share << ANS_BITS) + state % share + below;
+        uint64_t quotient = whole_quotient(state, share) >> 8 * moved;
+        state = (state >> 8 * moved) + below + quotient * (ANS_ONE - share);
     }
     for (; state; state >>= 8)
         *--to = (uint8_t)state;

@@ -75,6 +75,24 @@ def window(x, y, channel):
     return photo(x, y, channel) if 20 <= x < 50 and 10 <= y < 30 else screen(x, y, channel)
 
 
+def quantized(x, y, channel):
+    """A photograph in 100 colours."""
+    level = photo(x, y, 0) // 500
+    return 500 * level + chance(level, channel) % 9000
+
+
+def confetti(x, y, channel):
+    """Noise in four colours."""
+    return noise(noise(x, y, 0) % 4, 0, channel)
+
+
+def page(x, y, channel):
+    """A photograph that is large enough to be coded apart, in a screen."""
+    if 30 <= x < 162 and 27 <= y < 130:
+        return photo(x, y, channel) // 2 + noise(x, y, channel) // 24
+    return screen(x, y, channel)
+
+
 def banded(x, y, channel):
     return tiles(x, y, channel) if y < 390 else photo(x, y, channel)
 

@@ -15,7 +15,7 @@ reference() {
 methods() {
     PYTHONPATH=$ROOT/tests/support python3 -BS -c 'import sys, tpk_reference as tpk, tpk_fast_reference as fast
 data = open(sys.argv[1], "rb").read()
-names = "stored zstd zstd-med photo graphics".split()
+names = "stored zstd zstd-med photo graphics palette palette-zstd insets".split()
 print(*(names[band[1]] for band in fast.read_bands(tpk.read_header(data), tpk.read_payload(data))))' "$1"
 }
 

@@ -216,7 +216,7 @@ class Graphics:
         self.history = [0] * (3 * self.S)
         self.column = [(self.S, 0)] * (width + 3)
         self.entries, self.latest, self.known = defaultdict(Entry), {}, defaultdict(lambda: [0, 0])
-        self.escapes = self.news = 0
+        self.escapes = self.misses = 0
 
     def at(self, i, j, distance=0):
         return self.history[i - j * self.S - distance]
@@ -248,13 +248,13 @@ class Graphics:
                 self.pixel(span >= 2 and n < span)
 
     def run(self, W, span, last):
-        size, hint, says = bits(span, 11), span, 0
+        size, hint, kind = bits(span, 11), span, 0
         if self.D >= span and self.history[-self.D - 1] == W:
             hint = leading([self.history[i - self.D] for i in range(span)], W)
-            says = 1 + bits(self.streak, 5) // 2 + 3 * (hint < span)
-        if self.decide(CANDIDATE, ("WHOLE", size, says, self.at(0, 2) == W, last), ("AFTER", says, self.escapes % 16)):
+            kind = 1 + bits(self.streak, 5) // 2 + 3 * (hint < span)
+        if self.decide(CANDIDATE, ("WHOLE", size, kind, self.at(0, 2) == W, last), ("AFTER", kind, self.escapes % 16)):
             return span
-        if hint < span and self.decide(CANDIDATE, ("HINT", size, says)):
+        if hint < span and self.decide(CANDIDATE, ("HINT", size, kind)):
             return hint
         return min(self.number("LENGTH", size), span - 1)
 
@@ -271,9 +271,9 @@ class Graphics:
         if self.U > 0:
             self.offer(self.column[self.x() + 3], self.U + 1)
         c = self.history[-self.D]
-        sure = self.U == 0 and not (not_w and c == W)
-        if not (sure and self.decide(CANDIDATE, ("SURE", bits(self.streak, 8), not_w, c == N, c == W))):
-            c = self.candidates(sure, not_w)
+        exact = self.U == 0 and not (not_w and c == W)
+        if not (exact and self.decide(CANDIDATE, ("EXACT", bits(self.streak, 8), not_w, c == N, c == W))):
+            c = self.candidates(exact, not_w)
         self.streak = min(self.streak + 1, 255) if c == self.history[-self.D] else 0
         self.column[self.x()] = self.D, self.streak
         self.history.append(c)
@@ -284,7 +284,7 @@ class Graphics:
             entry.state, entry.check = 0, check
         return entry
 
-    def candidates(self, sure, not_w):
+    def candidates(self, exact, not_w):
         W, N, NW, NE = self.at(-1, 0), self.at(0, 1), self.at(-1, 1), self.at(1, 1)
         h2 = mix(mix(0, W), N)
         h = mix(mix(mix(mix(h2, NW), NE), self.at(-2, 0)), self.at(0, 2)) >> 17
@@ -299,9 +299,9 @@ class Graphics:
 
         tries, accepted = 0, False
         for i, c in enumerate(colours):
-            if c in colours[:i] or (not_w and c == W) or (i == 0 and sure):
+            if c in colours[:i] or (not_w and c == W) or (i == 0 and exact):
                 continue
-            a = 3 * (sure or not_w) + min(tries, 2)
+            a = 3 * (exact or not_w) + min(tries, 2)
             tries += 1
             if accepted := self.decide(
                 CANDIDATE,
@@ -325,7 +325,7 @@ class Graphics:
         return w, n, nw, sorted((w, n, w + n - nw))[1], size(abs(w - nw) + abs(n - nw))
 
     def green(self, guess, busy):
-        if self.news.bit_count() >= 7:
+        if self.misses.bit_count() >= 7:
             return (guess + self.difference(0, 0)) % 256
         node, west = 1, mix(0, self.at(-1, 0)) >> 18
         for b in range(7, -1, -1):
@@ -341,7 +341,7 @@ class Graphics:
             return g
         known = self.known[g]
         for i, c in enumerate(known):
-            weights = ("KNOWN", i, busy, self.news % 16), ("HUE", i, hue(c, self.at(-1, 0)), hue(c, self.at(0, 1)))
+            weights = ("KNOWN", i, busy, self.misses % 16), ("HUE", i, hue(c, self.at(-1, 0)), hue(c, self.at(0, 1)))
             if c % 256 == g and c not in listed and self.decide(CANDIDATE, *weights):
                 break
         else:
@@ -350,7 +350,7 @@ class Graphics:
                 p = clamp(self.corner(k)[3] + is_difference(k, self.channels) * g, 0, 255)
                 miss = self.difference(k, miss)
                 c += (p + miss) % 256 * 256**k
-        self.news = (2 * self.news + (i == 2)) % 256
+        self.misses = (2 * self.misses + (i == 2)) % 256
         if i > 0:
             self.known[g] = [c, known[0]]
         return c
@@ -433,6 +433,53 @@ def decode_general(method, data, width, height, channels, maxval):
     return [sample for row in rows for pixel in row for sample in pixel]
 
 
+def read_palette(decisions, channels):
+    colours, before = [], [0] * channels
+    for _ in range(2 + decisions.number("COUNT")):
+        colour = []
+        for c in range(channels):
+            green = colour[0] - before[0] if is_difference(c, channels) else 0
+            colour.append((before[c] + green + unzigzag(decisions.number("CHANNEL", c))) % 256)
+        colours.append(before := colour)
+    return [[colour[1], colour[0], *colour[2:]] if channels >= 3 else colour for colour in colours]
+
+
+def decode_indexed(method, data, width, height, channels, maxval):
+    decisions = Decisions(tpk.Answers(data))
+    colours = read_palette(decisions, channels)
+    assert len(colours) <= 256 and maxval <= 255
+    if method == 5:
+        indexes = [index for (index,) in decode_graphics(decisions, width, height, 1, len(colours) - 1)]
+    else:
+        decisions.coder.end_segment()
+        packed = tpk.Reader(tpk.unpack(tpk.ZSTD, data[decisions.coder.payload.position :]))
+        size = next(size for size in (1, 2, 4, 8) if len(colours) <= 2**size)
+        rows = [packed.number((width * size + 7) // 8) for _ in range(height)]
+        indexes = [(row >> x * size) % 2**size for row in rows for x in range(width)]
+        packed.finish()
+    return [sample for index in indexes for sample in colours[index]]
+
+
+def decode_insets(_, data, width, height, channels, maxval):
+    reader = tpk.Reader(data)
+
+    def part(*size):
+        band = reader.take(varint(reader))
+        return METHODS[:7][band[0]](band[0], band[1:], *size, channels, maxval)
+
+    samples = part(width, height)
+    while reader.position < len(data):
+        left, across, top, down = (varint(reader) for _ in range(4))
+        inset, size = part(across, down), across * channels
+        for y in range(down):
+            start = ((top + y) * width + left) * channels
+            samples[start : start + size] = inset[y * size : (y + 1) * size]
+    return samples
+
+
+METHODS = [decode_general] * 3 + [decode_modelled] * 2 + [decode_indexed] * 2 + [decode_insets]
+
+
 def read_bands(h, payload):
     """Yields the rows, the method and the bytes of each band."""
     reader, left = tpk.Reader(payload), h.height
@@ -440,7 +487,7 @@ def read_bands(h, payload):
         rows = varint(reader)
         assert 1 <= rows <= min(left, clamp(2**h.window_bits // h.width, 1, 65536))
         band = reader.take(varint(reader))
-        assert band[0] <= 4 and len(band) <= 1 + rows * h.width * h.channels * tpk.sample_bytes(h.maxval)
+        assert len(band) <= 1 + rows * h.width * h.channels * tpk.sample_bytes(h.maxval)
         yield rows, band[0], band[1:]
         left -= rows
     reader.finish()
@@ -449,6 +496,5 @@ def read_bands(h, payload):
 def decode_bands(h, payload):
     samples = []
     for rows, method, data in read_bands(h, payload):
-        decode = decode_general if method < 3 else decode_modelled
-        samples += decode(method, data, h.width, rows, h.channels, h.maxval)
+        samples += METHODS[method](method, data, h.width, rows, h.channels, h.maxval)
     return samples

@@ -5,11 +5,12 @@
 #include "image/samples.h"
 #include "mix/logistic.h"
 #include "tilepack/fast/graphics.h"
+#include "tilepack/fast/insets.h"
 #include "tilepack/fast/photo.h"
 #include "unit.h"
 
-enum { ROUNDS = 120, MOST_WIDTH = 150, MOST_HEIGHT = 40 };
-enum pattern { NOISE, EXTREMES, SLOPE, TILES, SPARSE, PATTERNS };
+enum { ROUNDS = 140, INSET_ROUNDS = 24, MOST_WIDTH = 150, MOST_HEIGHT = 40 };
+enum pattern { NOISE, EXTREMES, SLOPE, TILES, FEW_COLORS, TWO_LEVELS, SPARSE, PATTERNS };
 
 static uint32_t sample_at(enum pattern pattern, size_t x, size_t y, size_t channel, uint32_t maxval)
 {
@@ -25,6 +26,11 @@ static uint32_t sample_at(enum pattern pattern, size_t x, size_t y, size_t chann
                                      y % 8) >>
                           8 * channel) %
                (maxval + 1);
+    case FEW_COLORS:
+        return (uint32_t)(splitmix64(splitmix64(x * 999 + y) % (maxval % 300 + 2)) >> 8 * channel) %
+               (maxval + 1);
+    case TWO_LEVELS:
+        return splitmix64(x * 999 + y) % 2 ? maxval : 0;
     default:
         return draw(40) ? maxval : (uint32_t)draw(maxval + 1) & ~3u;
     }
@@ -77,6 +83,33 @@ static uint64_t round_trip(const struct band *band,
     return hash;
 }
 
+/* Rectangles of faint noise, which may overlap or touch the edges, on a flat ground. Returns
+ * whether any was coded as an inset. */
+static bool round_trip_insets(uint32_t channels)
+{
+    enum { LEAST = 130, MOST = 330 };
+    static uint8_t stored[MOST * MOST * MOST_CHANNELS];
+    struct band band = {.shape = {.width = LEAST + (uint32_t)draw(MOST - LEAST),
+                                  .channels = channels,
+                                  .maxval = UINT8_MAX},
+                        .stored = stored};
+    struct insets insets;
+
+    band.shape.height = LEAST + (uint32_t)draw(MOST - LEAST);
+    memset(stored, 0, sizeof stored);
+    for (size_t count = 1 + draw(3); count; count--) {
+        size_t left = draw(2) * draw(band.shape.width - 100), top = draw(band.shape.height - 100);
+        size_t right = left + 100 + draw(100), bottom = top + 100 + draw(100);
+
+        for (size_t y = top; y < MIN(bottom, band.shape.height); y++)
+            for (size_t i = left * channels; i < MIN(right, band.shape.width) * channels; i++)
+                band_row(&band, y)[i] = (uint8_t)(y + draw(16));
+    }
+    printf("%016" PRIx64 "\n", round_trip(&band, NULL, NULL));
+    CHECK(insets_find(&insets, &band));
+    return insets.count;
+}
+
 int main(void)
 {
     static uint8_t stored[MOST_WIDTH * MOST_HEIGHT * MOST_CHANNELS * 2];
@@ -98,5 +131,9 @@ int main(void)
         printf("%016" PRIx64 "\n", round_trip(&band, graphics_code, graphics_code));
         printf("%016" PRIx64 "\n", round_trip(&band, NULL, NULL));
     }
+    size_t with_insets = 0;
+    for (uint32_t round = 0; round < INSET_ROUNDS; round++)
+        with_insets += round_trip_insets(round % MOST_CHANNELS + 1);
+    CHECK(with_insets >= INSET_ROUNDS / 2);
     return 0;
 }

@@ -34,13 +34,26 @@ static inline size_t band_channel_order(size_t channel, size_t count)
     return count >= 3 && channel < 2 ? 1 - channel : channel;
 }
 
-enum content { CONTENT_PHOTO, CONTENT_UNSURE, CONTENT_GRAPHICS };
+/* Red and blue, in that order of the channels, are coded as differences from green. */
+static inline bool band_subtracts_green(size_t channel, size_t count)
+{
+    return count >= 3 && (channel == 1 || channel == 2);
+}
 
-/* A guess, from a sample of the rows. */
-enum content content_of(const struct band *band);
+enum content_kind { CONTENT_PHOTO, CONTENT_UNSURE, CONTENT_GRAPHICS };
+
+/* What a sample of the rows shows. */
+struct content {
+    enum content_kind kind;
+    uint32_t colors; /* roughly how many */
+    bool has_color;  /* and not only greys */
+    bool has_blanks; /* over a quarter of it */
+};
+
+struct content content_of(const struct band *band);
 
 /* Codes the band in the way that suits it, which takes at most one byte more than its samples. */
-bool band_encode(const struct band *band, enum content content, struct buffer *coded);
+bool band_encode(const struct band *band, struct content content, struct buffer *coded);
 bool band_decode(const struct band *band, struct span coded);
 
 /* The most that band_decode allocates. */

@@ -59,7 +59,10 @@ void colors_load(uint32_t *colors, const struct band *band, size_t y, enum plane
     size_t channels = band->shape.channels;
 
     if (plane == PLANE_ONLY) {
-        machine_has_avx2() ? load_row_avx2(colors, band, y) : load_row(colors, band, y);
+        if (machine_has_avx2())
+            load_row_avx2(colors, band, y);
+        else
+            load_row(colors, band, y);
         return;
     }
     for (size_t x = 0; x < band->shape.width; x++, pixel += 2 * channels) {
@@ -80,7 +83,10 @@ void colors_store(const uint32_t *colors, const struct band *band, size_t y, enu
     size_t channels = band->shape.channels;
 
     if (plane == PLANE_ONLY) {
-        machine_has_avx2() ? store_row_avx2(colors, band, y) : store_row(colors, band, y);
+        if (machine_has_avx2())
+            store_row_avx2(colors, band, y);
+        else
+            store_row(colors, band, y);
         return;
     }
     for (size_t x = 0; x < band->shape.width; x++, pixel += 2 * channels)

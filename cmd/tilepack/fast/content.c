@@ -21,15 +21,18 @@ enum {
     FEW_COLORS = 60,
 };
 
+enum { DITHER_COLORS = 32 }; /* up to which a photograph may have been dithered or posterized */
+
 struct census {
-    uint32_t patches;  /* that are not blank */
+    uint32_t patches; /* that are not blank */
+    uint32_t blanks;
     uint32_t straight; /* the same in both rows, or along the row */
     uint32_t sharp_repeats, colors;
     bool has_color;
     uint16_t seen_patches[1 << TABLE_BITS], seen_colors[1 << TABLE_BITS];
 };
 
-/* Returns whether the hash was there. */
+/* Returns whether the hash was there. A collision replaces the older one. */
 static inline bool insert(uint16_t table[1 << TABLE_BITS], uint64_t hash)
 {
     uint16_t *entry = &table[hash >> (64 - TABLE_BITS)], check = (uint16_t)(hash >> 32) | 1;
@@ -63,8 +66,10 @@ static void count_row(struct census *census, const struct band *band, size_t y)
         uint64_t here = load_le(row + at, PATCH_BYTES), up = load_le(above + at, PATCH_BYTES);
         uint64_t next = load_le(row + at + pixel, PATCH_BYTES);
 
-        if (here == up && here == next)
+        if (here == up && here == next) {
+            census->blanks++;
             continue;
+        }
         uint64_t hash = hash_add(here * HASH_GOLDEN, up);
 
         census->patches++;
@@ -76,20 +81,33 @@ static void count_row(struct census *census, const struct band *band, size_t y)
     }
 }
 
-enum content content_of(const struct band *band)
+/* Straight patches with no repeats may also be the smooth parts of a photograph. */
+static enum content_kind kind_of(const struct census *census)
+{
+    if (!census->patches)
+        return CONTENT_GRAPHICS;
+    uint64_t repeats = UINT64_C(1000) * census->sharp_repeats / census->patches;
+    uint64_t straight = UINT64_C(1000) * census->straight / census->patches;
+    uint64_t colors = UINT64_C(1000) * census->colors / census->patches;
+
+    if (repeats >= MANY_REPEATS || (repeats >= SOME_REPEATS && straight >= MANY_STRAIGHT) ||
+        (census->has_color && colors < FEW_COLORS))
+        return CONTENT_GRAPHICS;
+    return repeats >= SOME_REPEATS || straight >= SOME_STRAIGHT || census->colors <= DITHER_COLORS
+               ? CONTENT_UNSURE
+               : CONTENT_PHOTO;
+}
+
+struct content content_of(const struct band *band)
 {
     struct census census = {0};
 
     for (size_t top = 1; top < band->shape.height; top += ROW_STEP)
         count_row(&census, band, top + splitmix64(top) % MIN(ROW_STEP, band->shape.height - top));
-    if (!census.patches)
-        return CONTENT_GRAPHICS;
-    uint64_t repeats = UINT64_C(1000) * census.sharp_repeats / census.patches;
-    uint64_t straight = UINT64_C(1000) * census.straight / census.patches;
-    uint64_t colors = UINT64_C(1000) * census.colors / census.patches;
-
-    if (repeats >= MANY_REPEATS || straight >= MANY_STRAIGHT ||
-        (census.has_color && colors < FEW_COLORS))
-        return CONTENT_GRAPHICS;
-    return repeats >= SOME_REPEATS || straight >= SOME_STRAIGHT ? CONTENT_UNSURE : CONTENT_PHOTO;
+    return (struct content){
+        .kind = kind_of(&census),
+        .colors = census.colors,
+        .has_color = census.has_color,
+        .has_blanks = 3 * (uint64_t)census.blanks > census.patches,
+    };
 }

@@ -5,8 +5,8 @@
 #include "band.h"
 #include "base/error.h"
 #include "base/varint.h"
+#include "huge.h"
 #include "image/samples.h"
-#include "room.h"
 
 enum {
     /* Rows are read in parts of about a megapixel. A photograph loses nothing by ending its band
@@ -20,8 +20,8 @@ enum {
 
 struct task {
     struct band band;
-    enum content content;
-    struct room samples, input;
+    struct content content;
+    struct huge_buffer samples, input;
     struct buffer output;
     size_t input_size;
 };
@@ -63,7 +63,7 @@ uint64_t fast_memory(const struct shape *shape, unsigned band_bits)
     struct shape band = *shape;
 
     band.height = most_rows(shape, band_bits);
-    return room_memory(shape_bytes(&band)) + room_memory(shape_bytes(&band) + 1 + BAND_OVERREAD) +
+    return huge_memory(shape_bytes(&band)) + huge_memory(shape_bytes(&band) + 1 + BAND_OVERREAD) +
            band_decode_memory(&band);
 }
 
@@ -71,21 +71,21 @@ static void release_task(void *item)
 {
     struct task *task = item;
 
-    room_free(&task->samples);
-    room_free(&task->input);
+    huge_free(&task->samples);
+    huge_free(&task->input);
     buffer_free(&task->output);
 }
 
 /* Adds rows to the band, and says what they look like. */
 static bool read_part(struct packer *packer, struct task *task, uint32_t rows,
-                      enum content *content)
+                      struct content *content)
 {
     struct band *band = &task->band, part = *band;
     size_t before = (size_t)shape_bytes(&band->shape), first = band->shape.height;
 
     part.shape.height = rows;
     band->shape.height += rows;
-    if (!room_resize(&task->samples, (size_t)shape_bytes(&band->shape), before))
+    if (!huge_resize(&task->samples, (size_t)shape_bytes(&band->shape), before))
         return false;
     band->stored = task->samples.bytes;
     part.stored = band_row(band, first);
@@ -117,11 +117,15 @@ static bool read_band(void *context, void *item, void *scratch, bool *more)
     band->shape.height = 0;
     if (!read_part(packer, task, rows, &task->content))
         return false;
-    for (enum content latest = task->content; latest == CONTENT_GRAPHICS &&
-                                              (rows = next_part_rows(packer)) &&
-                                              band->shape.height + rows <= packer->most_rows;)
+    for (struct content latest = task->content; latest.kind == CONTENT_GRAPHICS;) {
+        rows = next_part_rows(packer);
+        if (!rows || band->shape.height + rows > packer->most_rows)
+            break;
         if (!read_part(packer, task, rows, &latest))
             return false;
+        task->content.colors = MAX(task->content.colors, latest.colors);
+        task->content.has_color |= latest.has_color;
+    }
     packer->tallest = MAX(packer->tallest, band->shape.height);
     return true;
 }
@@ -207,7 +211,7 @@ static bool read_coded(void *context, void *item, void *scratch, bool *more)
     task->band.shape.height = (uint32_t)rows;
     unpacker->rows_left -= (uint32_t)rows;
     if (!read_number(unpacker->source, shape_bytes(&task->band.shape) + 1, &size) ||
-        !room_resize(&task->input, (size_t)size + BAND_OVERREAD, 0))
+        !huge_resize(&task->input, (size_t)size + BAND_OVERREAD, 0))
         return false;
     task->input_size = (size_t)size;
     memset(task->input.bytes + size, 0, BAND_OVERREAD);
@@ -220,7 +224,7 @@ static bool decode_band(void *context, void *item, void *scratch)
 
     (void)context;
     (void)scratch;
-    if (!room_resize(&task->samples, (size_t)shape_bytes(&task->band.shape), 0))
+    if (!huge_resize(&task->samples, (size_t)shape_bytes(&task->band.shape), 0))
         return false;
     task->band.stored = task->samples.bytes;
     return band_decode(&task->band, (struct span){task->input.bytes, task->input_size});

@@ -1,4 +1,8 @@
-/* The fast profile: an image as bands, which are packed and unpacked on several threads. */
+/* The fast profile: an image as bands, which are packed and unpacked on several threads.
+ *
+ * fast.c cuts the bands. choose.c decides, from what content.c sees in one, which of the methods of
+ * method.c to try. Those use the coders of photo.h, graphics.h and general.h, after reduce.h,
+ * palette.h or insets.h has prepared the band. */
 #ifndef TILEPACK_FAST_FAST_H
 #define TILEPACK_FAST_FAST_H
 

@@ -46,16 +46,66 @@ static bool compress(const uint8_t *bytes, size_t size, int level, struct buffer
     return !ZSTD_isError(packed) || fail(NO_MEMORY);
 }
 
-bool general_encode(const struct band *band, bool predicted, int level, struct buffer *coded)
+static unsigned packed_bits(const struct shape *shape)
 {
-    size_t size = (size_t)shape_bytes(&band->shape);
+    return shape->maxval < 2 ? 1 : shape->maxval < 4 ? 2 : shape->maxval < 16 ? 4 : 8;
+}
 
-    if (!predicted)
+/* Each row starts a new byte, so that equal rows have equal bytes. */
+static size_t packed_row_bytes(const struct shape *shape)
+{
+    return ((size_t)shape->width * packed_bits(shape) + 7) / 8;
+}
+
+static void pack(const struct band *band, uint8_t *to)
+{
+    size_t bits = packed_bits(&band->shape), size = packed_row_bytes(&band->shape);
+
+    memset(to, 0, size * band->shape.height);
+    for (size_t y = 0; y < band->shape.height; y++, to += size) {
+        const uint8_t *row = band_row(band, y);
+
+        for (size_t x = 0, width = band->shape.width; x < width; x++)
+            to[x * bits / 8] |= (uint8_t)(row[x] << x * bits % 8);
+    }
+}
+
+/* From the last value, since they spread out in place. */
+static void unpack(const struct band *band)
+{
+    size_t bits = packed_bits(&band->shape), size = packed_row_bytes(&band->shape);
+
+    for (size_t y = band->shape.height; bits < 8 && y--;) {
+        const uint8_t *from = band->stored + y * size;
+        uint8_t *row = band_row(band, y);
+
+        for (size_t x = band->shape.width; x--;)
+            row[x] = (uint8_t)(from[x * bits / 8] >> x * bits % 8 & ((1 << bits) - 1));
+    }
+}
+
+static size_t form_size(const struct shape *shape, enum general_form form)
+{
+    return form == FORM_PACKED ? packed_row_bytes(shape) * shape->height
+                               : (size_t)shape_bytes(shape);
+}
+
+bool general_encode(const struct band *band, enum general_form form, int level,
+                    struct buffer *coded)
+{
+    size_t size = form_size(&band->shape, form);
+
+    if (form == FORM_SAMPLES)
         return compress(band->stored, size, level, coded);
-    uint8_t *residuals = allocate_aligned(size);
-    bool good =
-        residuals && convert(band, residuals, false) && compress(residuals, size, level, coded);
-    free(residuals);
+    uint8_t *bytes = allocate_aligned(size);
+    bool good = bytes;
+
+    if (good && form == FORM_PACKED)
+        pack(band, bytes);
+    else if (good)
+        good = convert(band, bytes, false);
+    good = good && compress(bytes, size, level, coded);
+    free(bytes);
     return good;
 }
 
@@ -72,7 +122,7 @@ bool general_estimate(const struct band *band, uint64_t *size)
             slab_rows * band_row_bytes(band));
     sample.stored = rows.data;
     sample.shape.height = SLABS * slab_rows;
-    good = good && general_encode(&sample, true, 1, &coded);
+    good = good && general_encode(&sample, FORM_RESIDUALS, 1, &coded);
     *size = (uint64_t)coded.size * band->shape.height / sample.shape.height;
     buffer_free(&rows);
     buffer_free(&coded);
@@ -80,9 +130,9 @@ bool general_estimate(const struct band *band, uint64_t *size)
 }
 
 /* The library would also take several frames, and those of its old versions. */
-bool general_decode(const struct band *band, bool predicted, struct span coded)
+bool general_decode(const struct band *band, enum general_form form, struct span coded)
 {
-    size_t size = (size_t)shape_bytes(&band->shape);
+    size_t size = form_size(&band->shape, form);
     ZSTD_DCtx *context = ZSTD_createDCtx();
 
     if (!context)
@@ -93,5 +143,7 @@ bool general_decode(const struct band *band, bool predicted, struct span coded)
     ZSTD_freeDCtx(context);
     if (!good)
         return fail("is damaged: a band is not one zstd frame of its size");
-    return !predicted || convert(band, band->stored, true);
+    if (form == FORM_PACKED)
+        unpack(band);
+    return form != FORM_RESIDUALS || convert(band, band->stored, true);
 }

@@ -3,10 +3,9 @@
 
 #include <stdlib.h>
 
-#include "colors.h"
 #include "graphics_model.h"
 #include "grid.h"
-#include "room.h"
+#include "huge.h"
 
 enum { LEAST_SPAN = 2, MAP_CHANNELS = 3 };
 
@@ -26,14 +25,14 @@ uint64_t graphics_memory(const struct shape *shape)
 {
     uint64_t tiles = (uint64_t)(shape->width / LEAST_SIDE) * (shape->height / LEAST_SIDE) + 1;
 
-    return room_memory(model_size(shape->width, shape->height)) + 2 * tiles * sizeof(uint32_t);
+    return huge_memory(model_size(shape->width, shape->height)) + 2 * tiles * sizeof(uint32_t);
 }
 
 /* Every match starts as the row above. The model has the coder until it is closed. */
 static struct graphics *open_model(size_t width, size_t height, size_t channels,
                                    const struct ans *ans)
 {
-    struct graphics *model = room_allocate(model_size(width, height), model_size(width, 0));
+    struct graphics *model = huge_allocate(model_size(width, height), model_size(width, 0));
 
     if (!model)
         return NULL;
@@ -78,22 +77,6 @@ static void end_row(uint32_t *end)
         end[i] = end[-1];
 }
 
-/* How many pixels from `from` on have the colour of the one before it. */
-static inline size_t run_length(const uint32_t *from, size_t most)
-{
-    uint64_t two = from[-1] * UINT64_C(0x100000001), words[2];
-    size_t length = 0;
-
-    for (; length + 4 <= most; length += 4) {
-        memcpy(words, from + length, sizeof words);
-        if ((words[0] ^ two) | (words[1] ^ two))
-            break;
-    }
-    while (length < most && from[length] == from[-1])
-        length++;
-    return length;
-}
-
 /* Codes how far the colour to the west goes on, up to `span`. The match may know where it ends. */
 static size_t code_run(struct graphics *model, uint32_t *pixel, size_t span, bool reaches_end)
 {
@@ -101,19 +84,19 @@ static size_t code_run(struct graphics *model, uint32_t *pixel, size_t span, boo
     struct ans *ans = &model->ans;
     const uint32_t *matched = pixel - model->match.distance;
     uint32_t color = pixel[-1];
-    size_t length = ans->decoding ? 0 : run_length(pixel, span), hint = span, says = 0;
+    size_t length = ans->decoding ? 0 : colors_run_length(pixel, span), hint = span, hint_kind = 0;
     size_t size = bit_length((uint32_t)span, RUN_SIZES - 1);
 
     if (model->match.distance >= span && matched[-1] == color) {
-        hint = run_length(matched, span);
-        says = 1 + bit_length(model->match.streak, 5) / 2 + 3u * (hint < span);
+        hint = colors_run_length(matched, span);
+        hint_kind = 1 + bit_length(model->match.streak, 5) / 2 + 3u * (hint < span);
     }
-    struct weight
-        *as_match = &runs->as_match[size][says],
-        *whole[] = {
-            &runs->whole[size][says][(*(pixel - 2 * model->stride) == color) + 2 * reaches_end],
-            &runs->after[says][model->escapes & 15],
-        };
+    struct weight *
+        as_match = &runs->as_match[size][hint_kind],
+       *whole[] = {
+           &runs->whole[size][hint_kind][(*(pixel - 2 * model->stride) == color) + 2 * reaches_end],
+           &runs->after[hint_kind][model->escapes & 15],
+       };
     if (logistic_code_bit(ans, whole, LENGTH(whole), RATE_CANDIDATE, length == span))
         length = span;
     else if (hint < span && logistic_code_bit(ans, &as_match, 1, RATE_CANDIDATE, length == hint))
@@ -134,7 +117,7 @@ static void code_stretch(struct graphics *model, uint32_t *row, size_t x, size_t
 {
     while (x < end) {
         const uint32_t *above = row + x - model->stride;
-        size_t span = row[x - 1] == above[-1] ? run_length(above, end - x) : 0, length = 0;
+        size_t span = row[x - 1] == above[-1] ? colors_run_length(above, end - x) : 0, length = 0;
         bool reaches_end = x + span == end;
 
         span -= span && !reaches_end;

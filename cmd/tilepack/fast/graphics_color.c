@@ -11,16 +11,11 @@ struct corner {
     int32_t w, n, nw;
 };
 
-static inline int32_t channel_of(uint32_t color, size_t channel)
-{
-    return (int32_t)(color >> 8 * channel & UINT8_MAX);
-}
-
 static inline struct corner corner_of(const uint32_t *pixel, size_t stride, size_t channel)
 {
-    return (struct corner){.w = channel_of(pixel[-1], channel),
-                           .n = channel_of(*(pixel - stride), channel),
-                           .nw = channel_of(*(pixel - stride - 1), channel)};
+    return (struct corner){.w = color_channel(pixel[-1], channel),
+                           .n = color_channel(*(pixel - stride), channel),
+                           .nw = color_channel(*(pixel - stride - 1), channel)};
 }
 
 static inline int32_t median(struct corner at)
@@ -82,7 +77,7 @@ static int32_t code_residual(struct graphics *model, size_t channel, struct corn
 static int32_t code_green(struct graphics *model, const uint32_t *pixel, struct corner at)
 {
     struct color_model *colors = &model->colors;
-    uint32_t node = 1, west = hash_color(0, pixel[-1]) >> (32 - TREE_BITS);
+    uint32_t node = 1, west = color_hash(0, pixel[-1]) >> (32 - TREE_BITS);
     int32_t guess = median(at);
     size_t activity = activity_of(at);
 
@@ -101,10 +96,10 @@ static int32_t code_green(struct graphics *model, const uint32_t *pixel, struct 
 /* How far apart two colours are in red and blue, each less green. */
 static inline size_t hue_distance(uint32_t a, uint32_t b)
 {
-    int32_t green = channel_of(a, 0) - channel_of(b, 0);
+    int32_t green = color_channel(a, 0) - color_channel(b, 0);
 
-    return size_of(abs(channel_of(a, 1) - channel_of(b, 1) - green) +
-                   abs(channel_of(a, 2) - channel_of(b, 2) - green));
+    return size_of(abs(color_channel(a, 1) - color_channel(b, 1) - green) +
+                   abs(color_channel(a, 2) - color_channel(b, 2) - green));
 }
 
 static inline bool is_among(const uint32_t rejected[CANDIDATES], uint32_t color)
@@ -127,10 +122,10 @@ static size_t try_known(struct graphics *model, const uint32_t *pixel, int32_t g
     for (; which < 2; which++) {
         uint32_t color = colors->by_green[green][which];
 
-        if (channel_of(color, 0) != green || is_among(rejected, color))
+        if (color_channel(color, 0) != green || is_among(rejected, color))
             continue;
         struct weight *weights[] = {
-            &colors->known[which][activity][colors->news & 15],
+            &colors->known[which][activity][colors->new_colors & 15],
             &colors->known_by_hue[which][hue_distance(color, pixel[-1])]
                                  [hue_distance(color, *(pixel - model->stride))],
         };
@@ -150,13 +145,13 @@ static uint32_t code_others(struct graphics *model, const uint32_t *pixel, int32
 
     for (size_t channel = 1; channel < model->channels; channel++) {
         struct corner at = corner_of(pixel, model->stride, channel);
-        bool subtracts = model->channels >= 3 && channel < 3;
+        bool subtracts = band_subtracts_green(channel, model->channels);
 
         if (subtracts)
             at = (struct corner){at.w - greens.w, at.n - greens.n, at.nw - greens.nw};
         int32_t guess = clamp(median(at) + subtracts * green, 0, UINT8_MAX);
-        miss =
-            code_residual(model, channel, at, miss, (int8_t)(channel_of(*pixel, channel) - guess));
+        miss = code_residual(model, channel, at, miss,
+                             (int8_t)(color_channel(*pixel, channel) - guess));
         color |= (uint32_t)((guess + miss) & UINT8_MAX) << 8 * channel;
     }
     return color;
@@ -169,9 +164,10 @@ uint32_t graphics_code_color(struct graphics *model, const uint32_t *pixel,
     struct corner at = corner_of(pixel, model->stride, 0);
     int32_t green = median(at);
 
-    if (__builtin_popcount(colors->news & UINT8_MAX) >= SMOOTH_FROM)
-        green = (green + code_residual(model, 0, at, 0, (int8_t)(channel_of(*pixel, 0) - green))) &
-                UINT8_MAX;
+    if (__builtin_popcount(colors->new_colors & UINT8_MAX) >= SMOOTH_FROM)
+        green =
+            (green + code_residual(model, 0, at, 0, (int8_t)(color_channel(*pixel, 0) - green))) &
+            UINT8_MAX;
     else
         green = code_green(model, pixel, at);
     if (model->channels == 1)
@@ -180,7 +176,7 @@ uint32_t graphics_code_color(struct graphics *model, const uint32_t *pixel,
     size_t which = try_known(model, pixel, green, activity_of(at), rejected);
     uint32_t color = which < 2 ? known[which] : code_others(model, pixel, green, at);
 
-    colors->news = 2 * colors->news + (which == 2);
+    colors->new_colors = 2 * colors->new_colors + (which == 2);
     if (which)
         known[1] = known[0];
     return known[0] = color;

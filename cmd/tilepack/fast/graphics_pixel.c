@@ -93,9 +93,9 @@ KERNEL_BODY void offer(struct graphics *model, const uint32_t *pixel, struct mat
 KERNEL_BODY void look_up(struct graphics *model, const uint32_t *pixel, struct neighbourhood *at)
 {
     struct pixel_model *tables = &model->pixels;
-    uint32_t one = hash_color(0, at->w), two = hash_color(one, at->n);
-    uint32_t four = hash_color(hash_color(two, at->nw), at->ne);
-    uint32_t six = hash_color(hash_color(four, pixel[-2]), *(pixel - 2 * model->stride));
+    uint32_t one = color_hash(0, at->w), two = color_hash(one, at->n);
+    uint32_t four = color_hash(color_hash(two, at->nw), at->ne);
+    uint32_t six = color_hash(color_hash(four, pixel[-2]), *(pixel - 2 * model->stride));
     uint32_t *place = &tables->places[six >> (32 - PLACE_BITS)];
     uint32_t here = (uint32_t)(pixel - model->history);
 
@@ -110,8 +110,8 @@ KERNEL_BODY void look_up(struct graphics *model, const uint32_t *pixel, struct n
 KERNEL_BODY bool try_match(struct graphics *model, uint32_t *pixel, const struct neighbourhood *at)
 {
     uint32_t color = *(pixel - model->match.distance);
-    struct weight *weight = &model->pixels.sure[bit_length(model->match.streak, 8)][at->not_w]
-                                               [(color == at->n) + 2 * (color == at->w)];
+    struct weight *weight = &model->pixels.exact[bit_length(model->match.streak, 8)][at->not_w]
+                                                [(color == at->n) + 2 * (color == at->w)];
 
     if (!logistic_code_bit(&model->ans, &weight, 1, RATE_CANDIDATE, *pixel == color))
         return false;
@@ -204,10 +204,10 @@ void graphics_code_pixel(struct graphics *model, uint32_t *pixel, size_t x, bool
     at.mismatch = mismatch(pixel, model->stride, match->distance);
     if (at.mismatch)
         offer(model, pixel, model->columns[x + LOOK_AHEAD], at.mismatch + 1, &at);
-    bool sure = !at.mismatch && !(ends_run && *(pixel - match->distance) == at.w);
-    if (!sure || !try_match(model, pixel, &at)) {
+    bool exact = !at.mismatch && !(ends_run && *(pixel - match->distance) == at.w);
+    if (!exact || !try_match(model, pixel, &at)) {
         look_up(model, pixel, &at);
-        at.not_matched = sure || (ends_run && *(pixel - match->distance) == at.w);
+        at.not_matched = exact || (ends_run && *(pixel - match->distance) == at.w);
         code_in_full(model, pixel, &at);
     }
     match->streak =

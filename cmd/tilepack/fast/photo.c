@@ -3,10 +3,10 @@
 
 #include <stdlib.h>
 
+#include "huge.h"
 #include "image/samples.h"
 #include "mix/logistic.h"
 #include "photo_model.h"
-#include "room.h"
 
 enum { BLOCK_SAMPLES = BLOCK_STEPS * MOST_CHANNELS * LANES };
 
@@ -34,7 +34,7 @@ static size_t coder_size(const struct shape *shape)
 
 uint64_t photo_decode_memory(const struct shape *shape)
 {
-    return coder_size(shape) + room_memory(MOST_CONTEXTS * SLOTS * sizeof(uint32_t));
+    return coder_size(shape) + huge_memory(MOST_CONTEXTS * SLOTS * sizeof(uint32_t));
 }
 
 /* A perfect shuffle, or its inverse. Four of them transpose a matrix of 16 rows. */
@@ -57,7 +57,7 @@ KERNEL_BODY void shuffle(uint16_t *restrict to, const uint16_t *restrict from, s
 }
 
 /* From [lane][step][channel] to [step][channel][lane]; a decoder goes the other way. */
-KERNEL_BODY void transpose(struct photo_coder *coder, size_t steps)
+KERNEL_BODY void transpose_block(struct photo_coder *coder, size_t steps)
 {
     size_t half = steps * coder->model.channel_count * LANES / 2;
 
@@ -69,7 +69,15 @@ KERNEL_BODY void transpose(struct photo_coder *coder, size_t steps)
 
 FOR_AVX2 static void transpose_avx2(struct photo_coder *coder, size_t steps)
 {
-    transpose(coder, steps);
+    transpose_block(coder, steps);
+}
+
+static void transpose(struct photo_coder *coder, size_t steps)
+{
+    if (machine_has_avx2())
+        transpose_avx2(coder, steps);
+    else
+        transpose_block(coder, steps);
 }
 
 /* Between the band and the block, for the lanes that are not idle. */
@@ -116,10 +124,10 @@ static bool code_block(struct photo_coder *coder, size_t top, size_t first_step)
         (!decoding && !copy_samples(coder, &block, top, first_step)))
         return false;
     if (!decoding)
-        avx2 ? transpose_avx2(coder, block.steps) : transpose(coder, block.steps);
+        transpose(coder, block.steps);
     (avx2 ? photo_block_avx2 : photo_block_plain)(&coder->model, &block, &coder->rans);
     if (decoding)
-        avx2 ? transpose_avx2(coder, block.steps) : transpose(coder, block.steps);
+        transpose(coder, block.steps);
     return !decoding || copy_samples(coder, &block, top, first_step);
 }
 

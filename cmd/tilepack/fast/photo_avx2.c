@@ -262,7 +262,7 @@ STEP void code_step(struct photo_model *model, struct kernel *k, const struct ph
         struct sample *s = &channels[c];
         uint16_t *samples = &block->samples[(step * count + band_channel_order(c, count)) * LANES];
 
-        s->green = photo_subtracts_green(c, count) ? green : all(0);
+        s->green = band_subtracts_green(c, count) ? green : all(0);
         predict(s, k, &at[c], errors, c);
         choose_context(s, k, c ? errors[c - 1] : all(0), photo_first_context(model, c));
         if (decoding)

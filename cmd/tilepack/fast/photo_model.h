@@ -69,11 +69,6 @@ static inline int photo_first_context(const struct photo_model *model, size_t ch
     return IDLE_CONTEXT + 1 + (channel ? (int)model->levels : 0);
 }
 
-static inline bool photo_subtracts_green(size_t channel, size_t count)
-{
-    return count >= 3 && (channel == 1 || channel == 2);
-}
-
 /* Each codes a block, in the direction of `rans`. */
 void photo_block_plain(struct photo_model *model, const struct photo_block *block,
                        struct photo_rans *rans);

@@ -229,7 +229,7 @@ static void code_step(struct photo_model *model, const struct photo_block *block
         edge->w = from_above(s.ne, at->w, top.w);
         edge->nw = from_above(s.nne, at->nw, top.nw);
         edge->error_w = from_above(s.error_ne, at->error_w, top.error_w);
-        memcpy(s.green, photo_subtracts_green(c, count) ? scaled[0] : zeros, sizeof(lanes));
+        memcpy(s.green, band_subtracts_green(c, count) ? scaled[0] : zeros, sizeof(lanes));
         predict(&s, model, at, errors, c);
         choose_context(&s, model, at, c ? errors[c - 1] : zeros, c);
         if (rans->decoding)

@@ -4,8 +4,8 @@
 #include <stdlib.h>
 
 #include "base/varint.h"
+#include "huge.h"
 #include "number.h"
-#include "room.h"
 
 #define DAMAGED "is damaged: "
 
@@ -90,7 +90,7 @@ static void code_table(struct ans *ans, struct table_model *model, const uint32_
 bool photo_rans_open_encoder(struct photo_rans *rans, size_t contexts, size_t most_keys)
 {
     *rans = (struct photo_rans){.contexts = contexts,
-                                .keys = room_allocate((most_keys + LANES) * sizeof *rans->keys, 0)};
+                                .keys = huge_allocate((most_keys + LANES) * sizeof *rans->keys, 0)};
     return (rans->next_key = rans->keys);
 }
 
@@ -216,7 +216,7 @@ bool photo_rans_open_decoder(struct photo_rans *rans, size_t contexts, struct an
 
     *rans = (struct photo_rans){.decoding = true,
                                 .contexts = contexts,
-                                .slots = room_allocate(contexts * SLOTS * sizeof *rans->slots, 0)};
+                                .slots = huge_allocate(contexts * SLOTS * sizeof *rans->slots, 0)};
     if (!rans->slots)
         return false;
     for (size_t context = IDLE_CONTEXT + 1; context < rans->contexts; context++) {

@@ -7,7 +7,7 @@
 
 enum { SAMPLED_ROWS = 16 };
 
-/* These two stop at the first pixel that says no, which in most images is the first. */
+/* In most images, this and has_one_alpha stop within a few pixels. */
 static bool is_grey(const struct band *band)
 {
     size_t size = shape_sample_bytes(&band->shape), pixel = band_pixel_bytes(band);
@@ -47,8 +47,8 @@ static bool load_row(const struct reduction *reduction, const struct band *band,
 
     if (!samples_load(row, band_row(band, y), shape_row_samples(&band->shape), &band->shape))
         return false;
-    for (size_t channel = 0, x = 0; to < from && x < band->shape.width; x++)
-        for (channel = 0; channel < to; channel++)
+    for (size_t x = 0; to < from && x < band->shape.width; x++)
+        for (size_t channel = 0; channel < to; channel++)
             row[x * to + channel] = row[x * from + skipped + channel];
     return true;
 }
@@ -145,8 +145,9 @@ bool reduction_apply(const struct reduction *reduction, const struct band *whole
     size_t count = shape_row_samples(&reduced->shape);
     bool good = row;
 
-    for (size_t y = 0;
-         good && y < whole->shape.height && (good = load_row(reduction, whole, y, row)); y++) {
+    for (size_t y = 0; good && y < whole->shape.height; y++) {
+        if (!(good = load_row(reduction, whole, y, row)))
+            break;
         if (reduction->map)
             value_map_apply(reduction->map, row, count);
         samples_store(band_row(reduced, y), row, count, &reduced->shape);
@@ -180,8 +181,9 @@ bool reduction_undo(const struct reduction *reduction, const struct band *whole,
     size_t count = shape_row_samples(&reduced->shape);
     bool good = row;
 
-    for (size_t y = whole->shape.height;
-         good && y-- && (good = samples_load(row, band_row(reduced, y), count, &reduced->shape));) {
+    for (size_t y = whole->shape.height; good && y--;) {
+        if (!(good = samples_load(row, band_row(reduced, y), count, &reduced->shape)))
+            break;
         if (reduction->map)
             value_map_apply(reduction->map, row, count);
         if (reduced->shape.channels < whole->shape.channels)

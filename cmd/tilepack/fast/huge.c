@@ -1,4 +1,4 @@
-#include "room.h"
+#include "huge.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -16,41 +16,41 @@ static uint64_t rounded(uint64_t size)
     return (size + unit - 1) / unit * unit;
 }
 
-uint64_t room_memory(uint64_t size)
+uint64_t huge_memory(uint64_t size)
 {
     return rounded(size) + (size < WORTH_HUGE_PAGES ? CACHE_LINE : HUGE_PAGE);
 }
 
-bool room_resize(struct room *room, size_t size, size_t kept)
+bool huge_resize(struct huge_buffer *buffer, size_t size, size_t kept)
 {
     bool huge = size >= WORTH_HUGE_PAGES;
     size_t capacity = (size_t)rounded(size);
     void *bytes;
 
-    if (size <= room->capacity)
+    if (size <= buffer->capacity)
         return true;
     if (!kept)
-        room_free(room);
+        huge_free(buffer);
     if (posix_memalign(&bytes, huge ? HUGE_PAGE : CACHE_LINE, capacity) != 0)
         return fail(NO_MEMORY);
     if (huge)
         machine_prefer_large_pages(bytes, capacity);
     if (kept)
-        memcpy(bytes, room->bytes, kept);
-    free(room->bytes);
-    *room = (struct room){.bytes = bytes, .capacity = capacity};
+        memcpy(bytes, buffer->bytes, kept);
+    free(buffer->bytes);
+    *buffer = (struct huge_buffer){.bytes = bytes, .capacity = capacity};
     return true;
 }
 
-void *room_allocate(size_t size, size_t zeroed)
+void *huge_allocate(size_t size, size_t zeroed)
 {
-    struct room room = {0};
+    struct huge_buffer buffer = {0};
 
-    return room_resize(&room, size, 0) ? memset(room.bytes, 0, zeroed) : NULL;
+    return huge_resize(&buffer, size, 0) ? memset(buffer.bytes, 0, zeroed) : NULL;
 }
 
-void room_free(struct room *room)
+void huge_free(struct huge_buffer *buffer)
 {
-    free(room->bytes);
-    *room = (struct room){0};
+    free(buffer->bytes);
+    *buffer = (struct huge_buffer){0};
 }
