@@ -8,7 +8,7 @@ import tempfile
 import time
 
 from harness import GNU_TIME, installed, make, output, peak_mib, python_with, race, run, table, verdict
-from images import codecs, ideas, tilepack
+from images import codecs, ideas, smallest, tilepack
 import convert
 import models
 import packing
@@ -209,8 +209,8 @@ def scale():
     cases += [("paircost /dev/null", *data), ("partls", f"{maker} many_zip @", 70000)]
     cases += [(command, *table) for command in ("pickmin", "pickmin -g part --all", "sizefit", "entplot -y packed")]
     cases += [(command, *image) for command in ("medpred", "tilestream")]
-    cases += [(f"tilepack -p {profile}", *screen) for profile in ("balanced", "maximum")]
-    cases += [(f"tilepack -d -L profile={profile}", f"{screen[0]} | tilepack -p {profile}", screen[1]) for profile in ("balanced", "maximum")]
+    cases += [(f"tilepack -p {profile}", *screen) for profile in ("fast", "balanced", "maximum")]
+    cases += [(f"tilepack -d -L profile={profile}", f"{screen[0]} | tilepack -p {profile}", screen[1]) for profile in ("fast", "balanced", "maximum")]
     print(f"\n{'At the usual size and ten times that':36} {'seconds':>8} {'':8} {'MiB':>8}")
     for command, source, size in cases:
         times, peaks = [], []
@@ -222,7 +222,7 @@ def scale():
         print(f"  {command:34}", *(f"{seconds:8.2f}" for seconds in times), *(f"{peak:8.1f}" for peak in peaks))
 
 
-SECTIONS = {section.__name__: section for section in (winent, fp16split, winclass, estimate, entplot, medpred, tilestream, becost, tilepack, codecs, ideas, partls, memory, scale, *models.SECTIONS, *packing.SECTIONS, *convert.SECTIONS)}
+SECTIONS = {section.__name__: section for section in (winent, fp16split, winclass, estimate, entplot, medpred, tilestream, becost, tilepack, codecs, smallest, ideas, partls, memory, scale, *models.SECTIONS, *packing.SECTIONS, *convert.SECTIONS)}
 
 
 def main(build, *names):

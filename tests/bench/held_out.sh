@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
-# Makes a folder of public images that mix was not tuned on, from Debian 12's packages. It needs
-# apt-get, Netpbm, pdftoppm and tmxrasterizer.
+# Makes a folder of public images that tilepack was not tuned on, from Debian 12's packages and
+# one of PyPI's. It needs apt-get, pip, Netpbm, pdftoppm and tmxrasterizer.
 # usage: held_out.sh FOLDER
 set -euo pipefail
 # shellcheck source=tests/bench/debian.sh
@@ -8,29 +8,29 @@ set -euo pipefail
 
 mkdir -p "$1"
 folder=$(cd "$1" && pwd)
-enter_packages opencv-doc libjxl-testdata visp-images-data gimp-help-en \
-    debian-reference-en developers-reference tiled
+enter_packages python3-skimage libjxl-testdata gimp-help-en libtasn1-doc nettle-dev
+python3 -m pip download --quiet --no-deps arcade==2.6.17
+python3 -m zipfile -e arcade-*.whl .
 
 # keep NAME: Netpbm on standard input, as a PNG of the same type.
 keep() {
     pnmtopng -force >"$folder/$1.png"
 }
 
-opencv=doc/opencv-doc/examples/data visp=visp-images-data/ViSP-images gimp=gimp/2.0/help/en/images
-for name in rubberwhale1 graf1 smarties; do pngtopnm $opencv/$name.png | keep photo-$name; done
-pngtopnm libjxl-testdata/jxl/flower/flower.png | pamcut 750 500 768 512 | keep photo-flower
-keep photo-klimt <$visp/Klimt/Klimt.ppm
-for name in basketball1 box_in_scene; do pngtopnm $opencv/$name.png | keep grey-$name; done
-pngtopnm $visp/Solvay/Solvay_conference_1927_Version2_640x440.png | keep grey-solvay
-anytopnm $visp/mbt/cube/image0000.p?? | keep grey-cube
-for name in preferences/prefs-{import-export,color-management} using/{file-open,export-jpeg}-dialog; do
+skimage=../lib/python3/dist-packages/skimage/data gimp=gimp/2.0/help/en/images
+for name in astronaut coffee chelsea motorcycle_left ihc; do pngtopnm $skimage/$name.png | keep photo-$name; done
+for name in camera gravel coins; do pngtopnm $skimage/$name.png | keep grey-$name; done
+pngtopnm libjxl-testdata/jxl/flower/flower.png | keep large-flower
+for name in preferences/prefs-{default-new-image,image-window-appearance} using/image-window-single \
+    tutorials/quickie-jpeg-dialog-preview dialogs/brushes-dialog; do
     pngtopnm "$gimp/$name.png" | keep "screen-${name#*/}"
 done
-for page in 40 60; do
-    pdftoppm -r 100 -f $page -l $page debian-reference/debian-reference.en.pdf | keep document-reference$page
-    pdftoppm -r 100 -gray -f $page -l $page developers-reference/developers-reference.pdf | keep document-developers$page
+gunzip doc/nettle-dev/nettle.pdf.gz
+for page in 8 20; do
+    pdftoppm -r 100 -f $page -l $page doc/nettle-dev/nettle.pdf | keep document-nettle$page
+    pdftoppm -r 100 -gray -f $page -l $page doc/libtasn1-doc/libtasn1.pdf | keep document-libtasn$page
 done
-for map in rpg/island desert sewers hexagonal-mini; do
-    QT_QPA_PLATFORM=offscreen tmxrasterizer doc/tiled/examples/$map.tmx map.png 2>/dev/null
-    pngtopnm map.png | keep "tile-${map#*/}"
+for map in level_2 map2_level_2 pymunk_test_map test_map_1; do
+    QT_QPA_PLATFORM=offscreen tmxrasterizer --scale 0.5 arcade/resources/tiled_maps/$map.json map.png 2>/dev/null
+    pngtopnm map.png | pamcut -pad -width 1024 -top -640 | keep tile-$map
 done

@@ -3,6 +3,7 @@
  * usage: jxl [FLAG NUMBER]... | -d | -V */
 #include <jxl/decode.h>
 #include <jxl/encode.h>
+#include <jxl/version.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -31,10 +32,15 @@ static void set_flag(JxlEncoderFrameSettings *settings, const char *name, const 
         {"-P", JXL_ENC_FRAME_SETTING_MODULAR_PREDICTOR},
         {"-I", JXL_ENC_FRAME_SETTING_MODULAR_MA_TREE_LEARNING_PERCENT},
         {"--patches", JXL_ENC_FRAME_SETTING_PATCHES},
+#if JPEGXL_MINOR_VERSION >= 10 || JPEGXL_MAJOR_VERSION
         {"--buffering", JXL_ENC_FRAME_SETTING_BUFFERING},
+#endif
     };
     size_t i = 0;
 
+    /* Older versions always buffer the whole image. */
+    if (JxlEncoderVersion() < 10000 && strcmp(name, "--buffering") == 0)
+        return;
     while (strcmp(flags[i].name, name) != 0)
         check(++i < sizeof flags / sizeof *flags, "usage: jxl [FLAG NUMBER]... | -d | -V");
     check(number != NULL, "a flag lacks its number");
