@@ -149,7 +149,7 @@ stored_stream() {
     tilestream --planar "$@" | cmp - <(for channel in 0 1 2; do tilestream --channel $channel "$@"; done)
     tilestream --planar "$@" | tilestream -d --planar -t 4 --raw 19x11x3 | cmp - <(medpred -p none picture)
     same "$(printf aAbB | tilestream --raw 2x1x2 --channel 1 | tilestream -d)" $'P5\n2 1\n255\nAB'
-    fails 1 'has no channel 3' tilestream --channel 3 picture
+    fails 1 'has no channel 3; the channels are 0 to 2' tilestream --channel 3 picture
 }
 
 @test "choosing in the stream never packs worse than a plain mode, and can pack better" {

@@ -11,7 +11,7 @@ bool residuals_write(struct image *image, enum predictor predictor, enum color c
 
 struct residual_stats {
     uint64_t samples, zeros;
-    double entropy;  /* bits a sample */
+    double entropy;  /* bits per sample */
     double mean_abs; /* distance from 0, the shorter way round the modulus */
 };
 

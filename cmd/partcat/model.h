@@ -7,7 +7,7 @@
 
 /* The row that a tensor came with, and what dupcost said of it. */
 struct row {
-    const char *part, *copy_of, *hash; /* the last two may be NULL */
+    const char *part, *copy_of, *hash; /* `copy_of` and `hash` may be NULL */
     bool transposed;
     uint64_t offset;
 };

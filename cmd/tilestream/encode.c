@@ -80,8 +80,8 @@ bool tiles_encode(struct image *image, const struct tile_options *options,
     struct scan scan;
 
     if (options->channel >= (int)image->shape.channels)
-        return fail("has no channel %d; its %u count from 0", options->channel,
-                    image->shape.channels);
+        return fail("has no channel %d; the channels are 0 to %u", options->channel,
+                    image->shape.channels - 1);
     bool good = scan_open(&scan, image);
     for (size_t i = 0; good && i < count; i++)
         good = open_run(&runs[i], i, &tiling, options, output);

@@ -4,7 +4,7 @@
 
 #include <zstd.h>
 
-#include "plan.h"
+#include "plan/plan.h"
 #include "stats/floats.h"
 
 /* Starts zeroed, and may be used again. */

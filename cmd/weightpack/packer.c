@@ -7,7 +7,7 @@
 #include "frames.h"
 #include "io/progress.h"
 #include "wpk/contents.h"
-#include "wpk/unpack.h"
+#include "wpk/unpack/unpack.h"
 
 /* A thread has a segment as it is read and as it is coded, its relative, its keys, its literals
  * with their dictionary, and zstd's tables. */

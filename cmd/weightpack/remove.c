@@ -7,7 +7,7 @@
 
 #include "io/file.h"
 #include "io/progress.h"
-#include "wpk/unpack.h"
+#include "wpk/unpack/unpack.h"
 
 bool removal_is_possible(const char *input, const char *output)
 {

@@ -1,7 +1,7 @@
 #ifndef WEIGHTPACK_SALVAGE_H
 #define WEIGHTPACK_SALVAGE_H
 
-#include "wpk/unpack.h"
+#include "wpk/unpack/unpack.h"
 
 /* After a salvage of a damaged file: names each part that has lost bytes, and complains. */
 void report_losses(const struct wpk_reader *reader, const struct buffer *lost);

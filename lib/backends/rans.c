@@ -166,7 +166,7 @@ static bool unpack(struct tile_context *position, struct span packed, uint8_t *p
         tile_context_add(position, plain[i] = (uint8_t)symbol);
     }
     free(tables);
-    return good && (state == LOWEST || fail("a block does not end as it began"));
+    return good && (state == LOWEST || fail("corrupt block: wrong final rANS state"));
 }
 
 static bool pack_order0(struct carryover *carry, struct span *plain, bool last,

@@ -8,8 +8,8 @@
 #include "io/progress.h"
 #include "io/spool.h"
 #include "wpk/contents.h"
-#include "wpk/unpack.h"
-#include "wpk/view.h"
+#include "wpk/unpack/unpack.h"
+#include "wpk/unpack/view.h"
 
 enum { SPOOL_MEMORY = 1 << 20 };
 

@@ -33,7 +33,7 @@ extern const struct command_facts {
 struct command {
     uint64_t offset;
     size_t size;
-    uint8_t kind, type;    /* the first three kinds have type 0, which is bytes */
+    uint8_t kind, type;    /* LITERAL, COPY and ZEROS have type 0, which is bytes */
     struct reference from; /* if its kind refers */
     size_t coded;          /* its bytes in the body */
 

@@ -20,8 +20,8 @@
 #     layouts.tsv    its residuals interleaved and planar
 #     coders.tsv     its residuals under our own coders
 #     images.tsv     each image under each codec
-#     summary.tsv    each codec by class: bits a pixel, size against the baseline, and MB/s
-#     pareto.svg     bits a pixel against decoding speed
+#     summary.tsv    each codec by class: bits per pixel, size against the baseline, and MB/s
+#     pareto.svg     bits per pixel against decoding speed
 
 OUT = backends.out
 ARMS = literal med geom delta

@@ -108,7 +108,7 @@ table:
 	else
 	    job+=' {2}'
 	fi
-	# To parallel, 8/node1 says that node1 has 8 CPUs. So then every host gets a count, and a job a CPU.
+	# To parallel, 8/node1 says that node1 has 8 CPUs. So then every host gets a count, and one job per CPU.
 	jobs='$(JOBS)'
 	if [[ ,$$LOGINS =~ [,/][0-9]+/ && $$jobs =~ ^[1-9][0-9]*$$ ]]; then
 	    LOGINS=$$(tr , '\n' <<<"$$LOGINS" | sed -E "\,^(@|\.\.|[0-9]+/),! s,^,$$jobs/," | paste -sd ,) jobs=100%

@@ -6,9 +6,9 @@
 #include "parts/leaves.h"
 #include "weightpack/pack.h"
 #include "wpk/index.h"
-#include "wpk/unpack.h"
+#include "wpk/unpack/unpack.h"
+#include "wpk/unpack/view.h"
 #include "wpk/v1/commands.h"
-#include "wpk/view.h"
 
 /* A few bytes can rightly stand for a huge file, so no more than MOST_BYTES are taken. */
 enum { BASE_SIZE = 128 << 10, MOST_BYTES = 400 << 10 };

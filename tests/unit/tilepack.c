@@ -4,9 +4,9 @@
 
 #include "image/samples.h"
 #include "mix/logistic.h"
-#include "tilepack/fast/graphics.h"
 #include "tilepack/fast/insets.h"
-#include "tilepack/fast/photo.h"
+#include "tilepack/graphics/graphics.h"
+#include "tilepack/photo/photo.h"
 #include "unit.h"
 
 enum { ROUNDS = 140, INSET_ROUNDS = 24, MOST_WIDTH = 150, MOST_HEIGHT = 40 };

@@ -73,7 +73,7 @@ static bool rewrite_model(const struct operand *operand, struct lever *lever,
 
 /* What a rewrite means for one file of a folder. */
 struct share {
-    uint64_t saving, tensors, state; /* the last two are stored bytes */
+    uint64_t saving, tensors, state; /* `tensors` and `state` are stored bytes */
     struct rows *plan;
 };
 

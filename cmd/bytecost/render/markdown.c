@@ -63,7 +63,7 @@ static const char *plot_options(void)
     return "--height 8 --width 80 --color never";
 }
 
-/* The summary is the report's own words. */
+/* `summary` is not escaped, so it must not hold a user's text. */
 static void fold(const char *summary)
 {
     printf("\n<details><summary>%s</summary>\n", summary);

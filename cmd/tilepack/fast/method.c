@@ -4,11 +4,11 @@
 
 #include "base/varint.h"
 #include "general.h"
-#include "graphics.h"
 #include "huge.h"
 #include "insets.h"
 #include "mix/logistic.h"
-#include "photo.h"
+#include "tilepack/graphics/graphics.h"
+#include "tilepack/photo/photo.h"
 
 static bool is_reduced(const struct shape *whole, const struct shape *reduced,
                        const struct reduction *reduction)

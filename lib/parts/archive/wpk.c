@@ -8,7 +8,7 @@
 #include "io/progress.h"
 #include "parts/archive/wrapper.h"
 #include "wpk/base.h"
-#include "wpk/unpack.h"
+#include "wpk/unpack/unpack.h"
 
 static const struct base_settings settings = {.on_demand = true, .budget.threads = 1};
 

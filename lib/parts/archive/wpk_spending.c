@@ -5,8 +5,8 @@
 
 #include "io/spool.h"
 #include "parts/archive/wpk.h"
+#include "wpk/unpack/view.h"
 #include "wpk/v1/costs.h"
-#include "wpk/view.h"
 
 void wpk_forget_segment(struct wpk_listing *wpk)
 {

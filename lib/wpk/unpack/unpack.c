@@ -1,13 +1,13 @@
 /* Segments are decoded on all threads, as far as what they refer to has been written. The rest of
  * each is decoded in its turn, just before it is written. */
-#include "wpk/unpack.h"
+#include "wpk/unpack/unpack.h"
 
 #include <stdlib.h>
 
 #include "base/search.h"
 #include "wpk/contents.h"
 #include "wpk/decode.h"
-#include "wpk/kept.h"
+#include "wpk/unpack/kept.h"
 #include "wpk/v1/unpack.h"
 
 /* A thread has a segment packed and unpacked, the values that it refers to, and its literals. */

@@ -1,7 +1,7 @@
 /* The photo coder's kernel in plain C. Each loop over the lanes becomes vectors, but for rANS. */
 #include "mix/logistic.h"
-#include "number.h"
-#include "photo_model.h"
+#include "model.h"
+#include "tilepack/fast/number.h"
 
 /* Shift counts are masked below, which tells the compiler that lanes of 16 bits will do. */
 #define EACH_LANE _Pragma("omp simd") for (size_t i = 0; i < LANES; i++)

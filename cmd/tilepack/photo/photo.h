@@ -3,8 +3,8 @@
 #ifndef TILEPACK_FAST_PHOTO_H
 #define TILEPACK_FAST_PHOTO_H
 
-#include "band.h"
 #include "mix/ans.h"
+#include "tilepack/fast/band.h"
 
 /* The tables go through `ans`, which these then finish. The residuals follow its bytes. */
 bool photo_encode(const struct band *band, struct ans *ans);

@@ -1,6 +1,6 @@
-/* The photo coder's kernel in AVX2. It follows photo_plain.c function by function. */
+/* The photo coder's kernel in AVX2. It follows plain.c function by function. */
 #include "base/machine.h"
-#include "photo_model.h"
+#include "model.h"
 
 #if X86_KERNELS
 #include <immintrin.h>

@@ -2,7 +2,7 @@
 #ifndef TILEPACK_FAST_GRID_H
 #define TILEPACK_FAST_GRID_H
 
-#include "band.h"
+#include "tilepack/fast/band.h"
 
 enum { LEAST_SIDE = 6, MOST_SIDE = 128 };
 

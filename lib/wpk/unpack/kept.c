@@ -1,4 +1,4 @@
-#include "wpk/kept.h"
+#include "wpk/unpack/kept.h"
 
 #include <stdlib.h>
 #include <unistd.h>

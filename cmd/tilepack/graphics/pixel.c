@@ -1,5 +1,5 @@
 /* One pixel: the match model, and candidate colours that are tried in turn. */
-#include "graphics_model.h"
+#include "model.h"
 
 enum {
     LOOK_AHEAD = 3,       /* to the column whose match is considered */

@@ -4,8 +4,8 @@
 #ifndef TILEPACK_FAST_GRAPHICS_H
 #define TILEPACK_FAST_GRAPHICS_H
 
-#include "band.h"
 #include "mix/ans.h"
+#include "tilepack/fast/band.h"
 
 /* Codes the band in the direction of `ans`, and finishes that. */
 bool graphics_code(const struct band *band, struct ans *ans);

@@ -1,10 +1,10 @@
-#include "wpk/view.h"
+#include "wpk/unpack/view.h"
 
 #include <stdlib.h>
 
 #include "base/search.h"
-#include "wpk/cache.h"
 #include "wpk/decode.h"
+#include "wpk/unpack/cache.h"
 
 enum { CACHE_MEMORY = 32 << 20 };
 

@@ -14,8 +14,8 @@
 
 #include <stdalign.h>
 
-#include "band.h"
-#include "photo_rans.h"
+#include "rans.h"
+#include "tilepack/fast/band.h"
 
 enum {
     SKEW = 2,                 /* pixels from one lane to the next */

@@ -1,4 +1,4 @@
-#include "wpk/cache.h"
+#include "wpk/unpack/cache.h"
 
 #include <stdlib.h>
 

@@ -1,11 +1,11 @@
-#include "photo_rans.h"
+#include "rans.h"
 
 #include <math.h>
 #include <stdlib.h>
 
 #include "base/varint.h"
-#include "huge.h"
-#include "number.h"
+#include "tilepack/fast/huge.h"
+#include "tilepack/fast/number.h"
 
 #define DAMAGED "is damaged: "
 

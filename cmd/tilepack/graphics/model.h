@@ -6,8 +6,8 @@
 #ifndef TILEPACK_FAST_GRAPHICS_MODEL_H
 #define TILEPACK_FAST_GRAPHICS_MODEL_H
 
-#include "colors.h"
-#include "number.h"
+#include "tilepack/fast/colors.h"
+#include "tilepack/fast/number.h"
 
 enum {
     MARGIN = 4,     /* columns on either side of a row */

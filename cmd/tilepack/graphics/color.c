@@ -2,7 +2,7 @@
  * that green, as the few colours of text and pixel art mostly are, or residuals from MED. */
 #include <stdlib.h>
 
-#include "graphics_model.h"
+#include "model.h"
 
 enum { SMOOTH_FROM = 7 }; /* new colours among the last eight escapes */
 
