@@ -92,7 +92,8 @@ KERNEL_BODY struct weight *flat_run(const struct pixel_state *state, uint32_t ac
     return &model->flat_runs[bit_length(model->run, 7)][pattern];
 }
 
-/* Run mode takes most pixels of a screen image, with a single weight and no hash lookup. */
+/* Run mode takes most pixels of a screen image, with a single weight and no hash lookup. It halves
+ * the decoding time, and costs up to 6% in size. */
 KERNEL_BODY bool try_run(struct pixel_state *state, uint32_t across)
 {
     const struct color_stats *tile = state->lookups.color_stats[OF_TILE];

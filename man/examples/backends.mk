@@ -22,6 +22,24 @@
 #     images.tsv     each image under each codec
 #     summary.tsv    each codec by class: bits per pixel, size against the baseline, and MB/s
 #     pareto.svg     bits per pixel against decoding speed
+#
+# What it finds on the 80 streams of the test corpus, which has five each of photographs,
+# screenshots, documents and tile maps (zlib 1.2.13, zstd 1.5.4, brotli 1.0.9, xz 5.4.1):
+#
+#   - No backend dominates. xz-9e wins 35 streams, zstd-22-ldm 18, brotli-11 17 and xz-6 10. Charged
+#     for its dictionary, brotli wins none.
+#   - zstd can lose to zlib-9: zstd-3 does on 33 streams, by up to 129%, and zstd-19 on none. On the
+#     synthetic gradient zstd-19 loses by 6%.
+#   - Prediction is the largest lever only on photographs. On four of them the best arm saves 26 to
+#     51% under zlib-9, and the best backend 20 to 26% on the samples. On the other 16 images the
+#     backend saves more, 20 to 79%, and on 12 of those no arm beats the samples.
+#   - The choice of mode depends on the backend. Of 33,125 tiles, zlib-9 makes 4,223 references and
+#     brotli-9 5,819.
+#   - So does the layout. Under zstd-19, planar residuals are from 35% smaller to 122% larger. One
+#     document is 29% smaller under zstd-19, and 111% larger under zlib-9.
+#   - Per-symbol coders lose where tiles repeat. order1 takes 3 to 10 times the bytes of zlib-9 on
+#     the tile maps, and beats it on four of the five photographs.
+#   - xz decodes slowest: over three times as long as zlib-9 or brotli-11, and seven times zstd-19.
 
 OUT = backends.out
 ARMS = literal med geom delta
