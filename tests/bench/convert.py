@@ -42,7 +42,7 @@ def archives() -> None:
         return
     library = shlex.quote(sysconfig.get_path("stdlib"))
     run(f"mkdir sources weights; cp {shlex.quote(model('resnet'))} weights/model.safetensors")
-    run(f"tar -c -C {library} --exclude site-packages --exclude __pycache__ . | tar -x -C sources")
+    run(f"tar -c -C {library} --exclude site-packages --exclude test --exclude __pycache__ . | tar -x -C sources")
     for folder in "sources", "weights":
         run(f"tar -czf {folder}.tar.gz {folder}; zip -qr {folder}.zip {folder}")
         for name in f"{folder}.tar.gz", f"{folder}.zip":
