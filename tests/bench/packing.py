@@ -154,7 +154,8 @@ def long_run() -> None:
     print("\nA run and ten times that: MB packed; seconds and peak MiB to pack, and to unpack")
     for folder in shlex.quote(FAMILY), ten_runs():
         figures = []
-        for command in f"weightpack -j 2 {folder} >run.wpk", "weightpack -j 2 -d run.wpk":
+        run(f"weightpack {folder} >run.wpk; sync")
+        for command in f"weightpack -j 2 {folder}", "weightpack -j 2 -d run.wpk":
             start = time.perf_counter()
             peak = peak_mib(command)
             figures += time.perf_counter() - start, peak
