@@ -206,7 +206,7 @@ def scale():
     screen = "bytecost-sample screenshot --width 1000 --height @", 1000
     table = "awk 'BEGIN { print \"offset,packed,part\"; for (i = 0; i < @; i++) print i \",\" int(i / 7) * 64 \",p\" int(i / 4) }'", 100000
     cases = [(command, *data) for command in ("winent", "fp16split", "deflratio", "winclass -s", "becost -b fast", "bytecost")]
-    cases += [("paircost /dev/null", *data), ("partls", f"{maker} many_zip @", 70000)]
+    cases += [("paircost /bin/sh", *data), ("partls", f"{maker} many_zip @", 70000)]
     cases += [(command, *table) for command in ("pickmin", "pickmin -g part --all", "sizefit", "entplot -y packed")]
     cases += [(command, *image) for command in ("medpred", "tilestream")]
     cases += [(f"tilepack -p {profile}", *screen) for profile in ("fast", "balanced", "maximum")]
