@@ -92,6 +92,16 @@ sys.stdout.buffer.write(b"".join(bytes([v] * 6 + [255] * 2) for v in open("grey"
     ((once <= (photo + screen) * 102 / 100 && twice < once * 3 / 2))
 }
 
+@test "a sprite, and a small part of one, are tried as graphics" {
+    need pamcut
+    scene sprite 160x160x3 255 >sprite
+    pamcut 40 40 80 80 sprite >middle
+    for picture in sprite middle; do
+        tilepack $picture | tee $picture.tpk | tilepack -d | medpred -p none --bare | cmp - <(medpred -p none --bare $picture)
+    done
+    same "$(methods sprite.tpk), $(methods middle.tpk)" 'graphics, graphics'
+}
+
 @test "no synthetic image is a quarter over balanced" {
     if is_slow; then skip 'sizes do not depend on the build'; fi
     for kind in gradient noise repeat solid screenshot blob blocks document plaid poster; do

@@ -81,6 +81,14 @@ def quantized(x, y, channel):
     return 500 * level + chance(level, channel) % 9000
 
 
+def sprite(x, y, channel):
+    """A ruled disc in about 500 colours, on a blank background."""
+    if (x - 80) ** 2 + (y - 80) ** 2 > 4000:
+        return 65535
+    level = photo(x, y, 0) // 100
+    return 0 if y % 16 == 0 else 100 * level + chance(level, channel) % 15000
+
+
 def confetti(x, y, channel):
     """Noise in four colours."""
     return noise(noise(x, y, 0) % 4, 0, channel)

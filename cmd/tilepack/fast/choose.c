@@ -12,6 +12,7 @@
 enum {
     SMALL_BAND = 16 << 10, /* bytes, up to which every method is tried */
     FEW_BYTES = 2 << 10,   /* coded, up to which zstd is tried too */
+    FEW_PIXELS = 16 << 10, /* whose sample of rows is too small to rule out graphics */
     SMALL_BAND_LEVEL = 19,
     LEVEL = 3,
     LEAST_INDEXED = 24, /* colours in the sample of rows; fewer are as cheap without a palette */
@@ -67,7 +68,7 @@ static bool attempt_own_coders(struct attempts *attempts)
     struct content content = attempts->content;
     bool all = attempts->small;
     bool photo = all || content.kind != CONTENT_GRAPHICS;
-    bool graphics = all || content.kind != CONTENT_PHOTO;
+    bool graphics = all || content.kind != CONTENT_PHOTO || count_pixels(band) <= FEW_PIXELS;
     bool palette_may_pay = content.has_color || (graphics && band->shape.channels % 2 == 0);
 
     if (band->shape.channels > 1 && (all || (palette_may_pay && content.colors >= LEAST_INDEXED)) &&

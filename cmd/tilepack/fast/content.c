@@ -18,7 +18,9 @@ enum {
     MANY_REPEATS = 45,
     SOME_STRAIGHT = 140,
     MANY_STRAIGHT = 200,
+    CUTOUT_STRAIGHT = 40, /* in place of SOME_STRAIGHT on a blank background, as in a sprite */
     FEW_COLORS = 60,
+    SOME_COLORS = 150,
 };
 
 enum { DITHER_COLORS = 32 }; /* up to which a photograph may have been dithered or posterized */
@@ -81,6 +83,11 @@ static void count_row(struct census *census, const struct band *band, size_t y)
     }
 }
 
+static bool has_blanks(const struct census *census)
+{
+    return 3 * (uint64_t)census->blanks > census->patches;
+}
+
 /* Straight patches with no repeats may also be the smooth parts of a photograph. */
 static enum content_kind kind_of(const struct census *census)
 {
@@ -93,9 +100,11 @@ static enum content_kind kind_of(const struct census *census)
     if (repeats >= MANY_REPEATS || (repeats >= SOME_REPEATS && straight >= MANY_STRAIGHT) ||
         (census->has_color && colors < FEW_COLORS))
         return CONTENT_GRAPHICS;
-    return repeats >= SOME_REPEATS || straight >= SOME_STRAIGHT || census->colors <= DITHER_COLORS
-               ? CONTENT_UNSURE
-               : CONTENT_PHOTO;
+    if (repeats >= SOME_REPEATS ||
+        straight >= (has_blanks(census) ? CUTOUT_STRAIGHT : SOME_STRAIGHT) ||
+        (census->has_color && colors < SOME_COLORS) || census->colors <= DITHER_COLORS)
+        return CONTENT_UNSURE;
+    return CONTENT_PHOTO;
 }
 
 struct content content_of(const struct band *band)
@@ -108,6 +117,6 @@ struct content content_of(const struct band *band)
         .kind = kind_of(&census),
         .colors = census.colors,
         .has_color = census.has_color,
-        .has_blanks = 3 * (uint64_t)census.blanks > census.patches,
+        .has_blanks = has_blanks(&census),
     };
 }
