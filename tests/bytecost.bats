@@ -163,7 +163,8 @@ browse() {
 @test "the first three lines give the size, what takes most of it, and the best lossless saving" {
     weights transformer >model
     bytecost model | sed -n 1,3p >lines
-    saving=$(($(wc -c <model) - $(weightpack model | wc -c)))
+    whole=$(wc -c <model) packed=$(weightpack model | wc -c)
+    saving=$((whole - packed))
     same "$(sed -n 1,2p lines)" "model: 641.4 KiB, with 163,840 values in 14 tensors
 Most of it: layers.*.mlp.up.weight 40%, embed.weight 20%"
     [[ $(sed -n 3p lines) = "Best lossless saving: $(awk -v saving=$saving 'BEGIN { printf "%.1f KiB", saving / 1024 }') ("*'%): weightpack -o model.wpk model' ]]

@@ -24,7 +24,7 @@ holds() {
 writes() {
     cat >rows
     partcat -fo model "$@" rows 2>err || { cat err && return 1; }
-    partcat -e "$@" rows | gives packed $(($(wc -c <model)))
+    partcat -e "$@" rows | gives packed "$(wc -c <model | xargs)"
 }
 
 # refuses MESSAGE OPTION...: for the rows on standard input, before it writes anything.
@@ -53,7 +53,7 @@ SMALL=('flag BOOL 3 010001' 'huge F32 1 00008071' 'nil F32 0 -' 'none F32 0x2 -'
     partls -R small | writes
     holds model "${SMALL[@]}"
     same "$(tensors metadata model)$(<err)" 'format=pt note=mine'
-    partcat -e -n mine rows | gives name,bytes "mine $(($(wc -c <small)))"
+    partcat -e -n mine rows | gives name,bytes "mine $(wc -c <small | xargs)"
     mv model first
     mkdir folder
     tar -cf folder/a.tar small

@@ -69,9 +69,9 @@ static size_t score_blocks(const struct blocks *blocks, const struct band *band)
             row.y = i / blocks->across * SIDE + (2 * sample + 1) * SIDE / (2 * SAMPLED_ROWS);
             percent += noisy_percent(band, row) / SAMPLED_ROWS;
         }
-        blocks->scores[i] = percent >= NOISY_BLOCK ? SCORE_NOISY
-                            : percent < FLAT_BLOCK ? SCORE_FLAT
-                                                   : SCORE_OTHER;
+        blocks->scores[i] = (int8_t)(percent >= NOISY_BLOCK ? SCORE_NOISY
+                                     : percent < FLAT_BLOCK ? SCORE_FLAT
+                                                            : SCORE_OTHER);
         noisy += percent >= NOISY_BLOCK;
     }
     return noisy;

@@ -68,7 +68,7 @@ static void sort_colors(struct palette *palette, const struct band *band, uint8_
         keys[i] = sort_key(palette->colors[i], band->shape.channels);
     for (size_t i = 0; i < palette->count; i++) {
         for (size_t other = 0; other < palette->count; other++)
-            ranks[i] += keys[other] < keys[i];
+            ranks[i] = (uint8_t)(ranks[i] + (keys[other] < keys[i]));
         palette->colors[ranks[i]] = (uint32_t)keys[i];
     }
     for (size_t i = 0, count = (size_t)band->shape.width * band->shape.height; i < count; i++)

@@ -116,8 +116,8 @@ static size_t code_run(struct graphics *model, uint32_t *pixel, size_t span, boo
 static void code_stretch(struct graphics *model, uint32_t *row, size_t x, size_t end)
 {
     while (x < end) {
-        const uint32_t *above = row + x - model->stride;
-        size_t span = row[x - 1] == above[-1] ? colors_run_length(above, end - x) : 0, length = 0;
+        const uint32_t *here = row + x, *above = here - model->stride;
+        size_t span = here[-1] == above[-1] ? colors_run_length(above, end - x) : 0, length = 0;
         bool reaches_end = x + span == end;
 
         span -= span && !reaches_end;
