@@ -214,7 +214,8 @@ covers() {
 @test "numbers ignore the locale" {
     need localedef
     localedef -i de_DE -f UTF-8 ./de_DE.UTF-8 2>/dev/null || skip 'the locale sources are not installed'
-    german() { LOCPATH=$PWD LC_ALL=de_DE.UTF-8 "$@"; }
+    # Under LOCPATH, glibc leaks in a library that libcurl loads.
+    german() { LSAN_OPTIONS=detect_leaks=0 LOCPATH=$PWD LC_ALL=de_DE.UTF-8 "$@"; }
     same "$(german env printf %.1f 1)" 1,0
     printf aab >data
     german winent data | german pickmin -k entropy --where 'entropy>0.5' | gives entropy 0.9183

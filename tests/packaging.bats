@@ -15,7 +15,7 @@ shared_make() {
 
 # The tarball, built where there are only the four compression libraries, and installed in `few`.
 install_few() (
-    cd "$BATS_FILE_TMPDIR"
+    cd "$BATS_FILE_TMPDIR" || return
     [ ! -e few ] || return 0
     make -s -C "$ROOT" dist DIST="$PWD/sources.tar.gz"
     mkdir -p sources hidden/curl

@@ -94,12 +94,12 @@ sys.stdout.buffer.write(b"".join(bytes([v] * 6 + [255] * 2) for v in open("grey"
 
 @test "a sprite, and a small part of one, are tried as graphics" {
     need pamcut
-    scene sprite 160x160x3 255 >sprite
-    pamcut 40 40 80 80 sprite >middle
-    for picture in sprite middle; do
+    scene sprite 160x160x3 255 >whole
+    pamcut 40 40 80 80 whole >middle
+    for picture in whole middle; do
         tilepack $picture | tee $picture.tpk | tilepack -d | medpred -p none --bare | cmp - <(medpred -p none --bare $picture)
     done
-    same "$(methods sprite.tpk), $(methods middle.tpk)" 'graphics, graphics'
+    same "$(methods whole.tpk), $(methods middle.tpk)" 'graphics, graphics'
 }
 
 @test "no synthetic image is a quarter over balanced" {

@@ -6,8 +6,8 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-#include "base/error.h"
 #include "../unit/unit.h"
+#include "base/error.h"
 #include "io/file.h"
 #include "io/reader.h"
 

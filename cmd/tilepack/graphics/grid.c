@@ -36,8 +36,8 @@ static uint32_t count_gaps(const struct band *band, uint32_t gaps[LONGEST_GAP])
         for (uint32_t x = 0; (x + 1) * pixel + 16 <= size; x++, row += pixel) {
             uint64_t first = load_le(row, 8);
 
-            if ((first ^ first >> 8 * pixel) << (64 - 8 * pixel) == 0)
-                continue;
+            if ((first ^ load_le(row + pixel, 8)) << (64 - 8 * pixel) == 0)
+                continue; /* the next pixel is the same */
             uint64_t hash = hash_add(hash_add(0, first), load_le(row + 8, 8));
             size_t at = hash >> (64 - STRING_BITS);
             uint32_t gap = (uint32_t)abs((int32_t)(x - seen[at].x));
