@@ -62,6 +62,7 @@ fake() {
     fails 0 'no apt-get*libbrotli-dev' env PATH=/missing /bin/sh "$ROOT/.ci/deps.sh"
 }
 
+# bats test_tags=no-tools
 @test "libraries that deps installs are found by the same run of make, even under -j" {
     fake dpkg-query 'exit 1'
     fake id 'echo 0'

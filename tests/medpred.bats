@@ -48,6 +48,7 @@ SHAPES=('37x5x3 255' '41x4x1 65535' '1x9x2 15' '9x1x4 255' '1x1x1 1' '19x6x4 100
 
 @test "bare samples go in and come back" {
     artifact 600 >raw
+    [ -s raw ]
     medpred --raw 20x10x3 raw | medpred -d --raw 20x10x3 | cmp - raw
     medpred --raw 20x10x3 --bare raw | medpred -d --raw 20x10x3 --bare | cmp - raw
     medpred --raw 20x10x3 raw | medpred -d --bare | cmp - raw
@@ -55,6 +56,7 @@ SHAPES=('37x5x3 255' '41x4x1 65535' '1x9x2 15' '9x1x4 255' '1x1x1 1' '19x6x4 100
 
 @test "--delta subtracts the byte N back" {
     artifact 600001 >data
+    [ -s data ]
     for distance in 1 3 300000 700000; do
         medpred --delta $distance data | cmp - <(oracle delta data $distance)
         medpred --delta $distance < <(cat data) | medpred -d --delta $distance | cmp - data

@@ -12,6 +12,7 @@ load support/tilepack
     same $count "$(find "$STORED" -name '*.tpk' | wc -l)"
 }
 
+# bats test_tags=no-tools
 @test "the stored files cover each kind of mix" {
     kind() {
         local window

@@ -117,6 +117,7 @@ sys.stdout.buffer.write(b"".join(bytes([v] * 6 + [255] * 2) for v in open("grey"
     for file in "$CORPUS"/images/*.png; do
         name=$(basename "$file" .png)
         tilepack "$file" >packed
+        [ -s packed ]
         tilepack -d packed | cmp - <(medpred -p none "$file")
         tsv "$name ${name%-*} fast $(wc -c <packed)"
     done >ours

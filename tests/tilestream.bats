@@ -38,6 +38,7 @@ stored_stream() {
 
 @test "bare samples go in and come back" {
     artifact 600 >raw
+    [ -s raw ]
     tilestream --raw 20x10x3 raw | tilestream -d --raw 20x10x3 | cmp - raw
     tilestream --raw 20x10x3 --bare raw | tilestream -d --raw 20x10x3 --bare | cmp - raw
 }

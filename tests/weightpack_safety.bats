@@ -129,6 +129,7 @@ original, command = open("copy", "rb").read(), ["weightpack", "--rm", "-o", "wor
 shutil.copy("copy", "work/model")
 start = time.monotonic()
 subprocess.run(command, check=True)
+assert os.listdir("work") == ["packed"]
 whole, killed = time.monotonic() - start, 0
 for step in range(10):
     shutil.copy("copy", "work/model")

@@ -46,7 +46,7 @@ void *huge_allocate(size_t size, size_t zeroed)
 {
     struct huge_buffer buffer = {0};
 
-    return huge_resize(&buffer, size, 0) ? memset(buffer.bytes, 0, zeroed) : NULL;
+    return huge_resize(&buffer, size ? size : 1, 0) ? memset(buffer.bytes, 0, zeroed) : NULL;
 }
 
 void huge_free(struct huge_buffer *buffer)

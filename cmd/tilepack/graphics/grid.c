@@ -151,7 +151,7 @@ bool grid_find(struct grid *grid, const struct band *band)
             free(other.tiles);
             return good;
         }
-        free(grid->tiles);
+        free(grid->tiles); /* NOLINT(clang-analyzer-unix.Malloc): each turn allocates anew */
         *grid = other;
         least = cost;
     }

@@ -25,8 +25,8 @@ struct sample {
 struct kernel {
     vector lowest, highest, half, mask, limit;
     vector busy, past_end;
-    __m128i scale, spare_bits, to_step;
     __m256i states[2];
+    __m128i scale, spare_bits, to_step;
     const uint8_t *words;
 };
 
