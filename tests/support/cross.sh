@@ -30,11 +30,12 @@ PKG_CONFIG_SYSROOT_DIR=$root PKG_CONFIG_LIBDIR=$root/usr/lib/aarch64-linux-gnu/p
     "${MAKE:-make}" BUILD="$folder" MISSING= CC="aarch64-linux-gnu-gcc --sysroot=$root" AR=aarch64-linux-gnu-ar all $units
 
 mkdir -p "$folder/emulated/bin" "$folder/emulated/unit"
+# Each program gets its wrapper's name, so that it starts the other tools through theirs.
 for program in "$folder"/bin/* $units; do
-    printf '#!/bin/sh\nexec qemu-aarch64 -cpu cortex-a57 -L "%s" "%s" "$@"\n' "$root" "${root%/root}${program#"$folder"}" \
+    # shellcheck disable=SC2016 # for the wrapper to expand
+    printf '#!/bin/sh\nexec qemu-aarch64 -cpu cortex-a57 -0 "$0" -L "%s" "%s" "$@"\n' "$root" "${root%/root}${program#"$folder"}" \
         >"$folder/emulated${program#"$folder"}"
 done
-cp "$folder/bin/bytecost" "$folder/emulated/bin"
 cp "$folder/libbytecost.a" "$folder/emulated"
 chmod +x "$folder"/emulated/*/*
 sh tests/support/run.sh "$folder/emulated" "$@"

@@ -45,8 +45,7 @@ static const char *command_of(const struct rows *rows)
         return rows->command ? rows->command : "";
     struct buffer table = table_text(rows, false);
     struct buffer format = {0};
-    for (size_t i = 0; i < table.size; i++) {
-        const char *at = (char *)table.data + i;
+    for (const char *at = table.data; at && *at; at++) {
         const char *escape = *at == '\t'   ? "\\t"
                              : *at == '\n' ? "\\n"
                              : *at == '\\' ? "\\\\"
