@@ -45,7 +45,7 @@ static const char *command_of(const struct rows *rows)
         return rows->command ? rows->command : "";
     struct buffer table = table_text(rows, false);
     struct buffer format = {0};
-    for (const char *at = table.data; at && *at; at++) {
+    for (const char *at = table.data; *at; at++) {
         const char *escape = *at == '\t'   ? "\\t"
                              : *at == '\n' ? "\\n"
                              : *at == '\\' ? "\\\\"

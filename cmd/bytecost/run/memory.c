@@ -9,10 +9,8 @@
 /* Only so that leak checkers see that all of it is meant to stay. */
 static struct buffer kept;
 
-void need(bool good)
+void exit_with_error(void)
 {
-    if (good)
-        return;
     complain(NULL);
     exit(process_finish());
 }

@@ -6,8 +6,14 @@
 #include "base/buffer.h"
 #include "base/error.h"
 
-/* Unless `good`, gives the latest error and exits. */
-void need(bool good);
+/* Gives the latest error, and exits. */
+_Noreturn void exit_with_error(void);
+
+static inline void need(bool good)
+{
+    if (!good)
+        exit_with_error();
+}
 
 /* Takes over what `allocate` or the like has returned. */
 void *keep(void *memory);

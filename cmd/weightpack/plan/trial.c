@@ -78,7 +78,8 @@ static void compare(struct trial *trial, const struct number_type *type, const u
                     const uint8_t *olds, size_t count)
 {
     unsigned unused = MIN(unused_bits(type, values, count), unused_bits(type, olds, count));
-    uint64_t sign = UINT64_C(1) << (8 * type->size - 1) % 64;
+    /* NOLINTNEXTLINE(clang-analyzer-core.UndefinedBinaryOperatorResult): no type has size 0 */
+    uint64_t sign = UINT64_C(1) << (8 * type->size - 1);
 
     for (size_t i = 0; i < count; i++) {
         uint64_t value = value_at(type, values, i), old = value_at(type, olds, i);
