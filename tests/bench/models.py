@@ -53,6 +53,14 @@ def earlier(command):
     return BEFORE and f"{shlex.quote(BEFORE)}/{command}"
 
 
+def race_with_earlier(title: str, entries: list[tuple], command: str, limit: float, rounds: int = 11) -> None:
+    """The earlier build runs `command`, and the limit is for the last entry against that."""
+    times = race(title, [*entries, ("the earlier build", earlier(command))], rounds)
+    if BEFORE:
+        ratio = times[entries[-1][0]] / times["the earlier build"]
+        print(f"  against the earlier build: {ratio:.3f}x, {verdict(ratio, limit)}")
+
+
 def size(command):
     return int(output(f"{command} | wc -c"))
 
@@ -76,10 +84,7 @@ def report():
     small = make("small.safetensors", f"partls -R {model('resnet')} | grep -e ^name -e layer1 | partcat")
     for label, path, limit in ("1 GB of models", data, 0.6), ("1 GB with no type", opaque, 1), ("1 MB", small, 0.4):
         entries = [("wc -l", f"wc -l {path}"), ("bytecost", f"bytecost {path}")]
-        times = race(f"The report, on {label}", entries + [("the earlier build", earlier(f"bytecost {path}"))])
-        if BEFORE:
-            ratio = times["bytecost"] / times["the earlier build"]
-            print(f"  against the earlier build: {ratio:.2f}x, {verdict(ratio, limit)}")
+        race_with_earlier(f"The report, on {label}", entries, f"bytecost {path}", limit)
 
 
 def compressors():

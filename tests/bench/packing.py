@@ -12,7 +12,7 @@ import statistics
 import time
 
 from harness import output, peak_mib, python_with, race, run, table, verdict
-from models import BEFORE, MORE, PEERS, earlier, hub, model, size
+from models import BEFORE, MORE, PEERS, earlier, hub, model, race_with_earlier, size
 
 FAMILY = os.environ.get("FAMILY") and os.path.abspath(os.environ["FAMILY"])
 ZIPNN = os.environ.get("ZIPNN_PYTHON") or python_with("zipnn")
@@ -51,10 +51,9 @@ def weightpack():
 
 
 def packing():
-    """One model of bf16 and one of f32."""
     print_versions()
-    for word in "SmolLM2", "distilbert":
-        weightpack_speed(word, shlex.quote(model(word)), ZIPNN)
+    for row in hub():
+        weightpack_speed(row["model"], shlex.quote(row["path"]), ZIPNN)
     for path in MORE:
         weightpack_speed(os.path.basename(path), shlex.quote(path), path.endswith(".safetensors") and ZIPNN)
 
@@ -63,17 +62,15 @@ def weightpack_speed(name, path, zipnn):
     run(f"weightpack {path} >model.wpk; zstd -3 <{path} >model.zst")
     if BEFORE:
         run(f"{earlier('weightpack')} {path} >earlier.wpk")
+        ratio = os.path.getsize("model.wpk") / os.path.getsize("earlier.wpk")
+        print(f"\nThe size of {name} against the earlier build: {ratio:.4f}x, {verdict(ratio, 1.002)}")
     for threads, flag in (1, "--single-thread"), (2, "-T2"):
         ours = f"weightpack -j {threads}"
         pack, unpack = f"{ours} {path}", f"{ours} -d model.wpk"
-        for task, entries, before in (
-            ("Packing", [(f"zstd -3 {flag}", f"zstd -3 {flag} <{path}"), (ours, pack, 1)], pack),
-            ("Unpacking", [("zstd -d", "zstd -dc model.zst"), (ours, unpack, 0.7)], f"{ours} -d earlier.wpk"),
-        ):
-            times = race(f"{task} {name}", entries + [("the earlier build", earlier(before))] * bool(BEFORE), rounds=5)
-            if BEFORE:
-                ratio = times[ours] / times["the earlier build"]
-                print(f"  against the earlier build: {ratio:.3f}x, {verdict(ratio, 1.25)}")
+        entries = [(f"zstd -3 {flag}", f"zstd -3 {flag} <{path}"), (ours, pack, 1)]
+        race_with_earlier(f"Packing {name}", entries, pack, 1.25, rounds=5)
+        entries = [("zstd -d", "zstd -dc model.zst"), (ours, unpack, 0.7)]
+        race_with_earlier(f"Unpacking {name}", entries, f"{ours} -d earlier.wpk", 1.25, rounds=21)
         if zipnn:
             command = f"{zipnn} -B {PEERS} zipnn {path} {threads} {shlex.join([pack, unpack])}"
             times = [float(word) for word in output(command).split()]
@@ -139,11 +136,10 @@ def family():
 
 def ten_runs() -> str:
     """Ten copies with the same names, in each of which the f32 values are scaled by another factor."""
-    if not os.path.exists("runs"):
-        os.mkdir("runs")
-        for i in range(10):
-            run(f"cp -R {shlex.quote(FAMILY)} runs/{i}")
-            run(f"partls -R runs/{i} | {python_with('numpy')} -B {PEERS} scale {1.37**i}")
+    os.mkdir("runs")
+    for i in range(10):
+        run(f"cp -R {shlex.quote(FAMILY)} runs/{i}")
+        run(f"partls -R runs/{i} | {python_with('numpy')} -B {PEERS} scale {1.37**i}")
     return "runs"
 
 

@@ -72,7 +72,7 @@ def zipnn(path, threads, pack, unpack):
     """All four take turns, so that they meet the same noise, and the times are medians. ZipNN's leave out
     starting Python and reading the file."""
     data, times = whole_floats(path), []
-    for _ in range(5):
+    for _ in range(9):
         coder, copy = zipnn_for(path, threads=int(threads)), bytearray(data)
         start = time.perf_counter()
         packed = coder.compress(copy)
