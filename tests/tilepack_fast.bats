@@ -97,7 +97,7 @@ sys.stdout.buffer.write(b"".join(bytes([v] * 6 + [255] * 2) for v in open("grey"
     scene sprite 160x160x3 255 >whole
     pamcut 40 40 80 80 whole >middle
     for picture in whole middle; do
-        tilepack $picture | tee $picture.tpk | tilepack -d | medpred -p none --bare | cmp - <(medpred -p none --bare $picture)
+        tilepack $picture | tee $picture.tpk | tilepack -d | cmp - $picture
     done
     same "$(methods whole.tpk), $(methods middle.tpk)" 'graphics, graphics'
 }
