@@ -17,8 +17,8 @@ struct cell {
 static int longest_first(const void *first, const void *second)
 {
     const struct cell *a = first, *b = second;
-    double a_time = a->encode_cost.nanoseconds_a_byte * (double)a->job.input.bytes;
-    double b_time = b->encode_cost.nanoseconds_a_byte * (double)b->job.input.bytes;
+    double a_time = a->encode_cost.nanoseconds_per_byte * (double)a->job.input.bytes;
+    double b_time = b->encode_cost.nanoseconds_per_byte * (double)b->job.input.bytes;
 
     return (a_time < b_time) - (a_time > b_time);
 }
@@ -37,11 +37,11 @@ static void plan_row(const struct matrix_settings *settings, const struct batch_
                                  entry->extent.input,
                                  &costs[i],
                                  backend->codec->encode_cost(backend, entry->stored.bytes)};
-        time += cells[i].encode_cost.nanoseconds_a_byte;
+        time += cells[i].encode_cost.nanoseconds_per_byte;
     }
     for (size_t i = 0; i < backends->count; i++)
         cells[i].job.weight =
-            weight * cells[i].encode_cost.nanoseconds_a_byte / time / settings->repeats;
+            weight * cells[i].encode_cost.nanoseconds_per_byte / time / settings->repeats;
 }
 
 static uint64_t memory_of(void *cells, size_t number)

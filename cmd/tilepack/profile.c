@@ -14,7 +14,7 @@ enum {
     FAST_SPOOL_MEMORY = 16 << 20,
     ARRANGEMENTS_KEPT = 2,
     LAYOUT_LEVEL = 6,     /* of the zstd that ranks the arrangements */
-    SLOW = 500,           /* nanoseconds a byte: brotli-10 and brotli-11 */
+    SLOW = 500,           /* nanoseconds per byte: brotli-10 and brotli-11 */
     SLOW_MARGIN = 30,     /* percent behind that they might make up */
     FINAL_MARGIN = 5,     /* percent behind on the sample that still is packed whole */
     QUICK_FROM = 1 << 14, /* samples, below which the time to decode does not matter */
@@ -108,7 +108,7 @@ static struct plan arrangement(const struct search *search, enum modes modes, in
 
 static bool is_slow(const struct backend *backend)
 {
-    return backend->codec->encode_cost(backend, 0).nanoseconds_a_byte > SLOW;
+    return backend->codec->encode_cost(backend, 0).nanoseconds_per_byte > SLOW;
 }
 
 static void enter_variants(const struct search *search, struct pass *pass, bool ranked,

@@ -157,7 +157,7 @@ struct encode_cost blocks_encode_cost(const struct backend *backend, uint64_t si
 {
     const struct block_coder *blocks = block_coder_of(backend);
 
-    return (struct encode_cost){blocks->nanoseconds_a_byte,
+    return (struct encode_cost){blocks->nanoseconds_per_byte,
                                 (blocks->mebibytes << 20) + 8 * MIN(size, BLOCK),
                                 .reach = blocks->copies ? BLOCK : 0};
 }

@@ -22,10 +22,10 @@ struct block_coder {
     /* Unless the block is the last, this may shorten it and leave the rest for the next. */
     bool (*pack)(struct carryover *carry, struct span *plain, bool last, struct buffer *packed);
     bool (*unpack)(struct carryover *carry, struct span packed, uint8_t *plain, size_t size);
-    size_t decoder_memory;                  /* beyond its two blocks and `own` */
-    void (*close)(void *own);               /* optional */
-    unsigned nanoseconds_a_byte, mebibytes; /* that encoding takes, roughly */
-    bool copies;                            /* it can match earlier bytes */
+    size_t decoder_memory;                    /* beyond its two blocks and `own` */
+    void (*close)(void *own);                 /* optional */
+    unsigned nanoseconds_per_byte, mebibytes; /* that encoding takes, roughly */
+    bool copies;                              /* it can match earlier bytes */
 };
 
 bool blocks_open(struct coder *coder);

@@ -278,7 +278,7 @@ static const struct block_coder mix = {
     .unpack = unpack,
     .decoder_memory = sizeof(struct mixer),
     .close = close_mixer,
-    .nanoseconds_a_byte = 400,
+    .nanoseconds_per_byte = 400,
     .mebibytes = 80,
     .copies = true,
 };

@@ -197,14 +197,14 @@ static const struct block_coder order0 = {
     .pack = pack_order0,
     .unpack = unpack_order0,
     .decoder_memory = sizeof(struct frequencies),
-    .nanoseconds_a_byte = 15,
+    .nanoseconds_per_byte = 15,
     .mebibytes = 1,
 };
 static const struct block_coder order1 = {
     .pack = pack_order1,
     .unpack = unpack_order1,
     .decoder_memory = CONTEXTS * sizeof(struct frequencies),
-    .nanoseconds_a_byte = 15,
+    .nanoseconds_per_byte = 15,
     .mebibytes = 1,
 };
 const struct codec codec_order0 = BLOCK_CODEC("order0", &order0);

@@ -143,7 +143,7 @@ static const struct block_coder rice = {
     .pack = pack,
     .unpack = unpack,
     .decoder_memory = sizeof(struct model),
-    .nanoseconds_a_byte = 15,
+    .nanoseconds_per_byte = 15,
     .mebibytes = 1,
 };
 const struct codec codec_rice = BLOCK_CODEC("rice", &rice);

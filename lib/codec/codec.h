@@ -53,7 +53,7 @@ struct coder_ops {
 
 /* What encoding takes, roughly. It decides what starts first and how much runs at once. */
 struct encode_cost {
-    double nanoseconds_a_byte;
+    double nanoseconds_per_byte;
     uint64_t memory;
     uint64_t reach; /* how far back it can find a match */
 };

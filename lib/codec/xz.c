@@ -94,9 +94,9 @@ static struct encode_cost encode_cost(const struct backend *backend, uint64_t si
     (void)size;
     (void)lzma_lzma_preset(&settings, preset(backend));
     return (struct encode_cost){
-        .nanoseconds_a_byte = backend->variant     ? 450
-                              : backend->level < 4 ? 80
-                                                   : 280,
+        .nanoseconds_per_byte = backend->variant     ? 450
+                                : backend->level < 4 ? 80
+                                                     : 280,
         .memory = lzma_easy_encoder_memusage(preset(backend)) +
                   lzma_easy_decoder_memusage(preset(backend)),
         .reach = settings.dict_size,

@@ -91,12 +91,11 @@ static size_t code_run(struct graphics *model, uint32_t *pixel, size_t span, boo
         hint = colors_run_length(matched, span);
         hint_kind = 1 + bit_length(model->match.streak, 5) / 2 + 3u * (hint < span);
     }
-    struct weight *
-        as_match = &runs->as_match[size][hint_kind],
-       *whole[] = {
-           &runs->whole[size][hint_kind][(*(pixel - 2 * model->stride) == color) + 2 * reaches_end],
-           &runs->after[hint_kind][model->escapes & 15],
-       };
+    struct weight *as_match = &runs->as_match[size][hint_kind];
+    struct weight *whole[] = {
+        &runs->whole[size][hint_kind][(*(pixel - 2 * model->stride) == color) + 2 * reaches_end],
+        &runs->after[hint_kind][model->escapes & 15],
+    };
     if (logistic_code_bit(ans, whole, LENGTH(whole), RATE_CANDIDATE, length == span))
         length = span;
     else if (hint < span && logistic_code_bit(ans, &as_match, 1, RATE_CANDIDATE, length == hint))
