@@ -301,3 +301,15 @@ SMALL=('flag BOOL 3 010001' 'huge F32 1 00008071' 'nil F32 0 -' 'none F32 0x2 -'
     size=$(within 64 partcat -j 1 rows | wc -c)
     ((size > 104857600 && size < 104857800))
 }
+
+@test "a header of over 16 MiB goes through TMPDIR" {
+    printf abc >data
+    awk 'BEGIN {
+        print "name\tpart\toffset\tbytes\tdtype\tshape"
+        for (name = "w"; length(name) < 4096;) name = name name
+        for (i = 0; i < 4200; i++) print "data\t" name i "\t" i % 3 "\t1\tu8\t1"
+    }' | writes
+    same "$(tensors show model | awk '{ print $NF }' | sort | uniq -c | xargs)" '1400 61 1400 62 1400 63'
+    TMPDIR=absent fails 1 'cannot write a temporary file in absent' partcat -o other rows
+    [ ! -e other ]
+}

@@ -57,13 +57,12 @@ static bool check_cells(const struct reading *reading)
 static bool read_cells(struct reading *reading)
 {
     const struct table *table = &reading->table;
-    const char *part = text_cell(reading, "part"), *transposed = cell(reading, "transposed");
+    const char *transposed = cell(reading, "transposed");
     struct row *row = &reading->row;
 
     row->transposed = transposed && strcasecmp(transposed, "yes") == 0;
     return check_cells(reading) && table_size(table, table_column(table, "offset"), &row->offset) &&
            table_size(table, table_column(table, "bytes"), &reading->bytes) &&
-           (row->part = model_text(reading->model, part, strlen(part))) &&
            keep_cell(reading, cell(reading, "copy_of"), &row->copy_of) &&
            keep_cell(reading, cell(reading, "hash"), &row->hash);
 }
@@ -209,6 +208,10 @@ static bool add_row(struct reading *reading)
         return false;
     const struct tensor_view *views =
         tensor_views_in(&reading->origin->views, part, reading->row.offset, reading->bytes, &count);
+    if (count && strcmp(views->name, part) == 0)
+        reading->row.part = views->name;
+    else if (!keep_cell(reading, part, &reading->row.part))
+        return false;
     /* A tensor may have parentheses in its name, but then its source knows it. */
     return count ? add_views(reading, views, count)
                  : is_overhead(part) || add_as_described(reading);

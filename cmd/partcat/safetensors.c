@@ -22,7 +22,8 @@ struct writer {
     const struct model *model;
     struct output *output;
     json_t *metadata;
-    struct buffer text;
+    struct source *spool; /* for the JSON, or NULL while that is only measured */
+    uint64_t length;      /* of the JSON so far */
     bool failed, noticed;
 };
 
@@ -146,7 +147,9 @@ static int put_bytes(const char *bytes, size_t size, void *context)
 {
     struct writer *writer = context;
 
-    writer->failed = writer->failed || !buffer_append(&writer->text, bytes, size);
+    writer->length += size;
+    if (writer->spool && !writer->failed)
+        writer->failed = !spool_append(writer->spool, bytes, size);
     return -writer->failed;
 }
 
@@ -157,7 +160,9 @@ static void put(struct writer *writer, const char *text)
 
 static void put_json(struct writer *writer, const json_t *json)
 {
-    if (!json || json_dump_callback(json, put_bytes, writer, JSON_COMPACT | JSON_ENCODE_ANY) != 0)
+    size_t flags = JSON_COMPACT | JSON_ENCODE_ANY;
+
+    if ((!json || json_dump_callback(json, put_bytes, writer, flags) != 0) && !writer->failed)
         writer->failed = !fail(NO_MEMORY);
 }
 
@@ -189,25 +194,35 @@ static void put_tensor(struct writer *writer, const struct tensor *tensor, uint6
     put(writer, "]}");
 }
 
-static bool write_header(struct writer *writer)
+static bool put_header(struct writer *writer, struct source *spool)
 {
     const struct arrangement *arrangement = &writer->output->arrangement;
-    uint8_t length[LENGTH_SIZE];
     uint64_t offset = 0;
 
+    writer->spool = spool;
+    writer->length = 0;
     put(writer, "{\"" METADATA "\":");
     put_json(writer, writer->metadata);
     for (size_t i = 0; i < arrangement->count; offset += arrangement->tensors[i++]->size)
         put_tensor(writer, arrangement->tensors[i], offset);
     put(writer, "}");
-    while (!writer->failed && writer->text.size % WIDEST)
+    while (!writer->failed && writer->length % WIDEST)
         put(writer, " ");
-    store_le(length, sizeof length, writer->text.size);
-    return !writer->failed &&
-           (writer->text.size <= HEADER_LIMIT ||
-            fail("the header would be past safetensors' limit of %d bytes", HEADER_LIMIT)) &&
-           spool_append(writer->output->header, length, sizeof length) &&
-           spool_append(writer->output->header, writer->text.data, writer->text.size);
+    return !writer->failed;
+}
+
+/* The length comes first, so the JSON is made twice rather than held in memory. */
+static bool write_header(struct writer *writer)
+{
+    struct source *spool = writer->output->header;
+    uint8_t length[LENGTH_SIZE];
+
+    if (!put_header(writer, NULL))
+        return false;
+    if (writer->length > HEADER_LIMIT)
+        return fail("the header would be past safetensors' limit of %d bytes", HEADER_LIMIT);
+    store_le(length, sizeof length, writer->length);
+    return spool_append(spool, length, sizeof length) && put_header(writer, spool);
 }
 
 bool safetensors_plan(struct model *model, struct output *output)
@@ -226,6 +241,5 @@ bool safetensors_plan(struct model *model, struct output *output)
     arrange(model, &output->arrangement);
     good = good && write_header(&writer);
     json_decref(writer.metadata);
-    buffer_free(&writer.text);
     return good;
 }
