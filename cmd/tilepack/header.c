@@ -119,6 +119,15 @@ struct backend tpk_backend(const struct tpk_header *header)
     return backend;
 }
 
+enum tpk_backend tpk_backend_id(const struct backend *backend)
+{
+    enum tpk_backend id = TPK_ZLIB;
+
+    while (id < TPK_FAST && tpk_codecs[id] != backend->codec)
+        id++;
+    return id < TPK_FAST ? id : TPK_BACKENDS;
+}
+
 struct model_settings tpk_model_settings(const struct tpk_header *header)
 {
     return (struct model_settings){header->window_bits, header->tile, header->table_bits,
@@ -164,5 +173,13 @@ bool tpk_shrink(struct tpk_header *header)
     header->window_bits--;
     if (header->table_bits > LEAST_MODEL_BITS)
         header->table_bits--;
+    return true;
+}
+
+bool tpk_fit(struct tpk_header *header, uint64_t memory)
+{
+    while (tpk_memory(header) > memory)
+        if (!tpk_shrink(header))
+            return false;
     return true;
 }

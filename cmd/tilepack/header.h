@@ -37,6 +37,8 @@ bool tpk_check_version(struct span bytes);
 bool tpk_read_header(const uint8_t bytes[TPK_HEADER_SIZE], struct tpk_header *header);
 
 struct backend tpk_backend(const struct tpk_header *header);
+/* TPK_BACKENDS if a .tpk file cannot hold it. */
+enum tpk_backend tpk_backend_id(const struct backend *backend);
 struct model_settings tpk_model_settings(const struct tpk_header *header);
 
 /* The tiles of one plane or of the whole, and the bytes in all of them. */
@@ -48,5 +50,8 @@ uint64_t tpk_memory(const struct tpk_header *header);
 
 /* Lowers the bounds by one step, or returns false if they are at their least. */
 bool tpk_shrink(struct tpk_header *header);
+
+/* Lowers the bounds until the decoder fits in the memory, or returns false. */
+bool tpk_fit(struct tpk_header *header, uint64_t memory);
 
 #endif

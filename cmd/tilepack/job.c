@@ -7,6 +7,7 @@
 #include "cli/row.h"
 #include "image/flags.h"
 #include "io/spool.h"
+#include "pack.h"
 #include "unpack.h"
 
 enum { METADATA_MEMORY = 1 << 20 };

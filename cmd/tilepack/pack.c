@@ -1,0 +1,80 @@
+#include "pack.h"
+
+#include "base/error.h"
+#include "fast/fast.h"
+#include "file.h"
+#include "io/spool.h"
+#include "search.h"
+
+enum { FAST_SPOOL_MEMORY = 16 << 20 };
+
+static bool write_file(const struct tpk_header *header, const struct image *image,
+                       struct source *pixels, struct sink sink)
+{
+    struct source *metadata = image->metadata ? image->metadata->spool : NULL;
+
+    return tpk_write(*header, metadata && metadata->size ? metadata : NULL, pixels, sink);
+}
+
+static bool pack_fast(struct image *image, struct tpk_header *header, struct budget budget,
+                      struct source **pixels)
+{
+    return (*pixels = spool_create(FAST_SPOOL_MEMORY)) &&
+           fast_pack(image, &header->window_bits, budget, spool_sink(*pixels));
+}
+
+/* `fast` is the header with which that profile is tried too, or NULL. */
+static bool pack_searched(struct image *image, const struct tpk_options *options,
+                          struct tpk_header *fast, struct sink sink)
+{
+    struct search search = {.options = options};
+    struct trials *final = &search.final_pass.trials;
+    struct picture_reader reader = {0};
+    struct source *fast_pixels = NULL;
+    bool good = search_run(&search, image) &&
+                (!fast || (picture_open(&reader, &search.whole) &&
+                           pack_fast(&reader.image, fast, options->budget, &fast_pixels)));
+    struct source *pixels = good ? final->items[trials_ranked(final, 0)].packed : NULL;
+
+    good = good &&
+           (fast && fast_pixels->size < pixels->size
+                ? write_file(fast, image, fast_pixels, sink)
+                : write_file(&pass_ranked(&search.final_pass, 0)->header, image, pixels, sink));
+    source_close(fast_pixels);
+    picture_close(&reader);
+    search_end(&search);
+    return good;
+}
+
+/* Where the memory is too little for the fast coders, zlib may still fit. */
+bool tpk_pack(struct image *image, const struct tpk_options *options, struct sink sink)
+{
+    struct tpk_header header = {
+        .shape = image->shape, .backend = TPK_FAST, .window_bits = fast_band_bits(&image->shape)};
+    bool fast = options->tries_fast && tpk_fit(&header, options->memory);
+    struct source *pixels = NULL;
+
+    if (options->profile != PROFILE_FAST || !fast)
+        return pack_searched(image, options, fast ? &header : NULL, sink);
+    bool good = pack_fast(image, &header, options->budget, &pixels) &&
+                write_file(&header, image, pixels, sink);
+    source_close(pixels);
+    return good;
+}
+
+bool tpk_map(struct image *image, const struct tpk_options *options, tile_cost_use *use,
+             void *context)
+{
+    struct search search = {.options = options};
+    const struct plan *winner =
+        search_run(&search, image) ? pass_ranked(&search.final_pass, 0) : NULL;
+    bool good =
+        winner &&
+        (winner->header.backend == TPK_MIX
+             ? plan_map(winner, &search.whole, use, context)
+             : fail("is smallest under %s, which cannot tell the bits of a tile; -b mix can",
+                    tpk_backend(&winner->header).name));
+
+    search_end(&search);
+    return good;
+}
