@@ -1,4 +1,4 @@
-VERSION = 0.1.0
+VERSION = 0.4.0
 
 PREFIX ?= /usr/local
 BINDIR = $(PREFIX)/bin
@@ -24,12 +24,14 @@ OWN_CFLAGS = -std=c11 -pthread -fopenmp-simd -ffp-contract=off -fno-trapping-mat
 STRICT = -Wconversion -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Werror
 SANITIZE = -fsanitize=address,undefined -fno-sanitize-recover=all
 
+# A step prints one short line, or under V=1 its command, or under -s nothing.
+quietly = $(if $(filter 1,$(V)),,@$(if $(findstring s,$(firstword -$(MAKEFLAGS))),,echo '$1 $2';) )
+
 # These two systems have iconv apart from their C library.
 ICONV := $(if $(filter Darwin OpenBSD,$(shell uname)),-liconv)
 
 # The tools, and the libraries that each one links.
-FILTERS = winent fp16split deflratio medpred tilestream becost pickmin partls winclass paircost entplot sizefit tilepack \
-	sumby sizediff tabfmt dupcost quantcost weightpack partcat bytecost-sample bytecost
+FILTERS := $(sort $(basename $(notdir $(wildcard cmd/*))))
 TOOLS = $(filter-out $(LEFT_OUT),$(FILTERS))
 CODECS = zlib libzstd libbrotlienc libbrotlidec liblzma
 OPTIONAL = libpng libcurl jansson libxxhash
@@ -43,6 +45,8 @@ libpng_PACKAGES = libpng
 winclass_PACKAGES = zlib
 paircost_PACKAGES = $(CODECS)
 becost_PACKAGES = $(CODECS)
+partfind_PACKAGES = libxxhash
+bytecost_PACKAGES = jansson
 dupcost_PACKAGES = libxxhash
 weightpack_PACKAGES = zlib libzstd liblzma jansson libxxhash
 partls_PACKAGES = zlib libzstd liblzma libcurl jansson libxxhash
@@ -57,13 +61,13 @@ NO_PNG = $(filter libpng,$(MISSING))
 NO_JSON = $(filter jansson,$(MISSING))
 NO_PARTS = $(filter libcurl jansson libxxhash,$(MISSING))
 NO_HASH = $(filter libxxhash,$(MISSING))
-LEFT_OUT = $(if $(NO_PARTS),partls partcat) $(if $(NO_HASH),dupcost) $(if $(NO_JSON)$(NO_HASH),weightpack)
+LEFT_OUT = $(if $(NO_PARTS),partls partcat) $(if $(NO_HASH),dupcost partfind) $(if $(NO_JSON),bytecost) $(if $(NO_JSON)$(NO_HASH),weightpack)
 
 # For the flags, pkg-config is asked only as a recipe runs: `make deps` may just have installed them.
 package_flags = $(if $(filter-out $(MISSING),$2),$(shell $(PKG_CONFIG) $1 $(filter-out $(MISSING),$2)))
 INCLUDES = $(patsubst -I%,-isystem %,$(call package_flags,--cflags,$(PACKAGES)))
 COMPILE_FLAGS = $(OWN_CPPFLAGS) $(INCLUDES) $(CPPFLAGS) $(OWN_CFLAGS)
-LINK = $(CC) $(OWN_CFLAGS) $(CFLAGS) $(LDFLAGS) -o $@ $^ \
+LINK = $(call quietly,LD,$@)$(CC) $(OWN_CFLAGS) $(CFLAGS) $(LDFLAGS) -o $@ $^ \
 	$(call package_flags,--libs,$($(@F)_PACKAGES)) $(ICONV) -lm $(LDLIBS)
 
 in_lib = $(wildcard lib/*/$1 lib/*/*/$1)
@@ -108,7 +112,7 @@ libraries: $(filter deps,$(MAKECMDGOALS))
 
 $(BUILD)/obj/%.o: %.c Makefile | libraries
 	@mkdir -p $(@D)
-	$(CC) $(COMPILE_FLAGS) $(CFLAGS) -MMD -MP -c -o $@ $<
+	$(call quietly,CC,$<)$(CC) $(COMPILE_FLAGS) $(CFLAGS) -MMD -MP -c -o $@ $<
 
 # The list changes when a library turns up, or a source goes.
 $(BUILD)/sources: FORCE
@@ -117,7 +121,7 @@ $(BUILD)/sources: FORCE
 
 $(LIBRARY): $(call objects,$(LIBRARY_SOURCES)) $(BUILD)/sources
 	@rm -f $@
-	$(AR) rcs $@ $(filter %.o,$^)
+	$(call quietly,AR,$@)$(AR) rcs $@ $(filter %.o,$^)
 
 .SECONDEXPANSION:
 $(FILTERS:%=$(BUILD)/bin/%): $(BUILD)/bin/%: $$(call objects,$$(call tool_sources,$$*)) $(LIBRARY)
@@ -127,12 +131,13 @@ $(FILTERS:%=$(BUILD)/bin/%): $(BUILD)/bin/%: $$(call objects,$$(call tool_source
 # Tests in C may use a tool's files too, all but its main.c.
 $(TOOL_PARTS): $(call objects,$(filter-out %/main.c cmd/bytecost/% $(LEFT_OUT:%=cmd/%/%),$(wildcard cmd/*/*.c cmd/*/*/*.c)))
 	@rm -f $@
-	$(AR) rcs $@ $^
+	$(call quietly,AR,$@)$(AR) rcs $@ $^
 
 $(UNITS) $(filter-out %/ablation,$(BENCHES)): $(BUILD)/%: $(BUILD)/obj/tests/%.o $(TOOL_PARTS) $(LIBRARY)
 	@mkdir -p $(@D)
 	$(LINK)
 
+$(UNITS): private LDLIBS += $(call package_flags,--libs,$(PACKAGES))
 $(BUILD)/bench/ablation: private OWN_CFLAGS += $(OWN_CPPFLAGS) -DMIX_ABLATION
 $(BUILD)/bench/ablation: tests/bench/ablation.c $(wildcard lib/mix/*.c) $(call objects,$(call tool_sources,tilepack)) $(LIBRARY)
 	@mkdir -p $(@D)
@@ -184,7 +189,7 @@ portability: all $(UNITS) headers cross analyze userland
 	sh tests/support/same_bytes.sh $(BUILD) $(BUILD)/clang $(BUILD)/cross/emulated
 
 # `make -j2 fuzz FUZZ_SECONDS=300` is a thorough run. What it finds stays in build/sanitize/fuzz.
-FUZZ = table image response tiles tpk wpk-read wpk-pack leaves distcp keys $(addprefix coder-,rice order0 order1 mix) \
+FUZZ = $(filter-out coder parts wpk,$(notdir $(FUZZERS))) wpk-read wpk-pack $(addprefix coder-,rice order0 order1 mix) \
 	$(addprefix parts-,gguf npy tflite elf tar safetensors onnx zip pte coreml torch ar gzip zstd xz png ptd distcp)
 FUZZ_SECONDS = 10
 FUZZ_SEED = 1
