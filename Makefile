@@ -244,7 +244,7 @@ completions: all
 	done
 
 # The same sources give the same bytes, whoever packs them and whenever.
-DISTRIBUTED = LICENSE Makefile README.md cmd completions lib man tests .ci .clang-format .clang-tidy .ruff.toml
+DISTRIBUTED = CHANGELOG.md LICENSE Makefile README.md cmd completions lib man tests .ci .clang-format .clang-tidy .ruff.toml
 DIST = bytecost-$(VERSION).tar.gz
 
 dist:
@@ -262,7 +262,7 @@ define each_group
 	$(call $1,644,$(MANDIR)/man1,$(filter %.1,$(PAGES)))
 	$(call $1,644,$(MANDIR)/man5,$(filter %.5,$(PAGES)))
 	$(call $1,644,$(MANDIR)/man7,$(filter %.7,$(PAGES)))
-	$(call $1,644,$(DOCDIR),LICENSE)
+	$(call $1,644,$(DOCDIR),CHANGELOG.md LICENSE)
 	$(call $1,644,$(EXAMPLEDIR),$(EXAMPLES))
 	$(call $1,755,$(EXAMPLEDIR),$(EXAMPLE_SCRIPTS))
 	$(call $1,644,$(BASH_COMPLETIONS),$(TOOLS:%=completions/bash/%))

@@ -91,7 +91,8 @@ bool commands_read(struct backends *commands, const char *path)
     good = good && table_open(&table, path, &needed);
     while (good && table_next(&table))
         good = *table.row.items[0] == '#' || add_command(commands, &table) ||
-               (!error_is_memory() && fail("line %" PRIu64 ": %s", table.line, error_cause()));
+               (!error_is(ERROR_MEMORY) &&
+                fail_reworded("line %" PRIu64 ": %s", table.line, error_cause()));
     good = good && !table.failed;
     table_close(&table);
     return good;

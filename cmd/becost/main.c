@@ -29,7 +29,7 @@ static bool read_geometry(const char *address)
                 tiling_read_header((struct span){header, size}, &geometry);
 
     source_close(source);
-    return good || fail("gives no geometry: %s", error_cause());
+    return good || fail_reworded("gives no geometry: %s", error_cause());
 }
 
 static bool parse_geometry(const char *text)

@@ -191,13 +191,13 @@ static bool round_trip(struct monitor *monitor, const struct command *command, i
     snprintf(monitor->decoded, PATH_MAX, "%s/decoded", monitor->folder);
     snprintf(monitor->log, PATH_MAX, "%s/log", monitor->folder);
     if (!receive_input(monitor, from))
-        return fail("cannot be given its input: %s", error_cause());
+        return fail_reworded("cannot be given its input: %s", error_cause());
     if (!run(monitor, command->encode, monitor->plain, monitor->packed, &replies[0]) ||
         stat(monitor->packed, &packed) != 0)
-        return fail("the encoder %s", error_cause());
+        return fail_reworded("the encoder %s", error_cause());
     replies[0].size = (uint64_t)packed.st_size;
     if (!run(monitor, command->decode, monitor->packed, monitor->decoded, &replies[1]))
-        return fail("the decoder %s", error_cause());
+        return fail_reworded("the decoder %s", error_cause());
     return compare(monitor);
 }
 

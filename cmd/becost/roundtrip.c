@@ -79,7 +79,7 @@ static bool run_library(const struct measurement *job, struct cost *cost)
         .decode_memory = trip.decoder.peak_memory,
     };
     if (!good && !trip.plain.failed && !trip.original.failed)
-        error_set("%s: %s", backend->name, error_cause());
+        error_reword("%s: %s", backend->name, error_cause());
     return good;
 }
 
@@ -88,7 +88,7 @@ static bool run_command(const struct measurement *job, struct cost *cost)
     bool good = command_run(job->backend, job->input, cost);
 
     progress_add((uint64_t)(job->weight * (double)job->input.bytes));
-    return good || fail("%s: %s", job->backend->name, error_cause());
+    return good || fail_reworded("%s: %s", job->backend->name, error_cause());
 }
 
 bool roundtrip_run(const struct measurement *job, struct cost *cost)

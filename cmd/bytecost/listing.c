@@ -72,7 +72,7 @@ static bool note_damage(struct operand *operand, const struct job *job, const st
     const char *cause = first + (starts_with(first, operand->name) ? strlen(operand->name) : 0);
 
     if (parts->count ? has_error(parts, "unreadable") || !has_error(parts, "damaged")
-                     : cause == first || ends_with(first, NO_MEMORY))
+                     : cause == first || ends_with(first, "out of memory"))
         return false;
     list_add(&operand->notes,
              keep_text("Not all of it could be listed: %s%s.", cause + strspn(cause, ": "),

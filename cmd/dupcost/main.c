@@ -233,7 +233,7 @@ int main(int argc, char **argv)
         usage_error("--remember needs --ranges");
     seen.memory_limit = seen.memory_limit ? seen.memory_limit : machine_memory() / 2;
     chunker = (struct chunker){(size_t)seen.mean, .sink = {add_chunk, NULL}};
-    options_need_memory((digest = XXH3_createState()) || fail(NO_MEMORY));
+    options_need_memory((digest = XXH3_createState()) || fail_memory());
     XXH3_128bits_reset(digest);
     extent_declare(options.window);
     rows_declare("duplicate duplicate_pct hash copy_of");

@@ -61,8 +61,8 @@ static inline bool tensor_is_converted(const struct tensor *tensor)
 /* Puts a tensor's name or an address before the latest error, and returns false. */
 static inline bool fail_in(const char *name)
 {
-    if (!error_is_memory())
-        error_set("%.300s: %s", name, error_cause());
+    if (!error_is(ERROR_MEMORY))
+        error_reword("%.300s: %s", name, error_cause());
     return false;
 }
 

@@ -52,7 +52,7 @@ static void give_notice(struct writer *writer, const char *address)
 
 static bool set_text(json_t *object, const char *key, const char *text)
 {
-    return json_object_set_new(object, key, json_string(text)) == 0 || fail(NO_MEMORY);
+    return json_object_set_new(object, key, json_string(text)) == 0 || fail_memory();
 }
 
 /* A tie that the source had follows its tensor to the stripped name. */
@@ -123,7 +123,7 @@ static bool record_ties(struct writer *writer)
         return true;
     error_set("%.300s is stored only as %.300s", first->name, first->tied_to->name);
     if (count > 1)
-        error_set("%s, and %zu more likewise", error_cause(), count - 1);
+        error_reword("%s, and %zu more likewise", error_cause(), count - 1);
     error_set("%s; the loader must tie them, as the metadata says, or else use --untie",
               error_cause());
     notice(NULL, error_cause());
@@ -163,7 +163,7 @@ static void put_json(struct writer *writer, const json_t *json)
     size_t flags = JSON_COMPACT | JSON_ENCODE_ANY;
 
     if ((!json || json_dump_callback(json, put_bytes, writer, flags) != 0) && !writer->failed)
-        writer->failed = !fail(NO_MEMORY);
+        writer->failed = !fail_memory();
 }
 
 static void put_number(struct writer *writer, const char *before, uint64_t number)
@@ -230,7 +230,7 @@ bool safetensors_plan(struct model *model, struct output *output)
     struct writer writer = {.model = model, .output = output, .metadata = json_object()};
     struct tie_rules rules = {
         .compare = !output->estimating, .allows = allows_tie, .context = &writer};
-    bool good = writer.metadata || fail(NO_MEMORY);
+    bool good = writer.metadata || fail_memory();
 
     for (size_t i = 0; good && i < model->count; i++)
         good = check_tensor(&model->tensors[i]) || fail_in(model->tensors[i].name);

@@ -67,7 +67,7 @@ static bool extract_within(struct extraction *extraction, struct listing *outer,
     bool good =
         source &&
         ((listing_open(&listing, source, -1, false) && extract_from(extraction, &listing, path)) ||
-         fail("%.200s: %s", part->name, error_cause()));
+         fail_reworded("%.200s: %s", part->name, error_cause()));
 
     listing_close(&listing);
     source_close(source);

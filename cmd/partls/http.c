@@ -210,7 +210,7 @@ static enum outcome judge_transport(struct http *http, CURLcode code)
     error_set("%s", *http->message ? http->message : curl_easy_strerror(code));
     switch (code) {
     case CURLE_OPERATION_TIMEDOUT:
-        error_set("timed out, as the server stalls: %s", error_cause());
+        error_reword("timed out, as the server stalls: %s", error_cause());
         return STALLED;
     case CURLE_PEER_FAILED_VERIFICATION:
         error_set("%s; CURL_CA_BUNDLE names other certificates to trust", error_cause());
@@ -272,7 +272,8 @@ static bool pause_before_retry(struct http *http, int failures)
                      : http->response.status == 429 ? http->response.reset
                                                     : 0;
     if (asked > (uint64_t)MAX(LONGEST_PAUSE, http->timeout))
-        return fail("%s (the server asks for a pause of %" PRIu64 " s)", error_cause(), asked);
+        return fail_reworded("%s (the server asks for a pause of %" PRIu64 " s)", error_cause(),
+                             asked);
     long pause = MAX((long)asked * 1000, (long)FIRST_PAUSE_MS << (failures - 1));
     nanosleep(&(struct timespec){pause / 1000, pause % 1000 * 1000000}, NULL);
     return true;
@@ -295,7 +296,7 @@ static bool get(struct http *http, uint64_t offset, uint64_t size, struct sink s
         if (http->offset > before)
             failures = stalls = 0;
         else if (++failures == MOST_TRIES || (outcome == STALLED && ++stalls == 2))
-            return fail("%s (tried %d times)", error_cause(), failures);
+            return fail_reworded("%s (tried %d times)", error_cause(), failures);
         else if (!pause_before_retry(http, failures))
             return false;
     }

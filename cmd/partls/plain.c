@@ -32,7 +32,7 @@ static void print_external(const char *address, struct part part)
     if (file) {
         print_row(file, &part);
     } else {
-        error_set("%.200s: %s", part.name, error_cause());
+        error_reword("%.200s: %s", part.name, error_cause());
         complain(address);
     }
     free(file);

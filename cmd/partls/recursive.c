@@ -188,7 +188,7 @@ static void check_shards(struct operand *operand, const char *address)
     struct externals shards = {0};
     bool is_index, has_some = false;
 
-    if (index && !shards_note(index, &shards, &is_index) && error_is_memory())
+    if (index && !shards_note(index, &shards, &is_index) && error_is(ERROR_MEMORY))
         complain(address);
     for (size_t i = 0; i < shards.addresses.count; i++)
         has_some |= access(externals_at(&shards, i)->address, F_OK) == 0;

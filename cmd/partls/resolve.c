@@ -176,7 +176,7 @@ static struct part *find_part(struct resolved *resolved, const char *rest, size_
 {
     for (int detailed = 0; detailed < 2; detailed++) {
         if (!(*listing = listing_of(resolved, detailed))) {
-            error_set("%.400s %s", resolved->source->path, error_cause());
+            error_reword("%.400s %s", resolved->source->path, error_cause());
             return NULL;
         }
         for (*size = MIN(strlen(rest), NAME_LIMIT + 16) + 1; (*size)-- > 0;) {

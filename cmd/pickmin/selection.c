@@ -83,7 +83,7 @@ static bool read_figure(struct selection *selection, const struct table *table,
     if (!table_number(table, selection->key, figure))
         return false;
     if (!selection->warned && !table_check_count(table, selection->key, *figure)) {
-        error_set("%s if it is thousands", error_cause());
+        error_reword("%s if it is thousands", error_cause());
         notice(NULL, error_cause());
         selection->warned = true;
     }

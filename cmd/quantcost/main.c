@@ -130,7 +130,7 @@ static bool plan_tensor(const struct batch_entry *entry, struct tensor *tensor)
         return true;
     size_t width = tensor->type->width;
     if (cell && dtype < 0 && !number_parse_size(cell, &phase))
-        return fail("the phase '%.40s' %s", cell, error_cause());
+        return fail_reworded("the phase '%.40s' %s", cell, error_cause());
     phase = MIN((phase % width + width - (extent->offset - extent->input->offset) % width) % width,
                 extent->bytes);
     tensor->offset = entry->stored.offset + phase;

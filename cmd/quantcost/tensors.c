@@ -20,7 +20,7 @@ struct task {
     double largest, in_rows[BLOCK / LONG_ROW + 2];
     struct outcome outcomes[FORMATS];
     bool failed;
-    char cause[ERROR_SIZE];
+    struct error error;
 };
 
 struct scratch {
@@ -84,7 +84,7 @@ static bool read_values(struct task *task, uint64_t first, uint64_t end, uint8_t
     task->failed = !source_read(tensor->source, tensor->offset + first * width, bytes,
                                 (size_t)(end - first) * width, &got);
     if (task->failed)
-        snprintf(task->cause, sizeof task->cause, "%s", error_cause());
+        task->error = *error_latest();
     progress_add(task->count * width);
     return !task->failed;
 }
@@ -119,7 +119,7 @@ static bool find_largest(void *context, void *item, void *room)
 static bool check(struct task *task)
 {
     if (task->failed && !task->tensor->failed) {
-        error_set("%s", task->cause);
+        error_restore(&task->error);
         complain(task->tensor->input->source->path);
         task->tensor->failed = true;
     }

@@ -54,7 +54,7 @@ static void check_flags(void)
     bool rewrites = options_given("fold depth match");
 
     if (pattern && !rewrite_set_pattern(&totals.rewrite, pattern)) {
-        options_need_memory(!error_is_memory());
+        options_need_memory(!error_is(ERROR_MEMORY));
         usage_error("--match: '%s' %s", pattern, error_cause());
     }
     if (totals.group.count == 1 && !*totals.group.items[0])

@@ -93,7 +93,8 @@ static bool merge_group(const struct totals *totals, struct figure *figures, siz
     for (size_t i = 0; i < totals->figures; i++)
         if (!figure_merge(totals_measured(totals, i)->kind, &figures[i],
                           &totals_of(totals, group)[i]))
-            return fail("the sum of %s %s", totals_measured(totals, i)->column, error_cause());
+            return fail_reworded("the sum of %s %s", totals_measured(totals, i)->column,
+                                 error_cause());
     return true;
 }
 

@@ -14,7 +14,7 @@ bool rewrite_set_pattern(struct rewrite *rewrite, const char *pattern)
     if (!error)
         return rewrite->matching = true;
     regerror(error, &rewrite->pattern, cause, sizeof cause);
-    return error == REG_ESPACE ? fail(NO_MEMORY) : fail("is not a regular expression: %s", cause);
+    return error == REG_ESPACE ? fail_memory() : fail("is not a regular expression: %s", cause);
 }
 
 static void fold_numbers(char *name)
@@ -61,7 +61,7 @@ char *rewrite_name(struct rewrite *rewrite, const char *name)
         keep_pieces(text, rewrite->depth);
     int error = rewrite->matching ? regexec(&rewrite->pattern, text, 1, &match, 0) : 0;
     if (error && error != REG_NOMATCH) {
-        error_set(NO_MEMORY);
+        error_set_memory();
         return NULL;
     }
     if (!rewrite->matching)

@@ -89,8 +89,8 @@ static bool add_row(struct totals *totals, struct table *table, int part)
             return false;
         struct figure figure = figure_of_cell(measured->kind, cell);
         if (!figure_merge(measured->kind, &totals_of(totals, group)[i], &figure))
-            return fail("line %" PRIu64 ": the sum of %s %s", table->line, measured->column,
-                        error_cause());
+            return fail_reworded("line %" PRIu64 ": the sum of %s %s", table->line,
+                                 measured->column, error_cause());
     }
     return true;
 }

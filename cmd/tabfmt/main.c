@@ -74,7 +74,8 @@ static bool pass_row(void *context, const struct table *table)
     if (!met || pass->use)
         return !met || pass->use(&layout, cells);
     return pivot_add(&pivot, cells[PIVOT_ROW], cells[PIVOT_COLUMN], cells[PIVOT_VALUE]) ||
-           (!error_is_memory() && fail("line %" PRIu64 ": %s", table->line, error_cause()));
+           (!error_is(ERROR_MEMORY) &&
+            fail_reworded("line %" PRIu64 ": %s", table->line, error_cause()));
 }
 
 static struct units units_for(const char *column)

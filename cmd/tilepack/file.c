@@ -126,7 +126,7 @@ bool tpk_read_metadata(struct tpk_file *file, struct sink sink)
                 coder_open(&coder, &one_stream, &metadata_backend, UINT64_MAX);
     for (size_t left = good ? load_le32(size) : 0; good && left; left -= piece.size)
         good = take(file, left, &piece) && coder_pump(&coder, piece, false, sink);
-    good = good && (coder.done || fail("is damaged: its metadata ends too soon"));
+    good = good && (coder.done || fail_damaged("its metadata ends too soon"));
     coder_close(&coder);
     return good;
 }

@@ -66,7 +66,7 @@ static bool restore_runs(struct unpacker *unpacker)
 
         for (size_t i = 0, across = tiling_across(&run->tiling); i < across; i++) {
             if (*bytes > TILE_MED)
-                return fail("is damaged: a tile has the mode %d", *bytes);
+                return fail_damaged("a tile has the mode %d", *bytes);
             bytes += records_size(run, i, *bytes);
         }
         if (!records_restore(run, start))

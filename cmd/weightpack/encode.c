@@ -167,7 +167,7 @@ static bool start(const struct encoding *encoding)
     space->pieces.size = encoded->payload.size = encoded->body.size = 0;
     encoded->bytes.size = encoded->planned->size;
     return (space->tally || (space->tally = allocate(1, float_tally_size(false)))) &&
-           (space->zstd || (space->zstd = ZSTD_createCCtx()) || fail(NO_MEMORY)) &&
+           (space->zstd || (space->zstd = ZSTD_createCCtx()) || fail_memory()) &&
            reserve_segment(&encoded->bytes, encoded->bytes.size) &&
            source_read_all(encoding->plan->regions.source, encoded->planned->offset,
                            encoded->bytes.data, encoded->bytes.size);

@@ -63,7 +63,7 @@ static bool compress_by_block(ZSTD_CCtx *zstd, struct span bytes, struct buffer 
         in.size += size;
         span_skip(&bytes, size);
         if (ZSTD_compressStream2(zstd, &out, &in, bytes.size ? ZSTD_e_flush : ZSTD_e_end))
-            return fail(NO_MEMORY);
+            return fail_memory();
         ratio = (double)(out.pos - frame->size) / (double)size;
         frame->size = out.pos;
     } while (bytes.size);
@@ -86,7 +86,7 @@ static bool compress(ZSTD_CCtx *zstd, enum effort effort, struct span history, s
     if (effort >= SPLIT)
         return compress_by_block(zstd, bytes, frame);
     frame->size = ZSTD_compress2(zstd, frame->data, frame->capacity, bytes.bytes, bytes.size);
-    return !ZSTD_isError(frame->size) || fail(NO_MEMORY);
+    return !ZSTD_isError(frame->size) || fail_memory();
 }
 
 /* Where nearly all is matches, which of them a quick level happens to find is worth over 1%. */

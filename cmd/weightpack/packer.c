@@ -73,7 +73,7 @@ static bool compress_names(struct packer *packer)
     struct names names = {0};
     struct buffer table = {0};
     ZSTD_CCtx *zstd = ZSTD_createCCtx();
-    bool good = (zstd || fail(NO_MEMORY)) && gather_names(&packer->plan, &names) &&
+    bool good = (zstd || fail_memory()) && gather_names(&packer->plan, &names) &&
                 names_append(&table, &names);
 
     if (good && (names.parts[false].size || names.parts[true].size) &&

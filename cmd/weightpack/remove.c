@@ -86,8 +86,8 @@ bool remove_input(const struct removal *removal)
 {
     drop_from_cache(removal->output);
     if (!files_match(removal) || !watch_check(removal->watch)) {
-        error_set("is kept, since %s could not be checked against it: %s", removal->output,
-                  error_cause());
+        error_reword("is kept, since %s could not be checked against it: %s", removal->output,
+                     error_cause());
         unlink(removal->output);
         return false;
     }

@@ -57,13 +57,13 @@ static bool explain(const char *name)
     for (size_t i = 0; i < LENGTH(codecs); i++) {
         const struct codec *codec = codecs[i];
 
-        error_set(codec->max_level == NO_LEVELS ? "%s %s" : "%s %s-%d to %s-%d", error_cause(),
-                  codec->name, codec->min_level, codec->name, codec->max_level);
-        error_set(codec->variant ? "%s[%s]," : "%s,", error_cause(), codec->variant);
+        error_reword(codec->max_level == NO_LEVELS ? "%s %s" : "%s %s-%d to %s-%d", error_cause(),
+                     codec->name, codec->min_level, codec->name, codec->max_level);
+        error_reword(codec->variant ? "%s[%s]," : "%s,", error_cause(), codec->variant);
     }
-    error_set("%s and the sets", error_cause());
+    error_reword("%s and the sets", error_cause());
     for (size_t i = 0; i < LENGTH(sets); i++)
-        error_set("%s%s %s", error_cause(), i ? "," : "", sets[i].name);
+        error_reword("%s%s %s", error_cause(), i ? "," : "", sets[i].name);
     return false;
 }
 

@@ -136,7 +136,7 @@ static bool pack_strips(struct mixer *mixer, struct span *plain, bool *stuck, bo
     mixer->rows.size = mixer->heads.size = gathered.height = 0;
     while (records_next_height(&mixer->records) && !(*stuck = !gather_strip(mixer, plain, missing)))
         gathered.height += mixer->records.height;
-    if (*stuck && !*missing && error_is_memory())
+    if (*stuck && !*missing && error_is(ERROR_MEMORY))
         return false;
     const uint16_t *rows = mixer->rows.data;
     const uint8_t *heads = mixer->heads.data;

@@ -12,7 +12,7 @@ bool buffer_reserve(struct buffer *buffer, size_t capacity)
         return true;
     void *data = capacity < SIZE_MAX / 2 ? realloc(buffer->data, capacity) : NULL;
     if (!data)
-        return fail(NO_MEMORY);
+        return fail_memory();
     buffer->data = data;
     buffer->capacity = capacity;
     return true;
@@ -58,7 +58,7 @@ bool strings_add(struct strings *strings, char *text)
         char **items = realloc(strings->items, capacity * sizeof *items);
 
         if (!items)
-            return fail(NO_MEMORY);
+            return fail_memory();
         strings->items = items;
         strings->capacity = capacity;
     }

@@ -5,9 +5,9 @@
 #include <stdlib.h>
 #include <string.h>
 
-static _Thread_local char cause[ERROR_SIZE];
+static _Thread_local struct error latest;
 
-void error_set(const char *format, ...)
+void error_record(enum error_kind kind, const char *format, ...)
 {
     char text[ERROR_SIZE];
     va_list arguments;
@@ -15,17 +15,29 @@ void error_set(const char *format, ...)
     va_start(arguments, format);
     vsnprintf(text, sizeof text, format, arguments);
     va_end(arguments);
-    memcpy(cause, text, strlen(text) + 1);
+    memcpy(latest.cause, text, strlen(text) + 1);
+    latest.kind = kind;
 }
 
 const char *error_cause(void)
 {
-    return cause;
+    return latest.cause;
 }
 
-bool error_is_memory(void)
+bool error_is(enum error_kind kind)
 {
-    return strcmp(cause, NO_MEMORY) == 0;
+    return latest.kind == kind;
+}
+
+const struct error *error_latest(void)
+{
+    return &latest;
+}
+
+bool error_restore(const struct error *error)
+{
+    latest = *error;
+    return false;
 }
 
 void *allocate(size_t count, size_t size)
@@ -33,7 +45,7 @@ void *allocate(size_t count, size_t size)
     void *memory = calloc(MAX(count, 1), MAX(size, 1));
 
     if (!memory)
-        error_set(NO_MEMORY);
+        error_set_memory();
     return memory;
 }
 
@@ -43,7 +55,7 @@ void *allocate_aligned(size_t size)
 
     if (posix_memalign(&memory, CACHE_LINE, MAX(size, 1)) == 0)
         return memory;
-    error_set(NO_MEMORY);
+    error_set_memory();
     return NULL;
 }
 

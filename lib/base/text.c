@@ -60,6 +60,6 @@ char *text_format(const char *format, ...)
     va_end(arguments);
     if (size >= 0)
         return text;
-    error_set(NO_MEMORY);
+    error_set_memory();
     return NULL;
 }

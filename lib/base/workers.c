@@ -35,7 +35,7 @@ struct pool {
     size_t slots;
     bool giving;
     _Atomic uint64_t first_failed; /* may be read without the lock */
-    char cause[ERROR_SIZE];
+    struct error error;
 };
 
 /* Keeps this thread's cause if no earlier task has failed. */
@@ -44,7 +44,7 @@ static void note_failure(struct pool *pool, const struct slot *slot)
     pthread_mutex_lock(&pool->lock);
     if (slot->number < pool->first_failed) {
         pool->first_failed = slot->number;
-        snprintf(pool->cause, sizeof pool->cause, "%s", error_cause());
+        pool->error = *error_latest();
     }
     pthread_mutex_unlock(&pool->lock);
 }
@@ -196,6 +196,6 @@ bool workers_run(const struct work *work, int threads)
     }
     free(pool.threads);
     if (pool.first_failed != NONE_FAILED)
-        return fail("%s", pool.cause);
-    return pool.exhausted || fail(NO_MEMORY);
+        return error_restore(&pool.error);
+    return pool.exhausted || fail_memory();
 }

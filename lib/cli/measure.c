@@ -27,7 +27,7 @@ struct task {
     struct source *held; /* its bytes, if they came through a pipe and wait for a thread */
     bool last;           /* of its input */
     bool done, failed;
-    char cause[ERROR_SIZE];
+    struct error error;
     alignas(max_align_t) char tallies[];
 };
 
@@ -79,7 +79,7 @@ static bool tally_block(const struct run *run, struct task *task)
 static void note_failure(struct task *task)
 {
     task->done = task->failed = true;
-    snprintf(task->cause, sizeof task->cause, "%s", error_cause());
+    task->error = *error_latest();
 }
 
 static bool is_streamed(const struct task *task)
@@ -201,7 +201,7 @@ static bool give_pieces(struct run *run, struct task *task)
     char *tally = task->tallies;
 
     if (task->failed)
-        return fail("%s", task->cause);
+        return error_restore(&task->error);
     for (struct extent piece; cutter_next(&cutter, &piece); tally += run->stride)
         if ((in_order.write &&
              !sink_write(in_order, task->reader.block + (piece.offset - task->offset),

@@ -58,7 +58,7 @@ static bool open_encoder(struct coder *coder)
     if (!encoder)
         return false;
     if (setjmp(encoder->escape))
-        return fail(NO_MEMORY);
+        return fail_memory();
     BrotliEncoderState *state = encoder->state =
         BrotliEncoderCreateInstance(hold, release, encoder);
     BrotliEncoderSetParameter(state, BROTLI_PARAM_QUALITY, (uint32_t)coder->backend.level);
@@ -73,7 +73,7 @@ static bool open_encoder(struct coder *coder)
 static bool open_decoder(struct coder *coder)
 {
     coder->state = BrotliDecoderCreateInstance(coder_allocate, coder_release, coder);
-    return coder->state || fail(NO_MEMORY);
+    return coder->state || fail_memory();
 }
 
 static enum step encode(struct coder *coder, struct span *input, bool last, struct out_span *output)
@@ -83,7 +83,7 @@ static enum step encode(struct coder *coder, struct span *input, bool last, stru
     struct encoder *encoder = coder->state;
 
     if (setjmp(encoder->escape)) {
-        error_set(NO_MEMORY);
+        error_set_memory();
         return STEP_FAILED;
     }
     if (!BrotliEncoderCompressStream(
@@ -120,7 +120,7 @@ static enum step decode(struct coder *coder, struct span *input, bool last, stru
     BrotliDecoderErrorCode code = BrotliDecoderGetErrorCode(coder->state);
     if (code >= BROTLI_DECODER_ERROR_ALLOC_BLOCK_TYPE_TREES &&
         code <= BROTLI_DECODER_ERROR_ALLOC_CONTEXT_MODES)
-        error_set(NO_MEMORY);
+        error_set_memory();
     else
         error_set("the decoder failed: %s", BrotliDecoderErrorString(code));
     return STEP_FAILED;

@@ -21,7 +21,7 @@ bool coder_open(struct coder *coder, const struct coder_ops *ops, const struct b
     *coder = (struct coder){.ops = ops, .backend = *backend, .size = size};
     coder->output = malloc(CODER_OUTPUT);
     if (!coder->output)
-        return fail(NO_MEMORY);
+        return fail_memory();
     uint64_t start = thread_time(coder);
     bool opened = ops->open(coder);
     coder->nanoseconds = thread_time(coder) - start;

@@ -30,7 +30,7 @@ static lzma_stream *create(struct coder *coder)
 static bool check(lzma_ret result)
 {
     if (result == LZMA_MEM_ERROR)
-        return fail(NO_MEMORY);
+        return fail_memory();
     if (result == LZMA_DATA_ERROR || result == LZMA_FORMAT_ERROR)
         return fail("the xz stream is damaged");
     return result == LZMA_OK || fail("liblzma error %d", (int)result);

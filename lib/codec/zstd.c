@@ -19,7 +19,7 @@ static bool open_encoder(struct coder *coder)
     ZSTD_CCtx *context = coder->state = ZSTD_createCCtx();
 
     if (!context)
-        return fail(NO_MEMORY);
+        return fail_memory();
     if (coder->backend.variant &&
         !(check(ZSTD_CCtx_setParameter(context, ZSTD_c_enableLongDistanceMatching, 1)) &&
           check(ZSTD_CCtx_setParameter(context, ZSTD_c_windowLog, LONG_WINDOW_LOG))))
@@ -37,7 +37,7 @@ static bool open_decoder(struct coder *coder)
 
     coder->state = ZSTD_createDCtx();
     if (!coder->state)
-        return fail(NO_MEMORY);
+        return fail_memory();
     return check(
         ZSTD_DCtx_setParameter(coder->state, ZSTD_d_windowLogMax, bits ? bits : LONG_WINDOW_LOG));
 }

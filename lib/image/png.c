@@ -187,7 +187,7 @@ bool png_open(struct image *image)
     state->png = png_create_read_struct(PNG_LIBPNG_VER_STRING, image, give_up, warn);
     state->info = png_create_info_struct(state->png);
     if (!state->info)
-        return fail(NO_MEMORY);
+        return fail_memory();
     if (setjmp(png_jmpbuf(state->png)))
         return false;
     png_set_read_fn(state->png, image, read_bytes);

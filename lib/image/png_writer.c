@@ -90,7 +90,7 @@ bool png_writer_open(struct image_writer *writer)
         (state->form.interlaced && !(state->rows = spool_create(SPOOL_MEMORY))))
         return false;
     state->png = png_create_write_struct(PNG_LIBPNG_VER_STRING, NULL, give_up, NULL);
-    return ((state->info = png_create_info_struct(state->png)) || fail(NO_MEMORY)) &&
+    return ((state->info = png_create_info_struct(state->png)) || fail_memory()) &&
            write_head(writer);
 }
 

@@ -89,8 +89,8 @@ static bool get_chunk(struct chunks *chunks, uint8_t room[CHUNK_ROOM])
     add(chunks, room, chunks->size);
     chunks->offset += CHECKSUM_BYTES;
     return load_le(room + chunks->size, CHECKSUM_BYTES) == chunks->checksum ||
-           fail("is damaged: the checksum at byte %" PRIu64 " does not match",
-                chunks->offset - CHECKSUM_BYTES);
+           fail_damaged("the checksum at byte %" PRIu64 " does not match",
+                        chunks->offset - CHECKSUM_BYTES);
 }
 
 bool chunks_open(struct chunks *chunks, const struct framing *framing, struct span header,

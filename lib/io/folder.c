@@ -144,7 +144,7 @@ bool folder_read(struct folder *folder, const char *path, struct folder_settings
                               .count = walk.entries.size / sizeof *folder->entries};
     if (error) {
         folder_free(folder);
-        return fail("%s", error == ENOMEM ? NO_MEMORY : strerror(error));
+        return error == ENOMEM ? fail_memory() : fail("%s", strerror(error));
     }
     if (folder->count > 1)
         qsort(folder->entries, folder->count, sizeof *folder->entries,

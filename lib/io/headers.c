@@ -44,7 +44,7 @@ static bool add_file(const char *path)
     }
     buffer_free(&line);
     lines_close(&lines);
-    return (good && !lines.failed) || fail("%s: %s", path, error_cause());
+    return (good && !lines.failed) || fail_reworded("%s: %s", path, error_cause());
 }
 
 bool headers_add(char *argument)
@@ -72,7 +72,7 @@ const struct strings *headers_by_url(void)
     if (done)
         return &tied;
     if (path && *path && !add_file(path)) {
-        error_set("BYTECOST_HEADERS: %s", error_cause());
+        error_reword("BYTECOST_HEADERS: %s", error_cause());
         return NULL;
     }
     for (size_t i = 0; untied.count && i < named_urls.count; i++)

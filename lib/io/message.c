@@ -90,6 +90,7 @@ bool message_receive(int socket, struct message *message)
 bool message_reply(int socket, bool good, struct message message)
 {
     message.kind = good ? MESSAGE_DONE : MESSAGE_FAILED;
+    message.size = good ? message.size : error_latest()->kind;
     message.text = good ? NULL : (char *)error_cause();
     bool sent = message_send(socket, message);
 
@@ -103,7 +104,7 @@ bool message_receive_reply(int socket, struct message *reply)
     if (!message_receive(socket, reply))
         return false;
     if (reply->kind == MESSAGE_FAILED)
-        error_set("%s", reply->text);
+        error_record((enum error_kind)reply->size, "%s", reply->text);
     free(reply->text);
     return reply->kind == MESSAGE_DONE;
 }

@@ -14,7 +14,7 @@ enum message_kind {
     MESSAGE_TENSORS, /* gets replies as a stream does; see parts/tensors.h for what it holds */
     /* Replies. */
     MESSAGE_DONE,
-    MESSAGE_FAILED, /* its text is the cause */
+    MESSAGE_FAILED, /* its `text` is the cause, and its `size` the kind of error */
 };
 
 struct message {

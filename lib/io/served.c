@@ -218,14 +218,14 @@ bool served_tensors(const char *address, struct buffer *answer)
     pthread_mutex_lock(&lock);
     bool good = ask(MESSAGE_TENSORS, address, 0, 0, &reply);
     if (good) {
-        char cause[ERROR_SIZE];
+        struct error error;
         bool whole = read_to_end(reply.fd, answer);
 
         /* If we stop reading, the reply only says that the pipe is broken. */
-        snprintf(cause, sizeof cause, "%s", error_cause());
+        error = *error_latest();
         close(reply.fd);
         good = message_receive_reply(server, &reply);
-        good = whole ? good : fail("%s", cause);
+        good = whole ? good : error_restore(&error);
     }
     pthread_mutex_unlock(&lock);
     return good;

@@ -29,7 +29,7 @@ static uint8_t next_byte(struct ans *ans)
 {
     if (!ans->failed && !ans->ahead.size)
         ans->failed = !(ans->source ? ans->source->next(ans->source->context, &ans->ahead)
-                                    : fail("is damaged: its coded bytes end too soon"));
+                                    : fail_damaged("its coded bytes end too soon"));
     if (ans->failed)
         return UINT8_MAX;
     span_skip(&ans->ahead, 1);
@@ -84,7 +84,7 @@ bool ans_finish(struct ans *ans)
 {
     if (ans->state && !ans->failed)
         ans->failed = !(ans->decoding ? ans->state == ANS_LOWEST ||
-                                            fail("is damaged: a coded segment does not add up")
+                                            fail_damaged("a coded segment does not add up")
                                       : write_segment(ans));
     ans->state = ans->left = 0;
     return !ans->failed;

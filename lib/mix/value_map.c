@@ -41,7 +41,7 @@ bool value_map_code(struct value_map *map, struct ans *ans, struct shape *shape)
         gap = 0;
     }
     shape->maxval = count - 1;
-    return !ans->failed && (count > 1 || fail("is damaged: it ranks fewer than two values"));
+    return !ans->failed && (count > 1 || fail_damaged("it ranks fewer than two values"));
 }
 
 void value_map_apply(const struct value_map *map, uint16_t *samples, size_t count)

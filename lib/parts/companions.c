@@ -74,8 +74,8 @@ static void label_items(struct level *level)
 
         distcp_names_free(&walk->names);
         if (!source || !distcp_names_read(&walk->names, source)) {
-            error_set("its tensors have no names, which the .metadata beside it would give: %s",
-                      error_cause());
+            error_reword("its tensors have no names, which the .metadata beside it would give: %s",
+                         error_cause());
             level_report_notice(level);
         }
         source_close(source);

@@ -210,7 +210,7 @@ void container_damage(struct container *container, const char *format, ...)
     va_start(arguments, format);
     vsnprintf(text, sizeof text, format, arguments);
     va_end(arguments);
-    error_set("is damaged %s: %s", container->kind, text);
+    error_record(ERROR_DAMAGE, "is damaged %s: %s", container->kind, text);
     container->failed = container->malformed = true;
 }
 

@@ -27,7 +27,7 @@ struct extraction {
 };
 
 /* As `fail`, for a fault in the part's own bytes. */
-#define fail_damaged(part, ...) ((part)->damaged = true, fail(__VA_ARGS__))
+#define fail_in_part(part, ...) ((part)->damaged = true, fail(__VA_ARGS__))
 
 static bool check_allowance(const struct allowance *allowance, uint64_t size)
 {
@@ -43,7 +43,7 @@ static bool write_plain(void *context, struct span bytes)
 
     extraction->refused = true;
     if (bytes.size > part->unpacked - extraction->written)
-        return fail_damaged(part,
+        return fail_in_part(part,
                             "is damaged: it unpacks to more than its stated %" PRIu64 " bytes",
                             part->unpacked);
     if (!check_allowance(extraction->allowance, bytes.size))
@@ -58,7 +58,7 @@ static bool write_plain(void *context, struct span bytes)
 
 static bool blame_stream(struct part *part)
 {
-    return !error_is_memory() && fail_damaged(part, "is damaged: %s", error_cause());
+    return !error_is(ERROR_MEMORY) && fail_in_part(part, "is damaged: %s", error_cause());
 }
 
 static bool write_decoded(void *context, struct span bytes)
@@ -83,7 +83,7 @@ static bool write_marking(void *context, struct span bytes)
         struct out_span room = {decoder->output + filled, SPENDING_BLOCK};
 
         if (decoder->done && !decoder->ops->concatenates)
-            return fail_damaged(extraction->part, "is damaged: bytes follow the end of the stream");
+            return fail_in_part(extraction->part, "is damaged: bytes follow the end of the stream");
         enum step step = decoder->ops->step(decoder, &input, false, &room);
         if (step == STEP_FAILED)
             return blame_stream(extraction->part);
@@ -170,15 +170,15 @@ static bool extract(struct listing *listing, struct part *part, struct extractio
         return false;
     }
     if (!stated && !extraction->decoder.done)
-        return fail_damaged(part, "is truncated: its stream ends after %" PRIu64 " bytes",
+        return fail_in_part(part, "is truncated: its stream ends after %" PRIu64 " bytes",
                             extraction->written);
     if (stated && (extraction->written != part->unpacked ||
                    (decoding && part->bytes && !extraction->decoder.done)))
-        return fail_damaged(part,
+        return fail_in_part(part,
                             "is damaged: its stream ends after %" PRIu64 " of %" PRIu64 " bytes",
                             extraction->written, part->unpacked);
     return !part->has_crc || extraction->crc == part->crc ||
-           fail_damaged(part, "is damaged: its CRC is %08lx, not the stated %08" PRIx32,
+           fail_in_part(part, "is damaged: its CRC is %08lx, not the stated %08" PRIx32,
                         extraction->crc, part->crc);
 }
 
@@ -190,7 +190,7 @@ bool part_extract_marking(struct listing *listing, struct part *part, struct all
     bool good = extract(listing, part, &extraction);
 
     coder_close(&extraction.decoder);
-    return good || fail("%.200s: %s", part->name, error_cause());
+    return good || fail_reworded("%.200s: %s", part->name, error_cause());
 }
 
 bool part_extract_within(struct listing *listing, struct part *part, struct allowance *allowance,
@@ -212,7 +212,7 @@ bool allowance_charge(struct allowance *allowance, const struct listing *listing
     uint64_t size = part->unpacked - (address[address_root(address)] ? 0 : part->from_base);
 
     if (!check_allowance(allowance, size))
-        return fail("%.200s: %s", part->name, error_cause());
+        return fail_reworded("%.200s: %s", part->name, error_cause());
     allowance->left -= size;
     return true;
 }
@@ -289,7 +289,7 @@ static bool peek(struct listing *listing, struct part *part, uint8_t *bytes, siz
                 decode_start(&listing->container, part, &decoder, &room);
     coder_close(&decoder);
     *size -= room.size;
-    return good || fail("%.200s: %s", part->name, error_cause());
+    return good || fail_reworded("%.200s: %s", part->name, error_cause());
 }
 
 /* The first block mostly tells, and a tensor may follow it. The container is passed by, so that
@@ -334,7 +334,7 @@ bool allowance_start(struct allowance *allowance, uint64_t size)
 
     allowance->all = (UINT64_C(2) << 30) + BEST_RATIO * MIN(size, UINT64_C(1) << 50);
     if (given && *given && !number_parse_size(given, &allowance->all))
-        return fail("BYTECOST_MAX_UNPACKED: '%.40s' %s", given, error_cause());
+        return fail_reworded("BYTECOST_MAX_UNPACKED: '%.40s' %s", given, error_cause());
     allowance->left = allowance->all;
     return true;
 }

@@ -41,7 +41,7 @@ static bool explain_unknown(struct listing *listing)
     error_set("is not a container in a known format%s; those are",
               head.size ? "" : ", being empty");
     for (size_t i = 0; i < LENGTH(formats); i++)
-        error_set("%s%s %s", error_cause(), i ? "," : "", formats[i]->title);
+        error_reword("%s%s %s", error_cause(), i ? "," : "", formats[i]->title);
     return false;
 }
 

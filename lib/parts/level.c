@@ -7,7 +7,7 @@ const char leaf_damaged[] = "damaged", leaf_unreadable[] = "unreadable";
 /* A container in a .wpk file cannot tell damage to that from any other failure to read. */
 void level_report_fault(const struct level *level, bool damaged)
 {
-    level->walk->error = damaged || wpk_is_damage() ? leaf_damaged : leaf_unreadable;
+    level->walk->error = damaged || error_is(ERROR_DAMAGE) ? leaf_damaged : leaf_unreadable;
     level->walk->report(level->walk->context, level->address, true);
 }
 

@@ -12,7 +12,7 @@ struct answer {
     struct sink sink;
     const struct walk *walk;
     bool failed;
-    char cause[ERROR_SIZE];
+    struct error error;
 };
 
 static bool write_tensor(void *context, const struct part *part, uint64_t offset)
@@ -50,8 +50,8 @@ static void note_fault(void *context, const char *address, bool is_fault)
     struct answer *answer = context;
 
     (void)address;
-    if (is_fault && answer->walk->error == leaf_unreadable && !*answer->cause)
-        snprintf(answer->cause, sizeof answer->cause, "%s", error_cause());
+    if (is_fault && answer->walk->error == leaf_unreadable && !*answer->error.cause)
+        answer->error = *error_latest();
 }
 
 bool tensor_views_write(struct source *source, const struct part *member, struct sink sink)
@@ -77,7 +77,7 @@ bool tensor_views_write(struct source *source, const struct part *member, struct
     } else {
         leaves_walk(&walk, source, NULL, 0);
     }
-    return *answer.cause ? fail("%s", answer.cause) : !answer.failed;
+    return *answer.error.cause ? error_restore(&answer.error) : !answer.failed;
 }
 
 /* Empty tensors are found by name. */

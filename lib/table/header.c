@@ -162,7 +162,7 @@ static void explain(struct search *search)
     error_set("has no column '%s'; the header seems to be:",
               header_lacks(&search->cells, search->needed));
     for (size_t i = 0; i < MIN(search->cells.count, 40); i++)
-        error_set("%s %.40s", error_cause(), search->cells.items[i]);
+        error_reword("%s %.40s", error_cause(), search->cells.items[i]);
 }
 
 bool header_find(struct lines *lines, const struct strings *needed, struct buffer *ahead,

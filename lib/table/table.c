@@ -260,8 +260,8 @@ bool table_next(struct table *table)
 
 static bool fail_at_cell(const struct table *table, int column)
 {
-    return fail("line %" PRIu64 ", column %s: '%.80s' %s", table->line,
-                table->columns.items[column], table->row.items[column], error_cause());
+    return fail_reworded("line %" PRIu64 ", column %s: '%.80s' %s", table->line,
+                         table->columns.items[column], table->row.items[column], error_cause());
 }
 
 static bool fail_as_ambiguous(const struct table *table, int column)

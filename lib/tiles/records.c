@@ -42,8 +42,8 @@ size_t records_size(const struct records *records, size_t tile, unsigned mode)
 
 bool records_check_mode(const struct records *records, size_t tile, unsigned mode)
 {
-    return mode < TILE_MODES || fail("is damaged: tile %" PRIu64 " has the unknown mode %u",
-                                     records->first + tile, mode);
+    return mode < TILE_MODES ||
+           fail_damaged("tile %" PRIu64 " has the unknown mode %u", records->first + tile, mode);
 }
 
 /* The first strip is as large as any. */
@@ -68,14 +68,14 @@ static bool read_choice(const struct records *records, uint64_t index, const uin
         return true;
     choice->index = (uint32_t)load_le(head + 1, 4);
     if (choice->index >= index || index - choice->index > records->tiling.reach)
-        return fail("is damaged: tile %" PRIu64
-                    " refers to tile %u, which is not among the %u before it",
-                    index, choice->index, records->tiling.reach);
+        return fail_damaged("tile %" PRIu64
+                            " refers to tile %u, which is not among the %u before it",
+                            index, choice->index, records->tiling.reach);
     return (choice->transform < TRANSFORMS &&
             tile_fits(ring_at(&records->ring, choice->index), choice->transform,
                       ring_at(&records->ring, index))) ||
-           fail("is damaged: tile %u under transform %u does not fit tile %" PRIu64, choice->index,
-                choice->transform, index);
+           fail_damaged("tile %u under transform %u does not fit tile %" PRIu64, choice->index,
+                        choice->transform, index);
 }
 
 static void add_reference(struct records *records, const struct tile *tile, struct choice choice)

@@ -62,8 +62,8 @@ bool tiling_read_header(struct span header, struct tiling *tiling)
         .planar = bytes[AT_PLANAR],
     };
     if (!tiling->tile || tiling->tile > TILE_LIMIT)
-        return fail("is damaged: the tile size is %u, not 1 to %d", tiling->tile, TILE_LIMIT);
-    return bytes[AT_PLANAR] > 1 ? fail("is damaged: its layout is unknown")
+        return fail_damaged("the tile size is %u, not 1 to %d", tiling->tile, TILE_LIMIT);
+    return bytes[AT_PLANAR] > 1 ? fail_damaged("its layout is unknown")
                                 : shape_check(&tiling->shape);
 }
 

@@ -162,7 +162,8 @@ static enum outcome try_address(const char *address, const struct wpk_header *wa
 
     if (outcome == IS_RIGHT)
         *contents = source_share(base.contents);
-    if (outcome == FAILED && !error_is_memory() && strncmp(error_cause(), lead, strlen(lead)) != 0)
+    if (outcome == FAILED && !error_is(ERROR_MEMORY) &&
+        strncmp(error_cause(), lead, strlen(lead)) != 0)
         error_set("%s %s: %s", lead, address, error_cause());
     base_close(&base);
     return outcome;
@@ -213,7 +214,7 @@ static void explain_lack(const struct wpk_reader *packed, bool seen_other, bool 
         error_set("was packed against a base of %" PRIu64 " bytes; name that with %s",
                   header->base_size, has_option ? "--base" : "`weightpack -d --base`");
     if (!seen_other && can_look_beside(packed))
-        error_set("%s, or put it beside this file as %s or %s.wpk", error_cause(), name, name);
+        error_reword("%s, or put it beside this file as %s or %s.wpk", error_cause(), name, name);
     else if (*name)
         error_set("%s; its name was %s", error_cause(), name);
 }

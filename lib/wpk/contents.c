@@ -15,7 +15,7 @@ XXH3_state_t *digest_create(uint64_t seed)
     if (state)
         XXH3_64bits_reset_withSeed(state, seed);
     else
-        error_set(NO_MEMORY);
+        error_set_memory();
     return state;
 }
 

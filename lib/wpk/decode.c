@@ -25,8 +25,9 @@ bool decode_block(struct decode_space *space, const struct command *command, con
                           .count = command_count(command),
                           .old = old};
 
-    error_set("is damaged: the %s at byte %" PRIu64 " of the original do not decode",
-              block.type->name, command->offset);
+    error_record(ERROR_DAMAGE,
+                 "is damaged: the %s at byte %" PRIu64 " of the original do not decode",
+                 block.type->name, command->offset);
     return command_facts[command->kind].coding->decode(
         &space->numbers, (struct span){coded, command->coded}, &block);
 }
@@ -36,10 +37,10 @@ bool decode_frame(ZSTD_DCtx **zstd, struct span frame, struct span dictionary, u
                   size_t size)
 {
     if (!*zstd && !(*zstd = ZSTD_createDCtx()))
-        return fail(NO_MEMORY);
+        return fail_memory();
     if (!span_starts_with(frame, "\x28\xb5\x2f\xfd", 4) ||
         ZSTD_findFrameCompressedSize(frame.bytes, frame.size) != frame.size)
-        return DAMAGED("a zstd frame does not decode");
+        return fail_damaged("a zstd frame does not decode");
     size_t result = ZSTD_DCtx_refPrefix(*zstd, dictionary.bytes, dictionary.size);
     if (!ZSTD_isError(result))
         result = ZSTD_decompressDCtx(*zstd, bytes, size, frame.bytes, frame.size);
@@ -47,8 +48,8 @@ bool decode_frame(ZSTD_DCtx **zstd, struct span frame, struct span dictionary, u
         return true;
     ZSTD_DCtx_reset(*zstd, ZSTD_reset_session_and_parameters);
     return ZSTD_getErrorCode(result) == ZSTD_error_memory_allocation
-               ? fail(NO_MEMORY)
-               : DAMAGED("a zstd frame does not decode");
+               ? fail_memory()
+               : fail_damaged("a zstd frame does not decode");
 }
 
 /* To fault in small pages would take a fifth of the time for a file of 20 MB. */
@@ -60,7 +61,7 @@ bool reserve_segment(struct buffer *buffer, size_t size)
     buffer->capacity = (size + LARGE_PAGE - 1) / LARGE_PAGE * LARGE_PAGE;
     if (!(buffer->data = aligned_alloc(LARGE_PAGE, buffer->capacity))) {
         buffer->capacity = 0;
-        return fail(NO_MEMORY);
+        return fail_memory();
     }
     machine_prefer_large_pages(buffer->data, buffer->capacity);
     return true;

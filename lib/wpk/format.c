@@ -40,17 +40,11 @@ bool record_append(struct buffer *out, enum record_kind kind, uint32_t tag, stru
                wpk_checksum((struct span){(uint8_t *)out->data + start, out->size - start}));
 }
 
-bool wpk_is_damage(void)
-{
-    return strcmp(error_cause(), WPK_TRUNCATED) == 0 ||
-           strncmp(error_cause(), "is damaged", strlen("is damaged")) == 0;
-}
-
 bool wpk_read(struct source *packed, uint64_t position, void *bytes, size_t size)
 {
     size_t got;
 
-    return source_read(packed, position, bytes, size, &got) && (got == size || fail(WPK_TRUNCATED));
+    return source_read(packed, position, bytes, size, &got) && (got == size || fail_truncated());
 }
 
 /* The record's first `known` bytes have been read. */
@@ -58,7 +52,7 @@ static bool read_rest(struct record *record, struct source *packed, uint64_t pos
                       struct span known)
 {
     if (size > packed->size - position)
-        return fail(WPK_TRUNCATED);
+        return fail_truncated();
     if (!buffer_reserve(&record->bytes, size))
         return false;
     uint8_t *bytes = record->bytes.data;
@@ -73,12 +67,12 @@ static bool read_rest(struct record *record, struct source *packed, uint64_t pos
     return (load_le32(bytes + AT_SIZE) == record->payload.size &&
             load_le32(bytes + size - CHECKSUM_SIZE) ==
                 wpk_checksum((struct span){bytes, size - CHECKSUM_SIZE})) ||
-           DAMAGED("the record at byte %" PRIu64 " has a wrong checksum", position);
+           fail_damaged("the record at byte %" PRIu64 " has a wrong checksum", position);
 }
 
 static bool is_no_record(uint64_t position)
 {
-    return DAMAGED("no record starts at byte %" PRIu64, position);
+    return fail_damaged("no record starts at byte %" PRIu64, position);
 }
 
 bool record_read(struct record *record, struct source *packed, uint64_t position)
@@ -182,5 +176,5 @@ bool header_take(struct span *bytes, struct wpk_header *header)
              (varint_take(bytes, &header->base_size) && header->base_size <= INT64_MAX &&
               take_fixed(bytes, DIGEST_SIZE, &header->base_digest) &&
               take_name(bytes, header->base_name)))) ||
-           DAMAGED("its header is impossible");
+           fail_damaged("its header is impossible");
 }

@@ -6,11 +6,7 @@
 #include "io/source.h"
 
 #define WPK_MAGIC "\x89WPK"
-#define WPK_TRUNCATED "the .wpk file is truncated"
-#define DAMAGED(...) fail("is damaged: " __VA_ARGS__)
-
-/* Whether the latest error is one of those two, and so lies in the file's bytes. */
-bool wpk_is_damage(void);
+#define fail_truncated() fail_as(ERROR_DAMAGE, "the .wpk file is truncated")
 
 enum { MAGIC_SIZE = sizeof WPK_MAGIC - 1, WPK_VERSION = 2, FIRST_RECORD = MAGIC_SIZE + 1 };
 

@@ -21,7 +21,7 @@ bool index_append(struct buffer *out, uint32_t tag, struct span payload)
 
 static bool is_impossible(void)
 {
-    return DAMAGED("its index is impossible");
+    return fail_damaged("its index is impossible");
 }
 
 /* The segments end where the index starts, at `end`. */
@@ -61,8 +61,8 @@ static bool take_index(struct index *index, const struct record *record, uint64_
 
 static bool is_missing(void)
 {
-    return fail("is damaged or truncated: it does not end with an index; "
-                "`weightpack -d --salvage` needs none");
+    return fail_as(ERROR_DAMAGE, "is damaged or truncated: it does not end with an index; "
+                                 "`weightpack -d --salvage` needs none");
 }
 
 bool index_read(struct index *index, struct source *packed)
@@ -80,7 +80,7 @@ bool index_read(struct index *index, struct source *packed)
     if (size > end - FIRST_RECORD)
         return is_missing();
     bool good = (record_read_sized(&record, packed, end - size, size) ||
-                 (wpk_is_damage() && is_missing())) &&
+                 (error_is(ERROR_DAMAGE) && is_missing())) &&
                 (record.kind == INDEX_RECORD || is_missing()) &&
                 take_index(index, &record, end - size);
     buffer_free(&record.bytes);
@@ -102,5 +102,5 @@ bool index_read_segment(const struct index *index, const struct index_entry *ent
            ((record->kind == SEGMENT_RECORD && record->tag == index->tag &&
              segment->offset == entry->offset && segment->size == entry->size &&
              segment->body_size == entry->body_size) ||
-            DAMAGED("its index does not match its segments"));
+            fail_damaged("its index does not match its segments"));
 }

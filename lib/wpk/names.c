@@ -30,7 +30,7 @@ bool names_append(struct buffer *table, const struct names *names)
 
 static bool are_impossible(void)
 {
-    return DAMAGED("the names of its parts are impossible");
+    return fail_damaged("the names of its parts are impossible");
 }
 
 static bool take_string(struct span *table, const char **string)

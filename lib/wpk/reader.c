@@ -25,7 +25,7 @@ static bool read_version(struct wpk_reader *reader)
     if (memcmp(start, WPK_MAGIC, MIN(got, MAGIC_SIZE)) != 0)
         return is_not_wpk();
     if (got < sizeof start)
-        return fail(WPK_TRUNCATED);
+        return fail_truncated();
     reader->version = start[MAGIC_SIZE];
     return reader->version == 1 || reader->version == WPK_VERSION ||
            fail("is a .wpk file of version %d, and this release reads versions 1 and %d",
@@ -41,7 +41,7 @@ static bool read_header(struct wpk_reader *reader)
     good = good && header_take(&rest, &reader->header) &&
            ((record.kind == HEADER_RECORD && !rest.size &&
              record.tag == wpk_checksum(record.payload)) ||
-            DAMAGED("its header is impossible")) &&
+            fail_damaged("its header is impossible")) &&
            buffer_append(&reader->index, record.payload.bytes, record.payload.size);
     reader->tag = record.tag;
     reader->position = FIRST_RECORD + (good ? record.bytes.size : 0);
@@ -72,7 +72,7 @@ static bool recover_header(struct wpk_reader *reader)
     buffer_free(&index.entries);
     reader->header = index.header;
     reader->tag = index.tag;
-    return found || (!error_is_memory() && go_headless(reader));
+    return found || (!error_is(ERROR_MEMORY) && go_headless(reader));
 }
 
 /* A sound header record outweighs the five bytes before it. */
@@ -80,7 +80,7 @@ static bool open_for_salvage(struct wpk_reader *reader)
 {
     bool has_version = read_version(reader), has_header = read_header(reader);
 
-    if (!has_header && error_is_memory())
+    if (!has_header && error_is(ERROR_MEMORY))
         return false;
     if (!has_header && reader->version == 1)
         return v1_peek_header(reader->packed, &reader->header);
@@ -109,14 +109,14 @@ void wpk_reader_close(struct wpk_reader *reader)
 
 static bool is_out_of_place(const struct wpk_reader *reader)
 {
-    return DAMAGED("the record at byte %" PRIu64 " is out of place", reader->position);
+    return fail_damaged("the record at byte %" PRIu64 " is out of place", reader->position);
 }
 
 /* Returns whether the failure is one to go on after. */
 static bool note_damage(struct wpk_reader *reader)
 {
     reader->damaged = true;
-    return reader->salvaging && !error_is_memory();
+    return reader->salvaging && !error_is(ERROR_MEMORY);
 }
 
 static bool read_segment(struct wpk_reader *reader, struct packed_segment *next)
@@ -149,13 +149,13 @@ static bool check_end(struct wpk_reader *reader, const struct record *index)
 
     if (reader->offset != reader->header.size || index->payload.size != reader->index.size ||
         !span_starts_with(index->payload, reader->index.data, reader->index.size))
-        return DAMAGED("its index does not match its segments");
+        return fail_damaged("its index does not match its segments");
     if (!source_read(reader->packed, position, trailer, sizeof trailer, &got))
         return false;
     if (got != TRAILER_SIZE)
-        return fail(got < TRAILER_SIZE ? WPK_TRUNCATED : "has more bytes after its end");
+        return got < TRAILER_SIZE ? fail_truncated() : fail("has more bytes after its end");
     reader->position = position + TRAILER_SIZE;
-    return load_le32(trailer) == index->bytes.size || DAMAGED("its last four bytes are wrong");
+    return load_le32(trailer) == index->bytes.size || fail_damaged("its last four bytes are wrong");
 }
 
 static bool read_record(struct wpk_reader *reader, struct packed_segment *next)

@@ -176,5 +176,5 @@ bool reference_read(struct referents referents, struct reference reference, uint
 {
     return (type == reference.type ? read_unconverted(referents, reference, count, values)
                                    : read_converted(referents, reference, type, count, values)) ||
-           (reference.in_base && fail("its base: %s", error_cause()));
+           (reference.in_base && !error_is(ERROR_MEMORY) && fail("its base: %s", error_cause()));
 }

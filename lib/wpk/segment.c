@@ -174,22 +174,22 @@ bool segment_parse(struct segment *segment, struct span payload, const struct wp
         !varint_take(&payload, &wait) || wait >= header->size - segment->offset ||
         !take_size(&payload, MIN(SEGMENT_LIMIT, segment->offset), &segment->dictionary) ||
         !take_size(&payload, COMMAND_LIMIT, &count) || !count)
-        return DAMAGED("a segment is impossible");
+        return fail_damaged("a segment is impossible");
     if (!buffer_reserve(&segment->commands, count * sizeof(struct command)))
         return false;
     segment->commands.size = count * sizeof(struct command);
     segment->last_use = segment->offset + wait;
     if (!take_commands(segment, &payload, count, header) ||
         (segment->body_size && payload.size < CHECKSUM_SIZE))
-        return DAMAGED("a command at byte %" PRIu64 " of the original is impossible",
-                       segment->offset);
+        return fail_damaged("a command at byte %" PRIu64 " of the original is impossible",
+                            segment->offset);
     if (segment->body_size) {
         segment->body_checksum = load_le32(payload.bytes);
         span_skip(&payload, CHECKSUM_SIZE);
     }
     segment->frame = payload;
     return !payload.size == !segment->literals ||
-           DAMAGED("a segment's frame is missing or needless");
+           fail_damaged("a segment's frame is missing or needless");
 }
 
 bool segment_read_body(const struct segment *segment, struct source *packed, uint64_t position,
@@ -198,6 +198,6 @@ bool segment_read_body(const struct segment *segment, struct source *packed, uin
     return !segment->body_size ||
            (wpk_read(packed, position, body, segment->body_size) &&
             (wpk_checksum((struct span){body, segment->body_size}) == segment->body_checksum ||
-             DAMAGED("the %zu bytes at byte %" PRIu64 " have a wrong checksum", segment->body_size,
-                     position)));
+             fail_damaged("the %zu bytes at byte %" PRIu64 " have a wrong checksum",
+                          segment->body_size, position)));
 }

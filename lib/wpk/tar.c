@@ -79,7 +79,7 @@ static bool read_stretch(const struct tar *tar, const struct member *member, uin
     if (offset >= member->data_offset)
         return source_read_all(member->file, offset - member->data_offset, bytes,
                                *size = (size_t)MIN(*size, data_end - offset)) ||
-               fail("%s: %s", member->entry->name, error_cause());
+               fail_reworded("%s: %s", member->entry->name, error_cause());
     struct buffer header = {0};
     bool good = make_header(tar, member, &header);
     if (good)
@@ -153,8 +153,9 @@ static bool lay_out(struct tar *tar)
 
         member->entry = i ? &tar->folder.entries[i - 1] : &tar->top;
         header.size = 0;
-        good = (open_member(member) || fail("%s: %s", member->entry->name, error_cause())) &&
-               make_header(tar, member, &header);
+        good =
+            (open_member(member) || fail_reworded("%s: %s", member->entry->name, error_cause())) &&
+            make_header(tar, member, &header);
         member->offset = offset;
         member->data_offset = offset + header.size;
         offset = member->data_offset + tar_padded(member->file ? member->file->size : 0);

@@ -160,7 +160,7 @@ bool tar_list_files(struct source *tar, struct buffer *files)
         if (!read_entry(tar, &file))
             return false;
         if (file.name && !((file.size <= tar->size - file.offset ||
-                            fail("is damaged: a file goes past the end of its folder's tar")) &&
+                            fail_damaged("a file goes past the end of its folder's tar")) &&
                            buffer_append(files, &file, sizeof file))) {
             free(file.name);
             return false;

@@ -61,7 +61,7 @@ static struct rows *without_words(const struct operand *operand, const char *pat
     struct rows *left = rows_like(operand->parts, "");
     regex_t regex;
 
-    need(regcomp(&regex, pattern, REG_EXTENDED | REG_NOSUB) == 0 || fail(NO_MEMORY));
+    need(regcomp(&regex, pattern, REG_EXTENDED | REG_NOSUB) == 0 || fail_memory());
     for (size_t i = 0; left && i < operand->leaf_count; i++) {
         struct strings row = {.items = rows_cells(operand->parts, i), .count = left->columns.count};
 

@@ -26,7 +26,7 @@ static struct buffer table_text(const struct rows *rows, bool for_filter)
     size_t size = 0;
     FILE *stream = open_memstream(&text, &size);
 
-    need(stream || fail(NO_MEMORY));
+    need(stream || fail_memory());
     for_filter = for_filter && copies_count();
     for (size_t i = 0; for_filter && i < rows->count; i++) {
         rows_copy(translated, rows, i);
@@ -34,7 +34,7 @@ static struct buffer table_text(const struct rows *rows, bool for_filter)
     }
     rows_write(for_filter ? translated : rows, stream);
     bool written = !ferror(stream);
-    need((fclose(stream) == 0 && written && text) || fail(NO_MEMORY));
+    need((fclose(stream) == 0 && written && text) || fail_memory());
     return (struct buffer){.data = text, .size = size};
 }
 

@@ -34,7 +34,7 @@ char *keep_text(const char *format, ...)
     va_start(arguments, format);
     int length = vasprintf(&text, format, arguments);
     va_end(arguments);
-    need(length >= 0 || fail(NO_MEMORY));
+    need(length >= 0 || fail_memory());
     return keep(text);
 }
 

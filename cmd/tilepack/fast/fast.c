@@ -193,7 +193,7 @@ static bool read_number(struct exact_source source, uint64_t most, uint64_t *val
     } while (!varint_add_byte(&varint, byte) && varint.length < LONGEST_VARINT);
     *value = varint.value;
     return (byte < 0x80 && *value && *value <= most) ||
-           fail("is damaged: a band has an impossible size");
+           fail_damaged("a band has an impossible size");
 }
 
 static bool read_coded(void *context, void *item, void *scratch, bool *more)

@@ -43,7 +43,7 @@ static bool compress(const uint8_t *bytes, size_t size, int level, struct buffer
         return false;
     size_t packed = ZSTD_compress(to, room, bytes, size, level);
     coded->size = before + packed;
-    return !ZSTD_isError(packed) || fail(NO_MEMORY);
+    return !ZSTD_isError(packed) || fail_memory();
 }
 
 static unsigned packed_bits(const struct shape *shape)
@@ -136,13 +136,13 @@ bool general_decode(const struct band *band, enum general_form form, struct span
     ZSTD_DCtx *context = ZSTD_createDCtx();
 
     if (!context)
-        return fail(NO_MEMORY);
+        return fail_memory();
     bool good = coded.size >= 4 && load_le32(coded.bytes) == ZSTD_MAGICNUMBER &&
                 ZSTD_findFrameCompressedSize(coded.bytes, coded.size) == coded.size &&
                 ZSTD_decompressDCtx(context, band->stored, size, coded.bytes, coded.size) == size;
     ZSTD_freeDCtx(context);
     if (!good)
-        return fail("is damaged: a band is not one zstd frame of its size");
+        return fail_damaged("a band is not one zstd frame of its size");
     if (form == FORM_PACKED)
         unpack(band);
     return form != FORM_RESIDUALS || convert(band, band->stored, true);

@@ -32,7 +32,7 @@ bool huge_resize(struct huge_buffer *buffer, size_t size, size_t kept)
     if (!kept)
         huge_free(buffer);
     if (posix_memalign(&bytes, huge ? HUGE_PAGE : CACHE_LINE, capacity) != 0)
-        return fail(NO_MEMORY);
+        return fail_memory();
     if (huge)
         machine_prefer_large_pages(bytes, capacity);
     if (kept)

@@ -90,7 +90,7 @@ static bool check_samples(const struct band *band)
 static bool decode_graphics(const struct band *band, struct ans *ans)
 {
     return graphics_code(band, ans) &&
-           (!ans->ahead.size || fail("is damaged: a band goes on after its last row"));
+           (!ans->ahead.size || fail_damaged("a band goes on after its last row"));
 }
 
 static bool decode_reduced(const struct band *whole, enum method method, struct ans *ans)
@@ -128,7 +128,7 @@ static bool decode_whole(const struct band *band, struct span coded)
     switch (method) {
     case METHOD_STORED:
         if (coded.size != shape_bytes(&band->shape))
-            return fail("is damaged: a stored band has the wrong size");
+            return fail_damaged("a stored band has the wrong size");
         memcpy(band->stored, coded.bytes, coded.size);
         return check_samples(band);
     case METHOD_ZSTD:
@@ -142,7 +142,7 @@ static bool decode_whole(const struct band *band, struct span coded)
         ans_open_decoder(&ans, coded, NULL);
         return (has_palette(method) ? decode_indexed : decode_reduced)(band, method, &ans);
     default:
-        return fail("is damaged: a band has the method %d", method);
+        return fail_damaged("a band has the method %d", method);
     }
 }
 
@@ -152,7 +152,7 @@ static bool take_sized(struct span *coded, struct span *part)
     uint64_t size;
 
     if (!varint_take(coded, &size) || !size || size > coded->size)
-        return fail("is damaged: a part of a band has an impossible size");
+        return fail_damaged("a part of a band has an impossible size");
     *part = (struct span){coded->bytes, (size_t)size};
     span_skip(coded, part->size);
     return true;
@@ -165,7 +165,7 @@ static bool take_extent(struct span *coded, uint32_t whole, uint32_t *start, uin
 
     if (!varint_take(coded, &first) || !varint_take(coded, &count) || first >= whole || !count ||
         count > whole - first)
-        return fail("is damaged: an inset lies outside its band");
+        return fail_damaged("an inset lies outside its band");
     *start = (uint32_t)first;
     *length = (uint32_t)count;
     return true;
@@ -200,7 +200,7 @@ bool band_decode(const struct band *band, struct span coded)
     bool good = take_sized(&coded, &background) && decode_whole(band, background);
     for (size_t left = band->shape.maxval <= UINT8_MAX ? MOST_INSETS : 0; good && coded.size;
          left--)
-        good = left ? decode_inset(band, &coded) : fail("is damaged: a band has too many insets");
+        good = left ? decode_inset(band, &coded) : fail_damaged("a band has too many insets");
     return good;
 }
 

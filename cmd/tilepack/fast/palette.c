@@ -105,7 +105,7 @@ bool palette_code(struct palette *palette, struct ans *ans, struct shape *shape)
 
     palette->count = LEAST_COLORS + number_code(ans, &count, palette->count - LEAST_COLORS);
     if (palette->count > MOST_COLORS || shape->maxval > UINT8_MAX)
-        return fail("is damaged: a band has an impossible palette");
+        return fail_damaged("a band has an impossible palette");
     for (uint32_t *color = palette->colors; color < palette->colors + palette->count; color++) {
         uint32_t coded = 0;
 
@@ -146,5 +146,5 @@ bool palette_undo(const struct palette *palette, const struct band *band)
         colors_store(row, band, y, PLANE_ONLY);
     }
     free(row);
-    return highest < palette->count || fail("is damaged: an index lies past its palette");
+    return highest < palette->count || fail_damaged("an index lies past its palette");
 }

@@ -129,7 +129,7 @@ bool reduction_code(struct reduction *reduction, struct ans *ans, struct shape *
             shape->maxval - number_code(ans, &numbers, shape->maxval - reduction->alpha);
     reduction->maxval = number_code(ans, &numbers, reduction->maxval);
     if (reduction->alpha > shape->maxval || reduction->maxval > shape->maxval)
-        return fail("is damaged: a band has a value over the maxval");
+        return fail_damaged("a band has a value over the maxval");
     *shape = without_channels(reduction, *shape);
     shape->maxval = reduction->maxval ? reduction->maxval : shape->maxval;
     if (!ans_code_bit(ans, ANS_ONE / 2, reduction->map))

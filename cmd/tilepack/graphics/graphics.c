@@ -161,7 +161,7 @@ static bool number_to_distances(struct grid *grid, size_t stride)
 
             if (!*tile)
                 places[count++] = place;
-            else if ((good = *tile <= count || fail("is damaged: a tile repeats a later one")))
+            else if ((good = *tile <= count || fail_damaged("a tile repeats a later one")))
                 *tile = place - places[*tile - 1];
         }
     free(places);
@@ -178,7 +178,7 @@ static bool code_grid(struct grid *grid, const struct band *band, struct ans *an
         return true;
     grid->top = number_code(ans, &numbers, grid->top);
     if (grid->side < LEAST_SIDE || grid->side > MIN(MOST_SIDE, band->shape.width))
-        return fail("is damaged: its tiles have a side of %u", grid->side);
+        return fail_damaged("its tiles have a side of %u", grid->side);
     return (!ans->decoding || grid_allocate(grid, &band->shape)) && code_map(grid, ans) &&
            number_to_distances(grid, band->shape.width + 2 * MARGIN);
 }

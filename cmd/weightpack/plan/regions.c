@@ -86,7 +86,7 @@ static bool add_leaf(void *context, const struct leaf *leaf)
 static void note_fault(void *context, const char *address, bool is_fault)
 {
     (void)address;
-    ((struct finder *)context)->failed |= is_fault && strstr(error_cause(), NO_MEMORY);
+    ((struct finder *)context)->failed |= is_fault && error_is(ERROR_MEMORY);
 }
 
 static bool add_file(struct finder *finder, struct source *file)
@@ -101,8 +101,7 @@ static bool add_file(struct finder *finder, struct source *file)
     walk.externals = finder->externals;
     leaves_walk(&walk, file, finder->name, 0);
     finder->externals = walk.externals;
-    return finder->failed ? fail(NO_MEMORY)
-                          : add_nameless(finder, finder->start + file->size, true);
+    return finder->failed ? fail_memory() : add_nameless(finder, finder->start + file->size, true);
 }
 
 bool regions_of_file(struct regions *regions, struct source *source)
@@ -126,7 +125,7 @@ static bool note_data_files(struct finder *finder, struct source *whole,
     }
     listing_close(&listing);
     source_close(model);
-    return good || !error_is_memory();
+    return good || !error_is(ERROR_MEMORY);
 }
 
 bool regions_of_folder(struct regions *regions, struct source *source, const struct buffer *files,

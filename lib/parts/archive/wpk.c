@@ -53,7 +53,7 @@ static void list(struct listing *listing)
         (reader.version == 1 || (wpk->original = base_open_original(&reader, settings))) &&
         add_part(listing, &reader.header);
 
-    container->malformed |= !good && wpk_is_damage();
+    container->malformed |= !good && error_is(ERROR_DAMAGE);
     container_check(container, good);
     wpk_reader_close(&reader);
 }
@@ -71,7 +71,7 @@ static bool unpack(struct listing *listing, struct spending *spending, struct si
         (!reader.header.has_base || (unpacking.base = base_find(&reader, NULL, settings))) &&
         wpk_unpack(&reader, &unpacking) && (!spending || wpk_mark_version_1(wpk->packed, spending));
 
-    listing_part(listing, 0)->damaged |= !good && wpk_is_damage();
+    listing_part(listing, 0)->damaged |= !good && error_is(ERROR_DAMAGE);
     source_close(unpacking.base);
     wpk_reader_close(&reader);
     return good;

@@ -26,14 +26,14 @@ static bool mark_blocks(struct spending *spending, ZSTD_DCtx *zstd, struct span 
         size_t before = out->pos;
 
         if (in.pos < in.size || in.size == frame.size)
-            return DAMAGED("a zstd frame does not decode");
+            return fail_damaged("a zstd frame does not decode");
         in.size += MIN(hint, frame.size - in.size);
         if (ZSTD_isError(hint = ZSTD_decompressStream(zstd, out, &in)))
-            return DAMAGED("a zstd frame does not decode");
+            return fail_damaged("a zstd frame does not decode");
         if (out->pos > before && !spending_mark(spending, in.pos, out->pos))
             return false;
     }
-    return out->pos == out->size || DAMAGED("a zstd frame does not decode");
+    return out->pos == out->size || fail_damaged("a zstd frame does not decode");
 }
 
 /* Only sizes matter here, so zeros stand for the dictionary: what is copied from it costs as little
@@ -44,7 +44,7 @@ static bool mark_frame(struct wpk_listing *wpk)
     uint8_t *bytes = allocate(segment->dictionary + segment->literals, 1);
     struct source *literals = spool_create(SEGMENT_LIMIT);
     ZSTD_DCtx *zstd = ZSTD_createDCtx();
-    bool good = bytes && literals && (zstd || fail(NO_MEMORY));
+    bool good = bytes && literals && (zstd || fail_memory());
 
     if (good) {
         ZSTD_outBuffer out = {bytes + segment->dictionary, segment->literals, 0};
@@ -108,7 +108,7 @@ bool wpk_spent(struct listing *listing, uint64_t offset, uint64_t *packed)
     if (offset == entry->offset || wpk->packed->remote) {
         *packed = by_length;
     } else if (!spent_in_segment(wpk, entry, offset, packed)) {
-        good = wpk_is_damage();
+        good = error_is(ERROR_DAMAGE);
         *packed = by_length;
         wpk_forget_segment(wpk);
     }

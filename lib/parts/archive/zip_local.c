@@ -40,7 +40,7 @@ static void describe_array(struct listing *listing, struct part *listed)
         part.shape = dimensions_text(&array.dimensions);
         parts_replace(listing, listed, part);
     } else {
-        container_check(&listing->container, !error_is_memory());
+        container_check(&listing->container, !error_is(ERROR_MEMORY));
     }
 }
 

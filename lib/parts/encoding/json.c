@@ -61,7 +61,7 @@ json_t *json_at(struct container *container, uint64_t offset, uint64_t size, con
     starved = false;
     json_set_alloc_funcs(allocate_json, free);
     json_t *json = json_load_callback(feed_json, &feed, JSON_REJECT_DUPLICATES, &error);
-    container_check(container, !starved || fail(NO_MEMORY));
+    container_check(container, !starved || fail_memory());
     if (!json)
         container_damage(container, "%s is not valid JSON: %s", what, error.text);
     if (!container->failed)

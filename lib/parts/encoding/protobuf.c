@@ -84,7 +84,7 @@ static bool pack_region(struct container *container, struct region region, struc
             return false;
         for (size_t i = 0; i < size; i++) {
             if (packer->varint.length == LONGEST_VARINT)
-                return fail("is damaged: a varint is too long");
+                return fail_damaged("a varint is too long");
             if (packer->bits && !varint_add_byte(&packer->varint, block[i]))
                 continue;
             if (packer->bits ? !pack_value(packer, packer->varint.value, packer->bits)

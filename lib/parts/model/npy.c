@@ -187,7 +187,7 @@ static uint64_t add_array(struct listing *listing, uint64_t at)
     char name[32];
 
     if (!npy_read_header(container, at, container->size - at, &array)) {
-        if (container_check(container, !error_is_memory()))
+        if (container_check(container, !error_is(ERROR_MEMORY)))
             container_damage(container, "%s", error_cause());
         return container->size;
     }

@@ -52,8 +52,7 @@ void torch_zip_note_fault(struct listing *listing, struct part *member,
                           const struct container *container)
 {
     member->damaged |= container->malformed;
-    if (container_check(&listing->container, !strstr(error_cause(), NO_MEMORY)) &&
-        !listing->fault) {
+    if (container_check(&listing->container, !error_is(ERROR_MEMORY)) && !listing->fault) {
         listing->fault_is_damage = member->damaged;
         container_check(&listing->container, (listing->fault = duplicate(error_cause())) != NULL);
     }

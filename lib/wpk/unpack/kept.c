@@ -145,7 +145,7 @@ static bool find_page(struct kept *kept, uint64_t user, uint64_t offset, uint32_
         *size = MIN(*size, MIN(PAGE - *at, segment->size - within));
     }
     pthread_mutex_unlock(&kept->lock);
-    return found || DAMAGED("it refers to a segment after that one's last use");
+    return found || fail_damaged("it refers to a segment after that one's last use");
 }
 
 bool kept_read(struct kept *kept, uint64_t user, uint64_t offset, uint8_t *bytes, size_t size)

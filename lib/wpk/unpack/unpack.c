@@ -178,7 +178,7 @@ static bool salvage_command(struct unpack_task *task, const struct command *comm
     if (!lacks_input && decode_command(task, command, &unpacker->space))
         return true;
     memset(place_of(task, command), 0, command->size);
-    return (lacks_input || !error_is_memory()) &&
+    return (lacks_input || !error_is(ERROR_MEMORY)) &&
            note_lost(unpacker->unpacking,
                      (struct lost_range){command->offset, command->offset + command->size});
 }
@@ -250,7 +250,7 @@ static bool unpack_segments(struct unpacker *unpacker, int threads)
     reader->damaged |= unpacker->unpacking->lost.size > 0;
     return unpacker->unpacking->lost.size || reader->headless ||
            XXH3_64bits_digest(unpacker->digest) == reader->header.digest ||
-           DAMAGED("what it gives back does not have the original's checksum");
+           fail_damaged("what it gives back does not have the original's checksum");
 }
 
 /* Version 1 cannot go on after damage, so a salvage loses all the rest. */
@@ -264,7 +264,7 @@ static bool unpack_version_1(struct unpacker *unpacker, int threads)
                   reader->salvaging ? (struct sink){write_out, unpacker} : sink, &header_held))
         return true;
     reader->damaged = true;
-    return reader->salvaging && header_held && wpk_is_damage() &&
+    return reader->salvaging && header_held && error_is(ERROR_DAMAGE) &&
            fill_up_to(unpacker, reader->header.size);
 }
 

@@ -232,7 +232,7 @@ static bool read_nested(struct source *source, uint64_t offset, void *bytes, siz
     const struct nested *from = (struct nested *)source;
 
     if (from->depth > DEPTH_LIMIT)
-        return DAMAGED("its references are more than %d deep", DEPTH_LIMIT);
+        return fail_damaged("its references are more than %d deep", DEPTH_LIMIT);
     for (size_t done = 0, piece; done < size; done += piece, offset += piece) {
         struct open_segment *open = segment_at(from->view, offset);
 

@@ -61,7 +61,7 @@ bool v1_open(struct chunks *chunks, struct reader *reader, struct v1_header *hea
     return chunks_open(chunks, &v1_framing, (struct span){bytes, sizeof bytes}, reader) &&
            ((bytes[AT_FLAGS] <= (IS_PLAIN | HAS_BASE) && header->size <= INT64_MAX &&
              header->kept <= header->size && header->longest_segment <= SEGMENT_LIMIT) ||
-            DAMAGED("its header is impossible"));
+            fail_damaged("its header is impossible"));
 }
 
 static bool has_source(const struct v1_command *command)
@@ -79,7 +79,7 @@ bool payload_read(struct payload *payload, void *bytes, size_t size)
         if (!payload->ahead.size && !chunks_next_into(&payload->chunks, room, &payload->ahead))
             return false;
         if (!payload->ahead.size)
-            return DAMAGED("it ends before its last byte");
+            return fail_damaged("it ends before its last byte");
         piece = MIN(size - done, payload->ahead.size);
         if (payload->ahead.bytes != place)
             memcpy(place, payload->ahead.bytes, piece);
@@ -99,7 +99,7 @@ bool payload_number(struct payload *payload, uint64_t *number)
             return true;
         }
     }
-    return DAMAGED("a number is too long");
+    return fail_damaged("a number is too long");
 }
 
 static bool read_name(char *name, struct payload *payload)
@@ -111,7 +111,7 @@ static bool read_name(char *name, struct payload *payload)
         return false;
     size_t start = sizes[0], end = sizes[1], middle = sizes[2];
     if (start + end > old || start + middle + end > PART_NAME_LIMIT)
-        return DAMAGED("a part's name is impossible");
+        return fail_damaged("a part's name is impossible");
     memmove(name + start + middle, name + old - end, end + 1);
     return payload_read(payload, name + start, middle);
 }
@@ -144,5 +144,5 @@ bool v1_command_read(struct v1_history *history, struct payload *payload,
             (command->kind < FLOATS ||
              (command_facts[command->kind].coding->suits(&number_types[command->type]) &&
               command->size % number_types[command->type].size == 0))) ||
-           DAMAGED("a command is impossible");
+           fail_damaged("a command is impossible");
 }

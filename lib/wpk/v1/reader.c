@@ -17,7 +17,7 @@ bool v1_reader_open(struct v1_reader *wpk, struct reader *reader)
         range.place += range.end - range.offset;
         if (!fits || gap > wpk->header.size - range.end ||
             size > wpk->header.size - range.end - gap || size > wpk->header.kept - range.place)
-            return DAMAGED("it would have more kept than it declares");
+            return fail_damaged("it would have more kept than it declares");
         range.offset = range.end + gap;
         range.end = range.offset + size;
         if (!buffer_append(&wpk->kept, &range, sizeof range))
@@ -39,7 +39,7 @@ static bool check_command(const struct v1_reader *wpk, const struct v1_segment *
              head->size + command->size <= header->longest_segment) &&
             ((!copies && !in_base) ||
              (command->source <= most && command->size <= most - command->source))) ||
-           DAMAGED("a command goes past the bounds that it declares");
+           fail_damaged("a command goes past the bounds that it declares");
 }
 
 bool v1_read_head(struct v1_reader *wpk, struct v1_segment *head, command_use *use, void *context)
@@ -49,7 +49,7 @@ bool v1_read_head(struct v1_reader *wpk, struct v1_segment *head, command_use *u
     if (!payload_number(&wpk->payload, &count))
         return false;
     if (!count || count > COMMAND_LIMIT)
-        return DAMAGED("a segment has no commands, or too many");
+        return fail_damaged("a segment has no commands, or too many");
     *head = (struct v1_segment){{head->commands.data, .capacity = head->commands.capacity},
                                 (size_t)count,
                                 .offset = wpk->offset};
@@ -71,7 +71,7 @@ bool v1_read_head(struct v1_reader *wpk, struct v1_segment *head, command_use *u
         return false;
     head->frame = (size_t)frame;
     return frame <= head->literals + head->literals / 128 + 128 ||
-           DAMAGED("a frame is longer than its bytes need");
+           fail_damaged("a frame is longer than its bytes need");
 }
 
 bool v1_reader_finish(struct v1_reader *wpk, uint64_t *digest)
@@ -84,7 +84,7 @@ bool v1_reader_finish(struct v1_reader *wpk, uint64_t *digest)
         return false;
     *digest = load_le(bytes, sizeof bytes);
     if (payload->ahead.size)
-        return DAMAGED("it goes on after its last byte");
+        return fail_damaged("it goes on after its last byte");
     return reader_peek(payload->chunks.reader) < 0 ? !payload->chunks.reader->failed
                                                    : fail("has more bytes after its last chunk");
 }

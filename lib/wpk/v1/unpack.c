@@ -104,7 +104,7 @@ static bool keep_and_write(void *context, struct span bytes)
     struct unpacker *unpacker = context;
 
     return (bytes.size <= unpacker->wpk.header.size - unpacker->written ||
-            DAMAGED("it is longer than it declares")) &&
+            fail_damaged("it is longer than it declares")) &&
            keep(unpacker, bytes) && write_out(unpacker, bytes);
 }
 
@@ -124,7 +124,7 @@ static bool find_copy(const struct unpacker *unpacker, const struct v1_command *
         else
             high = (low + high) / 2;
     if (!low || reader->end > ranges[low - 1].end)
-        return DAMAGED("it copies bytes that it did not have kept");
+        return fail_damaged("it copies bytes that it did not have kept");
     reader->source = unpacker->kept;
     reader->offset += ranges[low - 1].place - ranges[low - 1].offset;
     reader->end = reader->offset + copy->size;
@@ -194,7 +194,7 @@ static bool unpack_plain(struct unpacker *unpacker)
 
         if (flushed && !payload->ahead.size &&
             !(good = chunks_next(&payload->chunks, &payload->ahead) &&
-                     (payload->ahead.size || DAMAGED("it ends before its last byte"))))
+                     (payload->ahead.size || fail_damaged("it ends before its last byte"))))
             break;
         size_t before = payload->ahead.size;
         enum step step = coder.ops->step(&coder, &payload->ahead, false, &room);
@@ -202,7 +202,7 @@ static bool unpack_plain(struct unpacker *unpacker)
         coder.done = step == STEP_DONE;
         flushed = room.size;
         good = (step != STEP_FAILED ||
-                (!error_is_memory() && DAMAGED("its zstd frame does not decode"))) &&
+                (!error_is(ERROR_MEMORY) && fail_damaged("its zstd frame does not decode"))) &&
                keep_and_write(unpacker, (struct span){coder.output, CODER_OUTPUT - room.size});
     }
     coder_close(&coder);
@@ -228,7 +228,7 @@ static bool unpack(struct unpacker *unpacker, int threads)
            v1_reader_finish(&unpacker->wpk, &digest) &&
            ((unpacker->written == unpacker->wpk.header.size &&
              digest == XXH3_64bits_digest(unpacker->digest)) ||
-            DAMAGED("what it gives back does not have the original's checksum"));
+            fail_damaged("what it gives back does not have the original's checksum"));
 }
 
 bool v1_unpack(struct source *packed, struct source *base, int threads, struct sink sink,
