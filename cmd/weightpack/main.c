@@ -51,13 +51,35 @@ static const struct tool tool = {
     .common = FLAGS_ROWS | FLAGS_JOBS,
 };
 
-/* Every base of a chain is watched, and none may be the file that --rm is to remove. */
+/* A base may not be the file that --rm is to remove. */
+static bool watch_base(const char *address)
+{
+    struct stat base_status, input_status;
+
+    if (removing && address_status(address, &base_status) &&
+        address_status(options.operands.items[0], &input_status) &&
+        is_same_file(&base_status, &input_status))
+        return fail("is needed to unpack, and --rm would remove it");
+    return watch_add_secondary(&watch, address);
+}
+
+static bool is_hidden(const char *name)
+{
+    return *name == '.' || strstr(name, "/.");
+}
+
+/* Every base of a chain is watched, with each file of it that an update may refer to. */
 static bool admit_base(void *unused, const char *address)
 {
+    struct folder folder = {0};
+    bool good = watch_base(address) &&
+                (!is_folder(address) || folder_read(&folder, address, (struct folder_settings){0}));
+
     (void)unused;
-    return (!removing || !path_holds(address, options.operands.items[0]) ||
-            fail("is needed to unpack, and --rm would remove it")) &&
-           watch_add(&watch, address);
+    for (size_t i = 0; good && i < folder.count; i++)
+        good = is_hidden(folder.entries[i].name) || watch_base(folder.entries[i].path);
+    folder_free(&folder);
+    return good;
 }
 
 static struct base_settings base_settings(void)
@@ -72,18 +94,18 @@ static struct source *open_source(const char *address, bool seekable)
 {
     struct source *source = watch_add(&watch, address) ? source_open(address) : NULL;
 
-    if (!source || !seekable || source->seekable)
+    if (!source || !seekable)
         return source;
     struct source *spool = spool_if_pipe(source, PIPE_MEMORY);
-    struct source *named = spool ? source_slice(spool, 0, spool->size, address) : NULL;
     source_close(source);
-    source_close(spool);
-    return named;
+    return spool;
 }
 
 static bool finish_output(struct outfile *file, bool complete, const char *input,
                           struct source *base_contents)
 {
+    file->permissions = watch.permissions;
+    file->permissions.keep_time = removing;
     return outfile_close(file, complete) &&
            (!removing || remove_input(&(struct removal){.input = input,
                                                         .output = output,

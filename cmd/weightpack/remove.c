@@ -5,6 +5,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "cli/outfile.h"
 #include "io/file.h"
 #include "io/progress.h"
 #include "wpk/unpack/unpack.h"
@@ -15,7 +16,8 @@ bool removal_is_possible(const char *input, const char *output)
 
     if (strcmp(input, "-") == 0 || lstat(input, &status) != 0 || !S_ISREG(status.st_mode))
         return fail("is not a regular file, and --rm removes nothing else");
-    return stat(output, &status) != 0 || S_ISREG(status.st_mode) ||
+    return (output_descriptor(output) < 0 &&
+            (stat(output, &status) != 0 || S_ISREG(status.st_mode))) ||
            fail("--rm needs an output that can be read back, and %s is not a regular file", output);
 }
 

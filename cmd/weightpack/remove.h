@@ -3,8 +3,8 @@
 #define WEIGHTPACK_REMOVE_H
 
 #include "base/workers.h"
+#include "cli/watch.h"
 #include "io/source.h"
-#include "watch.h"
 
 struct removal {
     const char *input, *output;

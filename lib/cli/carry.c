@@ -18,12 +18,25 @@ static struct {
     int of_packed[LENGTH(of_packed)], of_whole[LENGTH(of_whole)], unpacked, phase;
 } places;
 
-static bool new_packed, phase_appended;
+static bool new_packed, phase_added;
+
+/* A dtype without a phase means phase 0, which is wrong if a window can start within a value. */
+static bool lacks_phase(const struct strings *columns)
+{
+    return options.window % WIDEST_VALUE && rows_have_own("window") &&
+           strings_find(columns, "dtype") >= 0 && strings_find(columns, "phase") < 0 &&
+           columns->count < COLUMN_LIMIT;
+}
 
 bool carry_write_header(void)
 {
-    const struct strings *columns = inputs_columns();
+    static char *names[COLUMN_LIMIT];
+    struct strings *columns = &(struct strings){.items = names};
 
+    for (; columns->count < inputs_columns()->count; columns->count++)
+        names[columns->count] = inputs_columns()->items[columns->count];
+    if ((phase_added = lacks_phase(columns)))
+        names[columns->count++] = "phase";
     for (size_t i = 0; i < LENGTH(of_packed); i++)
         places.of_packed[i] = strings_find(columns, of_packed[i]);
     for (size_t i = 0; i < LENGTH(of_whole); i++)
@@ -31,14 +44,6 @@ bool carry_write_header(void)
     places.unpacked = strings_find(columns, "unpacked");
     places.phase = strings_find(columns, "phase");
     new_packed = rows_have_own("packed");
-
-    /* A dtype without a phase means phase 0, which is wrong if a window can start within a value.
-     */
-    phase_appended = options.window % WIDEST_VALUE && rows_have_own("window") && places.phase < 0 &&
-                     strings_find(columns, "dtype") >= 0 && !rows_have_own("phase") &&
-                     strings_find(&options.label_keys, "phase") < 0;
-    if (phase_appended)
-        rows_declare("phase");
     return rows_start(ROWS_NAMED, columns);
 }
 
@@ -87,10 +92,8 @@ void carry_begin_row(const struct input *input, uint64_t offset, uint64_t bytes)
             cells[places.unpacked] = "NA";
         for (size_t i = 0; piece && i < LENGTH(of_whole); i++)
             replace(cells, places.of_whole[i], "NA");
-        if (piece && offset != input->offset && places.phase >= 0)
+        if (phase_added || (piece && offset != input->offset && places.phase >= 0))
             cells[places.phase] = phase_at(input, offset);
-        if (phase_appended)
-            row_set_last(phase_at(input, offset));
     }
     row_begin(input->source->path, input->cells ? cells : NULL);
 }

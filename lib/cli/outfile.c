@@ -4,18 +4,19 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <libgen.h>
-#include <signal.h>
+#include <limits.h>
 #include <stdatomic.h>
 #include <stdlib.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/signals.h"
 #include "base/text.h"
 #include "cli/process.h"
-#include "io/address.h"
+#include "io/file.h"
+#include "io/folder.h"
 
-enum { MOST_TEMPORARIES = 1024 };
+enum { MOST_TEMPORARIES = 1024, MOST_LINKS = 40 };
 
 /* Whoever takes a name out of here owns it. */
 static _Atomic(char *) temporaries[MOST_TEMPORARIES];
@@ -25,61 +26,34 @@ static bool is_standard_output(const char *path)
     return !path || strcmp(path, "-") == 0;
 }
 
-static bool is_same_file(const struct stat *a, const struct stat *b)
+/* Follows links by hand, to stop in /dev/fd. */
+int output_descriptor(const char *path)
 {
-    return a->st_dev == b->st_dev && a->st_ino == b->st_ino;
-}
+    char place[2 * PATH_MAX], target[PATH_MAX];
+    struct stat descriptors, folder;
 
-/* For the caller to free. */
-static char *folder_of(const char *path)
-{
-    char *copy = duplicate(path), *folder = copy ? duplicate(dirname(copy)) : NULL;
+    if (is_standard_output(path))
+        return STDOUT_FILENO;
+    snprintf(place, PATH_MAX, "%s%s", *path == '/' ? "" : "./", path);
+    for (int links = 0; links < MOST_LINKS && strlen(place) < PATH_MAX; links++) {
+        char *name = strrchr(place, '/') + 1, *end;
+        ssize_t size = readlink(place, target, sizeof target - 1);
+        long number = strtol(name, &end, 10);
+        bool is_number = end > name && !*end && number >= 0 && number <= INT_MAX;
 
-    free(copy);
-    return folder;
-}
-
-static bool lies_in(const char *path, const struct stat *folder)
-{
-    char *place = duplicate(path);
-    bool resolved = false, inside = false;
-
-    /* Up to the first folder that exists, and from its real path on to the root. */
-    while (place && !inside) {
-        char *next = resolved ? NULL : realpath(place, NULL);
-        struct stat status;
-
-        resolved |= next != NULL;
-        inside = stat(place, &status) == 0 && is_same_file(&status, folder);
-        if (!next && (next = folder_of(place)) && strcmp(next, place) == 0) {
-            free(next);
-            next = NULL;
-        }
-        free(place);
-        place = next;
+        *name = '\0';
+        if (is_number && stat(place, &folder) == 0 && stat("/dev/fd", &descriptors) == 0 &&
+            is_same_file(&folder, &descriptors))
+            return (int)number;
+        if (size <= 0)
+            break;
+        target[size] = '\0';
+        memcpy(*target == '/' ? place : name, target, (size_t)size + 1);
     }
-    free(place);
-    return inside;
+    return -1;
 }
 
-bool outfile_spares(const char *path, const char *input)
-{
-    char *root = text_format("%.*s", (int)address_root(input), input);
-    struct stat in, out;
-
-    if (!root)
-        return false;
-    bool local = (strcmp(root, "-") == 0 ? fstat(STDIN_FILENO, &in) : stat(root, &in)) == 0;
-    free(root);
-    if (local && S_ISDIR(in.st_mode))
-        return is_standard_output(path) || !lies_in(path, &in) ||
-               fail("the output %s would lie in this folder", path);
-    return !local || !S_ISREG(in.st_mode) ||
-           (is_standard_output(path) ? fstat(STDOUT_FILENO, &out) : stat(path, &out)) != 0 ||
-           !is_same_file(&in, &out) || fail("is the output too");
-}
-
-static void remove_temporaries(int number)
+static void remove_temporaries(void)
 {
     for (size_t i = 0; i < MOST_TEMPORARIES; i++) {
         const char *name = atomic_exchange(&temporaries[i], NULL);
@@ -87,7 +61,6 @@ static void remove_temporaries(int number)
         if (name)
             unlink(name);
     }
-    raise(number);
 }
 
 static bool swap_temporary(char *old, char *new)
@@ -104,15 +77,9 @@ static bool swap_temporary(char *old, char *new)
 /* The name is registered before there is such a file, so that no signal comes between. */
 static bool name_temporary(struct outfile *file, const char *folder)
 {
-    static const int signals[] = {SIGHUP, SIGINT, SIGQUIT, SIGPIPE, SIGTERM, SIGXCPU};
     static atomic_uint count;
-    struct sigaction handling = {.sa_handler = remove_temporaries, .sa_flags = (int)SA_RESETHAND},
-                     old;
 
-    sigfillset(&handling.sa_mask);
-    for (size_t i = 0; i < LENGTH(signals); i++)
-        if (sigaction(signals[i], NULL, &old) == 0 && old.sa_handler == SIG_DFL)
-            sigaction(signals[i], &handling, NULL);
+    on_fatal_signal(remove_temporaries);
     file->temporary = text_format("%s/.bytecost.%ld.%u", folder, (long)getpid(), count++);
     if (file->temporary && swap_temporary(NULL, file->temporary))
         return true;
@@ -122,17 +89,18 @@ static bool name_temporary(struct outfile *file, const char *folder)
     return false;
 }
 
+/* Until it is complete, only its owner may open it. */
 static int create(struct outfile *file, const char *folder)
 {
 #ifdef O_TMPFILE
     int fd = access("/proc/self/fd", F_OK) == 0
-                 ? open(folder, O_WRONLY | O_TMPFILE | O_CLOEXEC, 0666)
+                 ? open(folder, O_WRONLY | O_TMPFILE | O_CLOEXEC, 0600)
                  : -1;
     if (fd >= 0)
         return fd;
 #endif
     return name_temporary(file, folder)
-               ? open(file->temporary, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666)
+               ? open(file->temporary, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600)
                : -1;
 }
 
@@ -150,36 +118,41 @@ static bool write_file(void *context, struct span bytes)
            fail_with_errno(file);
 }
 
-/* A file that is replaced keeps its permissions. */
-static int open_regular(struct outfile *file, const struct stat *replaced)
+static int open_regular(struct outfile *file, bool exists)
 {
-    file->target = replaced ? realpath(file->path, NULL) : duplicate(file->path);
+    file->target = exists ? realpath(file->path, NULL) : duplicate(file->path);
     char *folder = file->target ? folder_of(file->target) : NULL;
     int fd = folder ? create(file, folder) : -1;
 
-    if (fd >= 0 && replaced)
-        fchmod(fd, replaced->st_mode & 0777);
     free(folder);
     return fd;
 }
 
-bool outfile_open(struct outfile *file, const char *path, bool force)
+static int open_path(struct outfile *file)
 {
+    int named = output_descriptor(file->path);
     struct stat status;
 
+    if (named >= 0)
+        return fcntl(named, F_DUPFD_CLOEXEC, 0);
+    bool exists = stat(file->path, &status) == 0;
+    if (!exists && errno != ENOENT)
+        return -1;
+    if (exists && !S_ISREG(status.st_mode))
+        return open(file->path, O_WRONLY | O_CLOEXEC);
+    if (file->force || lstat(file->path, &status) != 0)
+        return open_regular(file, exists);
+    errno = EEXIST;
+    return -1;
+}
+
+bool outfile_open(struct outfile *file, const char *path, bool force)
+{
     *file = (struct outfile){.sink = standard_output};
     if (is_standard_output(path))
         return true;
     *file = (struct outfile){.sink = {write_file, file}, .path = path, .force = force};
-    bool exists = stat(path, &status) == 0, is_special = exists && !S_ISREG(status.st_mode);
-    if (!exists && errno != ENOENT)
-        return fail_with_errno(file);
-    if (!force && !is_special && lstat(path, &status) == 0) {
-        errno = EEXIST;
-        return fail_with_errno(file);
-    }
-    int fd =
-        is_special ? open(path, O_WRONLY | O_CLOEXEC) : open_regular(file, exists ? &status : NULL);
+    int fd = open_path(file);
     if (fd >= 0 && (file->stream = fdopen(fd, "w")))
         return true;
     fail_with_errno(file);
@@ -208,10 +181,23 @@ static bool give_name(struct outfile *file, const char *folder)
     return rename(file->temporary, file->target) == 0;
 }
 
+static void set_permissions(struct outfile *file)
+{
+    struct stat replaced;
+    bool replaces = stat(file->target, &replaced) == 0;
+
+    if (replaces)
+        permissions_limit(&file->permissions, file->target, &replaced);
+    permissions_apply(&file->permissions, fileno(file->stream),
+                      replaces ? replaced.st_mode & 0777 : 0666 & ~process_umask());
+}
+
 /* Not every file system can sync a folder, so that may fail. */
 static bool put_in_place(struct outfile *file)
 {
     char *folder = folder_of(file->target);
+
+    set_permissions(file);
     bool good = folder && ((fsync(fileno(file->stream)) == 0 && give_name(file, folder)) ||
                            fail_with_errno(file));
     int fd = good ? open(folder, O_RDONLY | O_CLOEXEC) : -1;

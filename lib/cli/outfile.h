@@ -5,24 +5,28 @@
 
 #include <stdio.h>
 
+#include "cli/watch.h"
 #include "io/sink.h"
 
 struct outfile {
     struct sink sink; /* its failures name the file */
     const char *path; /* as it was given; NULL for standard output */
     bool force;
+    struct permissions permissions; /* to be set before it is closed; see watch.h */
 
     FILE *stream;
-    char *target;    /* the path, after any link; NULL for a device or a pipe */
+    char *target;    /* the path, after any link; NULL for a device, a pipe or a descriptor */
     char *temporary; /* the name that it has meanwhile, if any */
 };
 
-/* Fails if writing to `path` would change the file at this address, or add to the folder. The cause
- * is worded to follow the input's name. `path` is as for outfile_open, and need not exist. */
-bool outfile_spares(const char *path, const char *input);
+#define outfile_spares output_is_not_input
+
+/* The descriptor that a path such as /dev/stdout or /dev/fd/3 names, or -1. NULL and "-" are
+ * standard output. */
+int output_descriptor(const char *path);
 
 /* `path` is NULL or "-" for standard output. A file that exists is refused, unless `force` is set.
- * The struct must stay where it is. */
+ * Then it keeps its permissions, as far as the inputs allow. The struct must stay where it is. */
 bool outfile_open(struct outfile *file, const char *path, bool force);
 
 /* Gives the file its name if it is `complete`, and otherwise leaves no trace of it. Returns whether

@@ -7,6 +7,7 @@
 #include <stdatomic.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "base/error.h"
@@ -16,6 +17,7 @@
 
 static const char *tool_name;
 static bool terminal;
+static mode_t file_mask;
 static atomic_int status, output_errno;
 
 void process_start(const char *tool)
@@ -29,11 +31,17 @@ void process_start(const char *tool)
             open("/dev/null", fd == STDIN_FILENO ? O_WRONLY : O_RDONLY);
     signal(SIGPIPE, SIG_DFL);
     signal(SIGXFSZ, SIG_IGN);
+    umask(file_mask = umask(0));
     tool_name = tool;
     terminal = isatty(STDOUT_FILENO);
     setvbuf(stdout, output_buffer, terminal ? _IOLBF : _IOFBF, sizeof output_buffer);
     setvbuf(stderr, message_buffer, _IOLBF, sizeof message_buffer);
     progress_start(tool);
+}
+
+mode_t process_umask(void)
+{
+    return file_mask;
 }
 
 void notice(const char *file, const char *text)

@@ -2,11 +2,14 @@
 #ifndef CLI_PROCESS_H
 #define CLI_PROCESS_H
 
+#include <sys/types.h>
+
 #include "io/sink.h"
 
 enum { STATUS_DONE, STATUS_FAILED, STATUS_USAGE };
 
 void process_start(const char *tool);
+mode_t process_umask(void);
 
 /* Prints `tool: file: text`. `file` may be NULL. */
 void notice(const char *file, const char *text);

@@ -11,9 +11,6 @@
 #include "io/progress.h"
 #include "table/cells.h"
 
-/* partls -R gained these after scripts had counted the columns of the tools that carry them. */
-static const char *const trailing_columns[] = {"strides", "aliases", "error"};
-
 static struct strings own;
 
 static struct {
@@ -22,12 +19,9 @@ static struct {
     int name; /* the carried column that holds the name, or -1 */
     size_t before_name;
     bool named;
-    size_t trailing;    /* the place of the first of trailing_columns, or `count` */
-    char *const *cells; /* of the row that is open */
 } carry;
 
 static bool row_is_empty;
-static const char *last_cell;
 
 bool rows_have_own(const char *column)
 {
@@ -84,26 +78,12 @@ static void write_lead(const char *name, const struct strings *labels, char *con
     if (output_is_terminal())
         progress_hide();
     row_is_empty = true;
-    carry.cells = carried;
     write_carried(carried, 0, carry.before_name);
     if (carry.named)
         row_text(name);
     for (size_t i = 0; i < labels->count; i++)
         row_text(labels->items[i]);
-    write_carried(carried, carry.before_name, carry.trailing);
-    write_carried(carried, carry.trailing + LENGTH(trailing_columns), carry.count);
-}
-
-/* Only all of them in a run are those of partls; any table may have an `error` of its own. */
-static size_t find_trailing(const struct strings *carried)
-{
-    int first = strings_find(carried, trailing_columns[0]);
-
-    for (size_t i = 0; i < LENGTH(trailing_columns); i++)
-        if (first <= (int)carry.before_name ||
-            strings_find(carried, trailing_columns[i]) != first + (int)i)
-            return carried->count;
-    return (size_t)first;
+    write_carried(carried, carry.before_name, carry.count);
 }
 
 bool rows_start(enum rows_layout layout, const struct strings *carried)
@@ -115,7 +95,6 @@ bool rows_start(enum rows_layout layout, const struct strings *carried)
     carry.name = strings_find(carried, "name");
     carry.named = layout == ROWS_NAMED || carry.name >= 0 || options.name;
     carry.before_name = layout == ROWS_PASSED ? (size_t)MAX(carry.name, 0) : 0;
-    carry.trailing = find_trailing(carried);
     for (size_t i = 0; i < carried->count; i++)
         carry.dropped[i] = (int)i == carry.name || rows_have_own(carried->items[i]) ||
                            strings_find(&options.label_keys, carried->items[i]) >= 0;
@@ -135,18 +114,8 @@ void row_begin(const char *name, char *const *carried)
     write_lead(options.name ? options.name : name, &options.label_values, carried);
 }
 
-void row_set_last(const char *text)
-{
-    last_cell = text;
-}
-
 void row_end(void)
 {
-    if (last_cell)
-        row_text(last_cell);
-    last_cell = NULL;
-    write_carried(carry.cells, carry.trailing,
-                  MIN(carry.trailing + LENGTH(trailing_columns), carry.count));
     putchar_unlocked('\n');
     output_check();
     if (output_is_terminal())

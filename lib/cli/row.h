@@ -1,8 +1,7 @@
 /* Writing the table on standard output, from one thread at a time.
  *
  * A row is the name, the labels, the cells carried from an input table, and then the tool's own
- * cells, in the order of rows_declare. The carried `strides`, `aliases` and `error` of partls come
- * last, so the carried cells must stay valid until row_end. */
+ * cells, in the order of rows_declare. */
 #ifndef CLI_ROW_H
 #define CLI_ROW_H
 
@@ -37,9 +36,6 @@ void row_fraction(double value);    /* 2 decimals */
 void row_significant(double value); /* 6 digits */
 void row_percent(uint64_t part, uint64_t whole);
 void row_number(struct number number);
-
-/* Gives the cell that row_end is to write after the tool's own. */
-void row_set_last(const char *text);
 void row_end(void);
 
 #endif

@@ -1,7 +1,8 @@
 #include "io/address.h"
 
 #include <limits.h>
-#include <sys/stat.h>
+#include <stdio.h>
+#include <unistd.h>
 
 #include "io/file.h"
 #include "io/served.h"
@@ -33,6 +34,16 @@ size_t address_root(const char *address)
             break;
     }
     return length;
+}
+
+bool address_status(const char *address, struct stat *status)
+{
+    char path[PATH_MAX];
+
+    if (is_url(address) ||
+        snprintf(path, sizeof path, "%.*s", (int)address_root(address), address) >= PATH_MAX)
+        return false;
+    return (strcmp(path, "-") == 0 ? fstat(STDIN_FILENO, status) : stat(path, status)) == 0;
 }
 
 struct span address_last_name(const char *address)

@@ -6,6 +6,17 @@
 
 #include "io/source.h"
 
+#ifdef __APPLE__
+#define st_atim st_atimespec
+#define st_ctim st_ctimespec
+#define st_mtim st_mtimespec
+#endif
+
+static inline bool is_same_file(const struct stat *a, const struct stat *b)
+{
+    return a->st_dev == b->st_dev && a->st_ino == b->st_ino;
+}
+
 /* "-" is standard input. Refuses a directory, a Git LFS pointer, and a pipe that has been opened
  * before. Any number of files may be open: past the limit on descriptors, they share one. */
 struct source *file_open(const char *path);

@@ -1,10 +1,10 @@
-/* Everything below a folder, as a sorted list. */
+/* Folders, and everything below one as a sorted list. */
 #ifndef IO_FOLDER_H
 #define IO_FOLDER_H
 
-#include <stdbool.h>
-#include <stddef.h>
 #include <sys/stat.h>
+
+#include "base/buffer.h"
 
 enum entry_kind {
     ENTRY_FILE, /* a regular file, or a link to one */
@@ -21,6 +21,9 @@ struct folder_entry {
     enum entry_kind kind;
     int error;          /* the errno of ENTRY_BROKEN_LINK and ENTRY_UNREADABLE */
     struct stat status; /* for a link to a regular file, that file's */
+    bool is_symbolic_link;
+    const struct folder_entry *original; /* of a file: the first entry for it that is no symbolic
+                                          * link, which may be this one; NULL if it is not listed */
 };
 
 struct folder {
@@ -29,9 +32,18 @@ struct folder {
 };
 
 struct folder_settings {
-    bool version_order;   /* sort by version_compare, not by strcmp */
-    const char *left_out; /* a name to pass over at any depth, like ".git"; may be NULL */
+    bool version_order;      /* sort by version_compare, not by strcmp */
+    const char *left_out;    /* a name to pass over at any depth, like ".git"; may be NULL */
+    struct strings excluded; /* shell patterns, for a name or for a path below the folder */
 };
+
+bool is_folder(const char *address);
+
+/* The folder that a path lies in, for the caller to free. */
+char *folder_of(const char *path);
+
+/* As mkdir -p. */
+bool folder_make(const char *path);
 
 /* Fails only if the folder itself cannot be listed, or memory runs out; then the list is empty. */
 bool folder_read(struct folder *folder, const char *path, struct folder_settings settings);

@@ -2,7 +2,6 @@
 
 #include <math.h>
 #include <pthread.h>
-#include <signal.h>
 #include <stdatomic.h>
 #include <stdio.h>
 #include <string.h>
@@ -10,6 +9,7 @@
 #include <unistd.h>
 
 #include "base/error.h"
+#include "base/signals.h"
 
 enum {
     QUIET_TICKS = 4,
@@ -19,8 +19,7 @@ enum {
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static const char *tool_name;
-static bool running, stopped;
-static atomic_bool shown, endless;
+static atomic_bool running, stopped, shown, endless;
 static _Atomic uint64_t done, total;
 
 /* The cursor is left at the start of the line, where the next stage's output overwrites it. */
@@ -35,12 +34,6 @@ static void erase(void)
         draw("\033[K");
         shown = false;
     }
-}
-
-static void erase_and_die(int number)
-{
-    erase();
-    raise(number);
 }
 
 /* The rate is in bytes per tick. */
@@ -83,8 +76,6 @@ static void *tick(void *unused)
 
 void progress_start(const char *tool)
 {
-    static const int fatal[] = {SIGINT, SIGTERM, SIGPIPE};
-    struct sigaction action = {.sa_handler = erase_and_die, .sa_flags = (int)SA_RESETHAND}, old;
     pthread_t thread;
 
     tool_name = tool;
@@ -92,9 +83,7 @@ void progress_start(const char *tool)
     if (!running)
         return;
     pthread_detach(thread);
-    for (size_t i = 0; i < LENGTH(fatal); i++)
-        if (sigaction(fatal[i], NULL, &old) == 0 && old.sa_handler != SIG_IGN)
-            sigaction(fatal[i], &action, NULL);
+    on_fatal_signal(erase);
 }
 
 void progress_stop(void)

@@ -23,6 +23,17 @@ static size_t available(const struct source *source, uint64_t offset, size_t siz
     return offset < source->size ? (size_t)MIN(size, source->size - offset) : 0;
 }
 
+bool source_rename(struct source *source, const char *path)
+{
+    char *copy = duplicate(path);
+
+    if (!copy)
+        return false;
+    free(source->path);
+    source->path = copy;
+    return true;
+}
+
 bool source_read(struct source *source, uint64_t offset, void *bytes, size_t size, size_t *got)
 {
     size = available(source, offset, size);

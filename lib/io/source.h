@@ -45,6 +45,8 @@ struct source_ops {
 /* Allocates a zeroed struct of `size` bytes that starts with a source. */
 void *source_create(const struct source_ops *ops, size_t size, const char *path);
 
+bool source_rename(struct source *source, const char *path);
+
 /* Reads `size` bytes, or fewer only at the end. A pipe's `size` is known once that is met. */
 bool source_read(struct source *source, uint64_t offset, void *bytes, size_t size, size_t *got);
 

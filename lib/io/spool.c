@@ -148,7 +148,7 @@ struct source *spool_if_pipe(struct source *source, size_t memory)
     struct source *spool = spool_create(memory);
 
     progress_expect(UNBOUNDED);
-    if (spool && reader_drain(&reader, spool_sink(spool)))
+    if (spool && reader_drain(&reader, spool_sink(spool)) && source_rename(spool, source->path))
         return spool;
     source_close(spool);
     return NULL;

@@ -16,7 +16,7 @@ bool temporary_write(int *fd, uint64_t offset, struct span bytes);
 /* TMPDIR, or its default. */
 const char *spool_folder(void);
 
-/* Returns a share of a seekable source, or a spool with all the bytes of a pipe. */
+/* Returns a share of a seekable source, or a spool with the path and all the bytes of a pipe. */
 struct source *spool_if_pipe(struct source *source, size_t memory);
 
 /* A reader, still without a block, of all that has been appended. Those bytes have counted as

@@ -28,13 +28,6 @@ struct tar {
     struct member *members; /* the folder itself, and then its entries */
 };
 
-bool is_folder(const char *address)
-{
-    struct stat status;
-
-    return strcmp(address, "-") != 0 && stat(address, &status) == 0 && S_ISDIR(status.st_mode);
-}
-
 char *tar_top_name(const char *folder)
 {
     size_t end = strlen(folder), start;

@@ -1,13 +1,9 @@
-/* A folder as a pax tar that is read in place, and the files of such a tar. */
+/* A folder as a pax tar that is read in place, and the members of such a tar. */
 #ifndef WPK_TAR_H
 #define WPK_TAR_H
 
-#include <sys/stat.h>
-
+#include "io/folder.h"
 #include "io/source.h"
-
-/* Whether an address is that of a folder. */
-bool is_folder(const char *address);
 
 /* The folder's own name, for the caller to free: the last piece of its path, or of its real path if
  * that is "." or "..". */
