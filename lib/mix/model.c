@@ -111,7 +111,7 @@ struct model *model_open(const struct shape *shape, const struct model_settings 
     struct arena arena = {.block = allocate(1, size)};
 
     if (arena.block && (uint64_t)shape->width * shape->height >= LARGE_IMAGE)
-        machine_prefer_large_pages(arena.block, size);
+        huge_advise(arena.block, size);
     squash_tables_init();
     return lay_out(&arena, shape, settings);
 }

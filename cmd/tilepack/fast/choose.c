@@ -2,9 +2,9 @@
 #include <stdlib.h>
 
 #include "base/error.h"
+#include "base/huge.h"
 #include "base/varint.h"
 #include "general.h"
-#include "huge.h"
 #include "insets.h"
 #include "method.h"
 #include "mix/logistic.h"
@@ -22,7 +22,6 @@ struct attempts {
     struct analysis analysis;
     struct content content;
     bool small;
-    struct huge_buffer indexes;
     struct buffer *best, latest;
 };
 
@@ -53,10 +52,8 @@ static bool find_palette(struct attempts *attempts)
     if (analysis->indexes || analysis->band->shape.maxval > UINT8_MAX ||
         attempts->content.colors > MOST_SAMPLED_COLORS)
         return true;
-    if (!huge_resize(&attempts->indexes, count_pixels(analysis->band), 0))
-        return false;
-    analysis->indexes = attempts->indexes.bytes;
-    return palette_find(&analysis->palette, analysis->band, analysis->indexes);
+    analysis->indexes = huge_allocate(count_pixels(analysis->band), 0);
+    return analysis->indexes && palette_find(&analysis->palette, analysis->band, analysis->indexes);
 }
 
 /* A palette takes the place of the colours in graphics. It also does in a colour photograph, which
@@ -126,7 +123,7 @@ static bool encode_whole(const struct band *band, struct content content, struct
                 attempt_plain_indexes(&attempts) &&
                 (coded->size <= size || attempt(&attempts, METHOD_STORED));
     buffer_free(&attempts.latest);
-    huge_free(&attempts.indexes);
+    free(attempts.analysis.indexes);
     free(attempts.analysis.reduction.map);
     return good;
 }

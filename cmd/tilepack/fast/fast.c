@@ -4,8 +4,8 @@
 
 #include "band.h"
 #include "base/error.h"
+#include "base/huge.h"
 #include "base/varint.h"
-#include "huge.h"
 #include "image/samples.h"
 
 enum {
@@ -21,9 +21,7 @@ enum {
 struct task {
     struct band band;
     struct content content;
-    struct huge_buffer samples, input;
-    struct buffer output;
-    size_t input_size;
+    struct buffer samples, coded;
 };
 
 struct packer {
@@ -71,9 +69,8 @@ static void release_task(void *item)
 {
     struct task *task = item;
 
-    huge_free(&task->samples);
-    huge_free(&task->input);
-    buffer_free(&task->output);
+    buffer_free(&task->samples);
+    buffer_free(&task->coded);
 }
 
 /* Adds rows to the band, and says what they look like. */
@@ -81,13 +78,14 @@ static bool read_part(struct packer *packer, struct task *task, uint32_t rows,
                       struct content *content)
 {
     struct band *band = &task->band, part = *band;
-    size_t before = (size_t)shape_bytes(&band->shape), first = band->shape.height;
+    size_t first = band->shape.height;
 
+    task->samples.size = (size_t)shape_bytes(&band->shape);
     part.shape.height = rows;
     band->shape.height += rows;
-    if (!huge_resize(&task->samples, (size_t)shape_bytes(&band->shape), before))
+    if (!huge_reserve(&task->samples, (size_t)shape_bytes(&band->shape)))
         return false;
-    band->stored = task->samples.bytes;
+    band->stored = task->samples.data;
     part.stored = band_row(band, first);
     for (size_t y = 0; y < rows; y++) {
         if (!image_read_row(packer->image, packer->row))
@@ -136,7 +134,7 @@ static bool encode_band(void *context, void *item, void *scratch)
 
     (void)context;
     (void)scratch;
-    return band_encode(&task->band, task->content, &task->output);
+    return band_encode(&task->band, task->content, &task->coded);
 }
 
 static bool write_coded(void *context, void *item)
@@ -145,9 +143,9 @@ static bool write_coded(void *context, void *item)
     const struct task *task = item;
     struct buffer head = {0};
     bool good = varint_append(&head, task->band.shape.height) &&
-                varint_append(&head, task->output.size) &&
+                varint_append(&head, task->coded.size) &&
                 sink_write(packer->sink, head.data, head.size) &&
-                sink_write(packer->sink, task->output.data, task->output.size);
+                sink_write(packer->sink, task->coded.data, task->coded.size);
 
     buffer_free(&head);
     return good;
@@ -210,12 +208,13 @@ static bool read_coded(void *context, void *item, void *scratch, bool *more)
     task->band.shape = unpacker->writer->shape;
     task->band.shape.height = (uint32_t)rows;
     unpacker->rows_left -= (uint32_t)rows;
+    task->coded.size = 0;
     if (!read_number(unpacker->source, shape_bytes(&task->band.shape) + 1, &size) ||
-        !huge_resize(&task->input, (size_t)size + BAND_OVERREAD, 0))
+        !huge_reserve(&task->coded, (size_t)size + BAND_OVERREAD))
         return false;
-    task->input_size = (size_t)size;
-    memset(task->input.bytes + size, 0, BAND_OVERREAD);
-    return unpacker->source.read(unpacker->source.context, task->input.bytes, task->input_size);
+    task->coded.size = (size_t)size;
+    memset(task->coded.data + size, 0, BAND_OVERREAD);
+    return unpacker->source.read(unpacker->source.context, task->coded.data, task->coded.size);
 }
 
 static bool decode_band(void *context, void *item, void *scratch)
@@ -224,10 +223,10 @@ static bool decode_band(void *context, void *item, void *scratch)
 
     (void)context;
     (void)scratch;
-    if (!huge_resize(&task->samples, (size_t)shape_bytes(&task->band.shape), 0))
+    if (!huge_reserve(&task->samples, (size_t)shape_bytes(&task->band.shape)))
         return false;
-    task->band.stored = task->samples.bytes;
-    return band_decode(&task->band, (struct span){task->input.bytes, task->input_size});
+    task->band.stored = task->samples.data;
+    return band_decode(&task->band, buffer_span(&task->coded));
 }
 
 static bool write_band(void *context, void *item)

@@ -2,9 +2,9 @@
 
 #include <stdlib.h>
 
+#include "base/huge.h"
 #include "base/varint.h"
 #include "general.h"
-#include "huge.h"
 #include "insets.h"
 #include "mix/logistic.h"
 #include "tilepack/graphics/graphics.h"
@@ -21,7 +21,7 @@ static bool encode_reduced(struct analysis *analysis, enum method method, struct
     const struct band *whole = analysis->band;
     struct reduction none = {0}, *reduction = &analysis->reduction;
     struct band reduced = *whole;
-    struct huge_buffer samples = {0};
+    uint8_t *samples = NULL;
 
     /* At 8 bits the graphics coder learns by itself what a reduction would take out. */
     if (method == METHOD_GRAPHICS && whole->shape.maxval <= UINT8_MAX)
@@ -29,12 +29,11 @@ static bool encode_reduced(struct analysis *analysis, enum method method, struct
     bool good = reduction_code(reduction, ans, &reduced.shape);
 
     if (good && is_reduced(&whole->shape, &reduced.shape, reduction)) {
-        good = huge_resize(&samples, (size_t)shape_bytes(&reduced.shape), 0);
-        reduced.stored = samples.bytes;
-        good = good && reduction_apply(reduction, whole, &reduced);
+        reduced.stored = samples = huge_allocate((size_t)shape_bytes(&reduced.shape), 0);
+        good = samples && reduction_apply(reduction, whole, &reduced);
     }
     good = good && (method == METHOD_PHOTO ? photo_encode : graphics_code)(&reduced, ans);
-    huge_free(&samples);
+    free(samples);
     return good;
 }
 

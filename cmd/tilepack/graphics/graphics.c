@@ -3,9 +3,9 @@
 
 #include <stdlib.h>
 
+#include "base/huge.h"
 #include "grid.h"
 #include "model.h"
-#include "tilepack/fast/huge.h"
 
 enum { LEAST_SPAN = 2, MAP_CHANNELS = 3 };
 

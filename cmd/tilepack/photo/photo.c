@@ -3,10 +3,10 @@
 
 #include <stdlib.h>
 
+#include "base/huge.h"
 #include "image/samples.h"
 #include "mix/logistic.h"
 #include "model.h"
-#include "tilepack/fast/huge.h"
 
 enum { BLOCK_SAMPLES = BLOCK_STEPS * MOST_CHANNELS * LANES };
 

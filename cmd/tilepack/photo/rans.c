@@ -3,8 +3,8 @@
 #include <math.h>
 #include <stdlib.h>
 
+#include "base/huge.h"
 #include "base/varint.h"
-#include "tilepack/fast/huge.h"
 #include "tilepack/fast/number.h"
 
 #define DAMAGED "is damaged: "
