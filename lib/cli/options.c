@@ -168,7 +168,7 @@ static void apply(struct known_flag *entry, char *value, char ***argument)
     if (!entry->value && value)
         usage_error("--%s takes no value", entry->name);
     if (!entry->value) {
-        *entry->flag->set = true;
+        *(entry->flag->set ? entry->flag->set : entry->flag->clear) = entry->flag->set;
         return;
     }
     if (!value)

@@ -13,7 +13,7 @@
 struct flag {
     const char *synopsis; /* "-l, --level N", "--full", "--emit hi|lo|planes" */
     const char *help;
-    bool *set;
+    bool *set, *clear; /* of two flags that share a variable, the later wins */
     char **text;
     struct strings *list;  /* every occurrence */
     struct strings *words; /* every occurrence, cut at commas */
