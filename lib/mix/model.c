@@ -1,5 +1,6 @@
 #include "mix/model.h"
 
+#include "base/huge.h"
 #include "mix/ablation.h"
 #include "mix/candidates.h"
 
