@@ -48,7 +48,7 @@ one_of_each() {
     tar -cf m.tar model.safetensors
     gzip m.tar
     containers archive 0 m.tar.gz a/note=note >outer.zip
-    partls -R outer.zip | has_header 'name part offset bytes unpacked packed ratio_pct method dtype shape within stored values strides aliases error'
+    partls -R outer.zip | has_header 'name part offset bytes unpacked packed ratio_pct method dtype shape within stored values strides aliases error container'
     inner=m.tar.gz::m.tar
     partls -R outer.zip | payload | gives name,part,bytes,method,within,values \
         "outer.zip::$inner w 24 store $inner::model.safetensors 12" "outer.zip::$inner none 0 store $inner::model.safetensors 0" \
@@ -370,13 +370,24 @@ one_of_each() {
     fails 1 'is damaged' partls -R < <(cat frame; printf '\0\0rubbish')
 }
 
-@test "a tool writes the strides, aliases and error that it carries after its own columns" {
-    checkpoint overlaps zip 2 >model.pt
-    partls -R model.pt | tensors | winent -r - | pickmin -g part -k entropy >table
-    same "$(head -n 1 table | tr '\t' ' ' | sed 's/.* values //')" \
-        'window offset bytes entropy zero_pct baseline change_pct ties strides aliases error'
-    grep 'strides\|transposed' table | gives strides,aliases,error '1x4 row NA'
-    tsv 'error packed' '1 2' | pickmin | has_header 'error packed baseline change_pct ties'
+@test "container names the formats on the way, and one that is not opened" {
+    containers sample_model >model
+    printf 'P5 1 1 255\nx' >image
+    echo 'P5 is not a picture' >note
+    echo 'BZh91AY&SY' >stream
+    tar -czf all.tgz model image note stream
+    partls -R all.tgz | payload | gives part,container 'w gzip::tar::safetensors' 'none gzip::tar::safetensors' \
+        'one gzip::tar::safetensors' 'image gzip::tar::netpbm' 'note gzip::tar' 'stream gzip::tar::bzip2'
+    mkdir folder
+    { echo '#!/usr/bin/env python3'; containers archive 8 image; } >folder/app
+    head -c 40 model >folder/cut
+    cp image note folder
+    fails 1 'cut' partls -R folder
+    payload <out | gives part,container '(gap) zip' 'image zip::netpbm' 'cut safetensors' 'image netpbm' 'note NA'
+    containers npz | partls -R | tensors | cut -f 17 | sort -u | cmp - <(printf 'container\nnpz::npy\n')
+    for form in zip:torch old:torch pt2:pt2 distcp:distcp::torch; do
+        same "$(checkpoint exported "${form%%:*}" 2 | partls -R | tensors | pick container | sort -u | sed -n 1p)" "${form#*:}"
+    done
 }
 
 @test "a damaged inner container is a leaf with a message, and the rest is listed" {

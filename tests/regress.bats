@@ -105,7 +105,8 @@ versions() {
 @test "BUDGET alone needs no OLD, and with one LIMIT keeps its default" {
     versions
     fails 2 'over the limit of 1%' gate OLD=old.tar NEW=new.tar BUDGET=2M
-    fails 0 'units of 1,024' gate NEW=new.tar BUDGET=2MB
+    fails 2 'over the budget of 1090000' gate NEW=new.tar BUDGET=1.09MB
+    fails 0 '' gate NEW=new.tar BUDGET=2MB
     [[ $(<out) = *same*comes*'Within the limits'* && ! -e regress.out/changes.tsv ]]
     fails 2 'over the budget of 1095679' gate NEW=new.tar BUDGET=1095679
     fails 2 'need OLD' gate NEW=new.tar BUDGET=2M LIMIT=1%

@@ -82,10 +82,18 @@ versions() {
     sizediff --by-file old new | gives part,note '(all) NA' 'kept compression' 'tuned NA' 'longer NA'
 }
 
-@test "a limit in kB, MB or GB keeps its meaning, with a notice" {
-    versions
-    fails 0 '--budget 2kB is read in units of 1,024, as 2048 bytes' sizediff --budget 2kB old new
-    fails 0 '--limit 1MB*1048576*--part-limit 1gb*1073741824' sizediff --limit 1MB --part-limit 1gb old new
-    sizediff --budget 2KiB --limit 1M --part-limit 0x1B0B old new 2>err | head -n 2 | gives new 1627
-    same "$(<err)" ''
+@test "in a limit or a budget, kB to TB are powers of 1,000, and K and KiB are 1,024" {
+    tsv 'part bytes' 'a 0' >old
+    for size in 2kB=2000 2KB=2000 '2 kb=2000' 1.1MB=1100000 4.35gb=4350000000 1TB=1000000000000 2K=2048 2KiB=2048 0x1B=27; do
+        tsv 'part bytes' "a ${size#*=}" >fits
+        tsv 'part bytes' "a $((${size#*=} + 1))" >over
+        for flag in --limit --part-limit --budget; do
+            fails 0 '' sizediff $flag "${size%=*}" old fits
+            same "$(<err)" ''
+            fails 1 'over the' sizediff $flag "${size%=*}" old over
+        done
+    done
+    for size in kB 0x10kB 0.0001kB 9999999TB; do
+        fails 2 --budget sizediff --budget $size old fits
+    done
 }

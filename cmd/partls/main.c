@@ -1,4 +1,6 @@
 /* partls: the members, tensors or sections of a container, or the bytes of one. */
+#include <stdio.h>
+
 #include "cli/options.h"
 #include "cli/process.h"
 #include "cli/row.h"
@@ -11,6 +13,8 @@ static struct plain_settings plain;
 static int format = -1, levels = -1;
 static struct resolver resolver = {.http = {headers_by_url, .timeout = 20}};
 
+static char format_synopsis[256];
+
 static const struct flag flags[] = {
     {"-R, --recursive", "every byte: open folders and containers within containers",
      .set = &recursive},
@@ -20,7 +24,7 @@ static const struct flag flags[] = {
     {"--gaps", "add a row for each stretch that no part covers", .set = &plain.gaps},
     {"--offsets", "find a remote zip's offsets too, by more requests", .set = &plain.offsets},
     {"--external", "list external data under its own file's name", .set = &plain.external},
-    {"--format " FORMAT_NAMES, "take it for this format", .choice = &format},
+    {format_synopsis, "take it for this format", .choice = &format},
     {"--timeout SECONDS", "give up on a silent server after this long (20)",
      .integer = &resolver.http.timeout, .min = 1, .max = 86400},
     {"--serve", "open addresses for another tool, which starts it", .set = &serving},
@@ -61,6 +65,7 @@ static void open_container(const char *address)
 
 int main(int argc, char **argv)
 {
+    snprintf(format_synopsis, sizeof format_synopsis, "--format %s", format_names());
     options_parse(&tool, argc, argv);
     options_exclude("extract", "gaps external recursive");
     options_exclude("recursive", "format");
@@ -73,7 +78,8 @@ int main(int argc, char **argv)
     if (wanted) {
         options_refuse_terminal("leave out -x for a table");
     } else {
-        rows_declare(recursive ? PART_COLUMNS " within stored values strides aliases error"
+        rows_declare(recursive ? PART_COLUMNS
+                         " within stored values strides aliases error container"
                                : PART_COLUMNS);
         rows_start(ROWS_NAMED, NULL);
     }

@@ -1,5 +1,6 @@
 /* -R: the leaves of an operand, and of the files that belong to it. */
 #include <errno.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -21,6 +22,18 @@ struct operand {
     const char *address, *shown_as;
     struct intern_table files; /* the device and inode of each that has been listed */
 };
+
+static void print_container(const struct leaf *leaf)
+{
+    char both[(ADDRESS_DEPTH + 2) * FORMAT_NAME_SIZE];
+
+    if (leaf->container && leaf->format) {
+        snprintf(both, sizeof both, "%s" ADDRESS_SEPARATOR "%s", leaf->container, leaf->format);
+        row_text(both);
+    } else {
+        row_text(leaf->container ? leaf->container : leaf->format);
+    }
+}
 
 /* -n takes the operand's place in an address. */
 static bool print_leaf(void *context, const struct leaf *leaf)
@@ -44,6 +57,7 @@ static bool print_leaf(void *context, const struct leaf *leaf)
     row_text(leaf->strides);
     row_text(leaf->aliases);
     row_text(leaf->error);
+    print_container(leaf);
     row_end();
     free(shown);
     return !output_failed();
@@ -104,9 +118,9 @@ static bool list_index(struct operand *operand, struct source *index)
     if (!shards_note(index, &operand->walk.externals, &is_index))
         complain(index->path);
     else if (is_index)
-        print_leaf(operand,
-                   &(struct leaf){index->path, NULL, filler_header, "store", .bytes = index->size,
-                                  .unpacked = index->size, .stored = index->size});
+        print_leaf(operand, &(struct leaf){index->path, NULL, filler_header, "store",
+                                           .bytes = index->size, .unpacked = index->size,
+                                           .stored = index->size, .container = "index"});
     return is_index;
 }
 

@@ -1,12 +1,29 @@
 #include "limit.h"
 
-#include <ctype.h>
 #include <inttypes.h>
 #include <math.h>
 #include <stdio.h>
+#include <strings.h>
 
 #include "base/text.h"
-#include "cli/process.h"
+
+/* 1.5MB is read as 1.5e6, which is exact. */
+bool limit_parse_size(const char *text, uint64_t *size)
+{
+    static const char *const units[] = {"kB", "MB", "GB", "TB"};
+    size_t length = strlen(text), digits = strspn(text, "0123456789.,");
+    char scaled[64];
+
+    for (size_t i = 0; length > 2 && i < LENGTH(units); i++) {
+        if (strcasecmp(text + length - 2, units[i]) != 0)
+            continue;
+        if (digits > sizeof scaled / 2 || digits + strspn(text + digits, " ") != length - 2)
+            return fail("is not a size such as 100kB or 1.5MB");
+        snprintf(scaled, sizeof scaled, "%.*se%zu", (int)digits, text, 3 * (i + 1));
+        return number_parse_size(scaled, size);
+    }
+    return number_parse_size(text, size);
+}
 
 bool limit_parse(struct limit *limit, const char *text)
 {
@@ -17,22 +34,8 @@ bool limit_parse(struct limit *limit, const char *text)
     return (limit->relative
                 ? !strchr(digits, ',') && number_parse(digits, false, &limit->percent) &&
                       limit->percent.value >= 0
-                : number_parse_size(text, &limit->size)) ||
+                : limit_parse_size(text, &limit->size)) ||
            fail("is neither a size nor a percentage");
-}
-
-void limit_notice_units(const struct limit *limit, const char *flag)
-{
-    size_t length = limit->text ? strlen(limit->text) : 0;
-    char text[ERROR_SIZE];
-
-    if (length < 2 || toupper((unsigned char)limit->text[length - 1]) != 'B' ||
-        !strchr("KMGT", toupper((unsigned char)limit->text[length - 2])))
-        return;
-    snprintf(text, sizeof text,
-             "%s %.200s is read in units of 1,024, as %" PRIu64 " bytes; write %ciB to say so",
-             flag, limit->text, limit->size, toupper((unsigned char)limit->text[length - 2]));
-    notice(NULL, text);
 }
 
 /* In units of the last decimal, so that exactly 0.07% is within 0.07%. */

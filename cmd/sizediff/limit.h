@@ -11,11 +11,11 @@ struct limit {
     uint64_t size;
 };
 
-/* Takes a size, or a percentage such as 1.5%. */
-bool limit_parse(struct limit *limit, const char *text);
+/* As number_parse_size, but kB, MB, GB and TB are powers of 1,000, as to other size gates. */
+bool limit_parse_size(const char *text, uint64_t *size);
 
-/* Elsewhere 100kB is 100,000 bytes, so a limit that is written so gets a notice. */
-void limit_notice_units(const struct limit *limit, const char *flag);
+/* Takes such a size, or a percentage such as 1.5%. */
+bool limit_parse(struct limit *limit, const char *text);
 
 /* Fails, naming `what`, if the growth is past the limit. */
 bool limit_check(const struct limit *limit, const char *what, uint64_t old, uint64_t new);

@@ -13,7 +13,8 @@
 #include "table/sizes.h"
 
 static struct comparison comparison;
-static struct limit limit, part_limit, budget = {.size = UINT64_MAX};
+static struct limit limit, part_limit;
+static uint64_t budget = UINT64_MAX;
 static char *key;
 
 static bool parse_limit(const char *text)
@@ -28,8 +29,7 @@ static bool parse_part_limit(const char *text)
 
 static bool parse_budget(const char *text)
 {
-    budget.text = text;
-    return number_parse_size(text, &budget.size);
+    return limit_parse_size(text, &budget);
 }
 
 static const struct flag flags[] = {
@@ -197,9 +197,9 @@ static void check_limits(const size_t *numbers, size_t count)
 
     if (!limit_check(&limit, "the whole", totals[OLD].size, totals[NEW].size))
         complain(NULL);
-    if (totals[NEW].size > budget.size) {
+    if (totals[NEW].size > budget) {
         error_set("the whole is %" PRIu64 " bytes, over the budget of %" PRIu64, totals[NEW].size,
-                  budget.size);
+                  budget);
         complain(NULL);
     }
     for (size_t i = 0; i < count; i++) {
@@ -245,9 +245,6 @@ int main(int argc, char **argv)
     if (strcmp(options.operands.items[OLD], "-") == 0 &&
         strcmp(options.operands.items[NEW], "-") == 0)
         usage_error("the two tables cannot both come from standard input");
-    limit_notice_units(&limit, "--limit");
-    limit_notice_units(&part_limit, "--part-limit");
-    limit_notice_units(&budget, "--budget");
     rows_declare("part old new change change_pct status note");
     options_need_memory(comparison.group.count || strings_add(&comparison.group, "part"));
     for (size_t i = 0; i < comparison.group.count; i++)

@@ -55,9 +55,9 @@ static void note_splits(const struct level *level)
     }
     if (included)
         return;
-    error_set("is file %lu of a model that is split into %lu; %s", number + 1ul,
-              (unsigned long)count,
-              named ? "the first stands for all" : "the others cannot be found by its name");
+    error_set(
+        "is file %lu of a model that is split into %lu; %s", number + 1ul, (unsigned long)count,
+        named ? "give the first file to list them all" : "the others cannot be found by its name");
     level_report_notice(level);
 }
 
@@ -96,7 +96,13 @@ size_t level_note_companions(struct level *level)
     for (size_t i = 0; !walk->stored_only && i < level->listing->count; i++) {
         const struct part *part = listing_part(level->listing, i);
 
-        if (part->file && !externals_add(&walk->externals, level->address, part->file, part))
+        if (!part->file)
+            continue;
+        struct external *external =
+            externals_add(&walk->externals, level->address, part->file, part);
+        if (external)
+            external->format_name = level->listing->format_name;
+        else
             level_report_fault(level, false);
     }
     if (level->listing->split_count > 1 && !level->outer && !walk->stored_only)
@@ -122,6 +128,7 @@ void level_settle_companions(struct level *level, size_t from)
             level_report_fault(level, false);
             struct leaf leaf = leaf_of_missing(level->self.address, key);
             leaf.within = level->within;
+            leaf.container = level->container;
             leaf.offset = level->self.offset;
             level->walk->ended =
                 level->walk->ended || !level->walk->visit(level->walk->context, &leaf);

@@ -105,15 +105,15 @@ static struct external *find_or_add(struct externals *externals, const char *nam
     return NULL;
 }
 
-bool externals_add(struct externals *externals, const char *address, const char *file,
-                   const struct part *part)
+struct external *externals_add(struct externals *externals, const char *address, const char *file,
+                               const struct part *part)
 {
     char *beside = external_address(address, file);
     struct span name = {(const uint8_t *)without_dots(file), strlen(without_dots(file))};
     struct external *external = beside ? find_or_add(externals, address, beside, name) : NULL;
 
     free(beside);
-    return external && (!part || keep_part(external, *part));
+    return external && (!part || keep_part(external, *part)) ? external : NULL;
 }
 
 bool externals_add_address(struct externals *externals, const char *named_by, const char *address)
@@ -147,8 +147,10 @@ void externals_free(struct externals *externals)
 bool external_list(const struct external *external, struct listing *listing, struct source *source)
 {
     /* ONNX aligns to as much as Windows maps at once. */
-    *listing =
-        (struct listing){.format = &format_tensor_data, .detailed = true, .alignment = 1 << 16};
+    *listing = (struct listing){.format = &format_tensor_data,
+                                .detailed = true,
+                                .format_name = external->format_name,
+                                .alignment = 1 << 16};
     if (!container_open(&listing->container, source))
         return false;
     listing->container.kind = format_tensor_data.title;

@@ -13,8 +13,9 @@ bool may_name_other_files(const char *name);
 
 struct external {
     char *address, *file;
-    char *named_by;      /* the address of the first file that names it */
-    struct buffer parts; /* those that models have in it */
+    char *named_by;          /* the address of the first file that names it */
+    struct buffer parts;     /* those that models have in it */
+    const char *format_name; /* of those models */
     bool listed;
 };
 
@@ -25,8 +26,8 @@ struct externals {
 };
 
 /* Notes that the file at `address` names `file`, and has `part` in it unless that is NULL. */
-bool externals_add(struct externals *externals, const char *address, const char *file,
-                   const struct part *part);
+struct external *externals_add(struct externals *externals, const char *address, const char *file,
+                               const struct part *part);
 
 /* Notes a file that belongs to the one at `named_by`, and describes itself. */
 bool externals_add_address(struct externals *externals, const char *named_by, const char *address);

@@ -12,6 +12,7 @@
 #include "io/reader.h"
 #include "io/spool.h"
 #include "parts/encoding/protobuf.h"
+#include "parts/signatures.h"
 
 enum { SPOOL_MEMORY = 1 << 20 };
 
@@ -292,38 +293,46 @@ static bool peek(struct listing *listing, struct part *part, uint8_t *bytes, siz
     return good || fail_reworded("%.200s: %s", part->name, error_cause());
 }
 
+static struct recognition recognize(struct span head)
+{
+    enum match match;
+    const struct format *format = format_recognize(head, &match);
+    const struct signature *known = match > MATCH_HINT ? NULL : signature_find(head);
+
+    return (struct recognition){format, known                ? known->name
+                                        : match > MATCH_HINT ? format_name(format)
+                                                             : NULL};
+}
+
 /* The first block mostly tells, and a tensor may follow it. The container is passed by, so that
  * damage in one part does not keep the others from being read. */
 static bool recognize_in_blocks(struct source *source, uint64_t offset, size_t size,
-                                const struct format **format)
+                                struct recognition *found)
 {
     size_t sizes[] = {source_within_block(source, offset, size), size};
     uint8_t head[SIGNATURE_SIZE];
-    enum match match;
 
-    for (size_t i = 0; i < LENGTH(sizes) && !*format; i++) {
+    for (size_t i = 0; i < LENGTH(sizes) && !found->format; i++) {
         if (!source_read_all(source, offset, head, sizes[i]))
             return false;
-        *format = format_recognize((struct span){head, sizes[i]}, &match);
+        *found = recognize((struct span){head, sizes[i]});
     }
     return true;
 }
 
-bool part_recognize(struct listing *listing, struct part *part, const struct format **format)
+bool part_recognize(struct listing *listing, struct part *part, struct recognition *found)
 {
     uint8_t head[SIGNATURE_SIZE];
     size_t size = (size_t)MIN(sizeof head, part->unpacked);
-    enum match match;
 
-    *format = NULL;
     if (part->contents)
-        return recognize_in_blocks(part->contents, 0, size, format);
+        return recognize_in_blocks(part->contents, 0, size, found);
     if (listing->container.source->in_blocks && part_is_stored(part))
         return recognize_in_blocks(listing->container.source, part->offset,
-                                   (size_t)MIN(size, part->bytes), format);
+                                   (size_t)MIN(size, part->bytes), found);
     if (!peek(listing, part, head, &size))
         return false;
-    *format = format_recognize((struct span){head, size}, &match);
+    *found = recognize((struct span){head, size});
     return true;
 }
 

@@ -8,9 +8,14 @@ bool part_can_unpack(const struct part *part);
 
 bool part_extract(struct listing *listing, struct part *part, struct sink sink);
 
-/* The format that the first bytes of a part suggest, or NULL. It must be one that can be unpacked.
- */
-bool part_recognize(struct listing *listing, struct part *part, const struct format **format);
+/* What the first bytes of a part suggest. */
+struct recognition {
+    const struct format *format; /* to try it as, or NULL */
+    const char *name;            /* of its format, which may be one that we do not open; or NULL */
+};
+
+/* The part must be one that can be unpacked. */
+bool part_recognize(struct listing *listing, struct part *part, struct recognition *found);
 
 /* How much may be unpacked from one file, against files that are made to unpack without end. */
 struct allowance {

@@ -1,15 +1,41 @@
 /* The table of container formats, and telling which of them a file is in. */
+#include <stdio.h>
+
 #include "parts/archive/zip.h"
 #include "parts/model/distcp.h"
 #include "parts/parts.h"
 #include "parts/signatures.h"
 
-/* In the order of FORMAT_NAMES. */
-static const struct format *const formats[] = {
-    &format_gguf,        &format_npy,  &format_tflite, &format_elf,  &format_tar,
-    &format_safetensors, &format_onnx, &format_zip,    &format_pte,  &format_coreml,
-    &format_torch,       &format_ar,   &format_gzip,   &format_zstd, &format_xz,
-    &format_png,         &format_ptd,  &format_distcp, &format_wpk};
+static const struct {
+    const char *name;
+    const struct format *format;
+} formats[] = {
+    {"gguf", &format_gguf},     {"npy", &format_npy},     {"tflite", &format_tflite},
+    {"elf", &format_elf},       {"tar", &format_tar},     {"safetensors", &format_safetensors},
+    {"onnx", &format_onnx},     {"zip", &format_zip},     {"pte", &format_pte},
+    {"coreml", &format_coreml}, {"torch", &format_torch}, {"ar", &format_ar},
+    {"gzip", &format_gzip},     {"zstd", &format_zstd},   {"xz", &format_xz},
+    {"png", &format_png},       {"ptd", &format_ptd},     {"distcp", &format_distcp},
+    {"wpk", &format_wpk},
+};
+
+const char *format_name(const struct format *format)
+{
+    for (size_t i = 0; i < LENGTH(formats); i++)
+        if (formats[i].format == format)
+            return formats[i].name;
+    return NULL;
+}
+
+const char *format_names(void)
+{
+    static char names[LENGTH(formats) * FORMAT_NAME_SIZE];
+    char *at = names;
+
+    for (size_t i = 0; i < LENGTH(formats); i++)
+        at += sprintf(at, "%s%s", i ? "|" : "", formats[i].name);
+    return names;
+}
 
 const struct format *format_recognize(struct span head, enum match *match)
 {
@@ -18,11 +44,11 @@ const struct format *format_recognize(struct span head, enum match *match)
     *match = MATCH_NONE;
     head.size = MIN(head.size, SIGNATURE_SIZE);
     for (size_t i = 0; i < LENGTH(formats); i++) {
-        enum match own = formats[i]->recognize(head);
+        enum match own = formats[i].format->recognize(head);
 
         if (own > *match) {
             *match = own;
-            best = formats[i];
+            best = formats[i].format;
         }
     }
     return best;
@@ -31,23 +57,25 @@ const struct format *format_recognize(struct span head, enum match *match)
 static bool explain_unknown(struct listing *listing)
 {
     struct span head = container_head(&listing->container);
-    const char *title = signature_title(head);
+    const struct signature *known = signature_find(head);
 
     listing->unknown = true;
+    listing->format_name = known ? known->name : NULL;
     if (!refuse_lfs_or_html(head))
         return false;
-    if (title)
-        return fail("is not a container in a known format, but %s", title);
+    if (known)
+        return fail("is not a container in a known format, but %s", known->title);
     error_set("is not a container in a known format%s; those are",
               head.size ? "" : ", being empty");
     for (size_t i = 0; i < LENGTH(formats); i++)
-        error_reword("%s%s %s", error_cause(), i ? "," : "", formats[i]->title);
+        error_reword("%s%s %s", error_cause(), i ? "," : "", formats[i].format->title);
     return false;
 }
 
 static bool list_as(struct listing *listing, const struct format *format)
 {
     listing->format = format;
+    listing->format_name = format_name(format);
     listing->container.kind = format->title;
     format->list(listing);
     if (!listing->container.failed && !format->locate)
@@ -71,7 +99,7 @@ bool listing_open(struct listing *listing, struct source *source, int forced, bo
         format = format_recognize(container_head(container), &match);
     }
     if (forced >= 0) {
-        format = formats[forced];
+        format = formats[forced].format;
         return format == &format_zip || format->recognize(container_head(container))
                    ? list_as(listing, format)
                    : fail("does not start as %s does", format->title);

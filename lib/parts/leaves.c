@@ -1,13 +1,14 @@
 #include "parts/leaves.h"
 
+#include <stdio.h>
 #include <stdlib.h>
 
 #include "base/text.h"
 #include "io/address.h"
 #include "parts/level.h"
 
-/* No container is smaller than an empty gzip file. */
-enum { SMALLEST_CONTAINER = 20 };
+/* No container is smaller than an empty gzip file, and no known file than a PBM of one pixel. */
+enum { SMALLEST_CONTAINER = 20, SMALLEST_KNOWN = 8 };
 
 static bool walk_source(struct level *level, bool is_file, const char *label);
 static bool cover_level(struct level *level);
@@ -27,21 +28,24 @@ static char *address_of(struct level *level, const struct part *part)
                        key.size ? (const char *)key.bytes : "");
 }
 
-/* Whether a part's first bytes are those of a container that is to be opened. */
-static bool looks_nested(struct level *level, struct part *part, bool *nested)
+/* Whether a part's first bytes are those of a container that is to be opened. If not, the leaf
+ * gets the name of any format that they show. */
+static bool looks_nested(struct level *level, struct part *part, struct leaf *leaf, bool *nested)
 {
     const struct walk *walk = level->walk;
-    const struct format *format;
+    struct recognition found;
 
     *nested = false;
     if (!level->source || part->held || part->dtype || part->field || part->overhead ||
-        part->unpacked < SMALLEST_CONTAINER || level->levels + 1 == walk->levels ||
+        part->unpacked < SMALLEST_KNOWN || level->levels + 1 == walk->levels ||
         (!part_is_stored(part) && !part->contents && level->source->remote))
         return true;
-    if (!part_recognize(level->listing, part, &format))
+    if (!part_recognize(level->listing, part, &found))
         return false;
-    *nested = format &&
-              (!format->is_wrapper || (level->listing->format->holds_files && !walk->stored_only));
+    *nested =
+        found.format && part->unpacked >= SMALLEST_CONTAINER &&
+        (!found.format->is_wrapper || (level->listing->format->holds_files && !walk->stored_only));
+    leaf->format = *nested ? NULL : found.name;
     return true;
 }
 
@@ -100,6 +104,7 @@ static bool visit_held(struct level *outer, struct stretch place, struct leaf le
                           .address = leaf.address,
                           .self = leaf,
                           .within = leaf.within,
+                          .container = leaf.container,
                           .outer = outer,
                           .place = place};
     size_t rows = 0;
@@ -128,7 +133,7 @@ static bool visit_part(struct level *level, struct stretch stretch, struct leaf 
     bool good = (stored && !may_be_claimed) || (address = address_of(level, part));
 
     nested = good && may_be_claimed && is_claimed(level, address);
-    good = good && (nested || looks_nested(level, part, &nested)) &&
+    good = good && (nested || looks_nested(level, part, &leaf, &nested)) &&
            (!nested || address || (address = address_of(level, part)));
     if (!stored && good) {
         leaf.address = address;
@@ -161,6 +166,7 @@ static bool visit_stretch(void *context, struct stretch stretch)
     uint64_t bytes = stretch.end - stretch.offset;
     struct leaf leaf = {.address = level->self.address,
                         .within = level->within,
+                        .container = level->container,
                         .name = stretch.name,
                         .method = "store",
                         .offset = level->self.offset + stretch.offset,
@@ -250,6 +256,7 @@ static bool walk_source(struct level *level, bool is_file, const char *label)
 {
     struct listing listing;
     struct external *external = externals_find(&level->walk->externals, level->address);
+    char container[(ADDRESS_DEPTH + 1) * FORMAT_NAME_SIZE];
     bool opened;
 
     if (external && external->parts.size) {
@@ -265,12 +272,21 @@ static bool walk_source(struct level *level, bool is_file, const char *label)
             fail("is not opened, as it lies at the limit of %d parts within parts", ADDRESS_DEPTH);
     level->listing = &listing;
     if (opened) {
+        const char *around = level->self.container;
+
+        snprintf(container, sizeof container, "%s%s%s", around ? around : "",
+                 around ? ADDRESS_SEPARATOR : "", listing.format_name);
+        level->container = container;
         walk_listing(level);
-    } else if (!listing.unknown && (is_file || !listing.container.malformed)) {
+    } else if (listing.unknown) {
+        level->self.format = listing.format_name;
+    } else if (is_file || !listing.container.malformed) {
         level_report_fault(level, listing.container.malformed);
         level->self.error = level->walk->error;
+        level->self.format = listing.format_name;
     }
     level->listing = NULL;
+    level->container = NULL;
 
     bool is_leaf = !opened && (level->within || listing.unknown);
     listing_close(&listing);

@@ -14,6 +14,9 @@ struct leaf {
     uint64_t stored;                  /* what it takes of the file */
     const char *strides, *aliases;    /* as in a part */
     const char *error;                /* one of these, if it could not be opened; or NULL */
+    const char
+        *container;     /* the names of the formats around it, joined as in an address; or NULL */
+    const char *format; /* its own, if that is known and was not opened; or NULL */
 };
 extern const char leaf_damaged[], leaf_unreadable[];
 

@@ -11,10 +11,11 @@ struct level {
     struct listing *listing;
     struct source *source; /* or NULL for a listing that a part holds, which needs no bytes */
     const char *address;
-    struct leaf self;   /* what the container would be as a leaf */
-    const char *within; /* of its own leaves */
-    int depth, levels;  /* the parts in its address, and the containers that it lies in */
-    bool models;        /* which of the two passes this is; see walk_listing */
+    struct leaf self;      /* what the container would be as a leaf */
+    const char *within;    /* of its own leaves */
+    const char *container; /* likewise */
+    int depth, levels;     /* the parts in its address, and the containers that it lies in */
+    bool models;           /* which of the two passes this is; see walk_listing */
     bool two_passes;
 
     const struct level *outer; /* or NULL */

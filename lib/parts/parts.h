@@ -6,9 +6,6 @@
 #include "parts/container.h"
 #include "parts/spending.h"
 
-#define FORMAT_NAMES                                                                               \
-    "gguf|npy|tflite|elf|tar|safetensors|onnx|zip|pte|coreml|torch|ar|gzip|zstd|xz|png|ptd|distcp|wpk"
-
 /* For an offset or a size that the container does not give. */
 #define UNKNOWN UINT64_MAX
 
@@ -19,6 +16,9 @@ enum { LARGE_PART = 4096 };
 
 /* What recognize needs of a file's start. */
 enum { SIGNATURE_SIZE = 1024 };
+
+/* Room for the short name of a format, and a separator. */
+enum { FORMAT_NAME_SIZE = 16 };
 
 struct part {
     const char *name;
@@ -75,6 +75,7 @@ extern const char filler_header[], filler_padding[], filler_gap[];
 struct listing {
     struct container container;
     const struct format *format;
+    const char *format_name; /* the format's, or a more exact one, as for a zip that is an npz */
     struct buffer parts;
     size_t count;
     uint64_t text_size;
@@ -137,8 +138,12 @@ extern const struct format format_tensor_data;
 /* The format that a file's first bytes suggest, or NULL. */
 const struct format *format_recognize(struct span head, enum match *match);
 
-/* `format` is a place in FORMAT_NAMES, or -1 to tell from the content. Needs listing_close whether
- * it succeeds or not. */
+/* The short name of one format, and those of all, joined by "|". */
+const char *format_name(const struct format *format);
+const char *format_names(void);
+
+/* `format` is a place in format_names(), or -1 to tell from the content. Needs listing_close
+ * whether it succeeds or not. */
 bool listing_open(struct listing *listing, struct source *source, int format, bool detailed);
 void listing_close(struct listing *listing);
 

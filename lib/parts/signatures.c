@@ -51,32 +51,54 @@ static bool is_pe(struct span head)
            memcmp(head.bytes + at, "PE\0\0", 4) == 0;
 }
 
-const char *signature_title(struct span head)
+/* A universal Mach-O file has the same magic, and then a small count where a class has its version.
+ */
+static bool is_java_class(struct span head)
 {
-    static const struct {
-        size_t at;
-        const char *signature, *title;
-    } signatures[] = {
-        {0, "7z\xbc\xaf\x27\x1c", "a 7z archive; unpack it with `7z x`"},
-        {0, "Rar!\x1a\x07", "a RAR archive; unpack it first"},
-        {0, "BZh", "a bzip2 stream; pipe it in through `bzip2 -dc`"},
-        {0, "\x04\x22\x4d\x18", "an LZ4 stream; pipe it in through `lz4 -dc`"},
-        {0, "!<thin>\n", "a thin ar archive, which only names its members"},
-        {0, "\xcf\xfa\xed\xfe", "a Mach-O file"},
-        {0, "\xce\xfa\xed\xfe", "a Mach-O file"},
-        {0, "\xfe\xed\xfa\xce", "a Mach-O file"},
-        {0, "\xfe\xed\xfa\xcf", "a Mach-O file"},
-        {0, "\xca\xfe\xba\xbe", "a universal Mach-O file, or a Java class"},
-        {0, "\x89HDF\r\n\x1a\n", "an HDF5 file"},
-        {512, "\x89HDF\r\n\x1a\n", "an HDF5 file"},
-        {4, "ORTM", "an ONNX Runtime model (.ort)"},
+    enum { FIRST_VERSION = 45 };
+
+    return span_starts_with(head, "\xca\xfe\xba\xbe", 4) && head.size >= 8 &&
+           head.bytes[7] >= FIRST_VERSION;
+}
+
+/* P1 to P7, and then a comment, the width, or a keyword of PAM. */
+static bool is_netpbm(struct span head)
+{
+    size_t at = 2;
+
+    if (head.size < 4 || head.bytes[0] != 'P' || head.bytes[1] < '1' || head.bytes[1] > '7')
+        return false;
+    while (at + 1 < head.size && isspace(head.bytes[at]))
+        at++;
+    return head.bytes[at] == '#' ||
+           (at > 2 && (head.bytes[1] == '7' ? isupper(head.bytes[at]) : isdigit(head.bytes[at])));
+}
+
+const struct signature *signature_find(struct span head)
+{
+    static const struct signature signatures[] = {
+        {"7z", "a 7z archive; unpack it with `7z x`", .magic = "7z\xbc\xaf\x27\x1c"},
+        {"rar", "a RAR archive; unpack it first", .magic = "Rar!\x1a\x07"},
+        {"bzip2", "a bzip2 stream; pipe it in through `bzip2 -dc`", .magic = "BZh"},
+        {"lz4", "an LZ4 stream; pipe it in through `lz4 -dc`", .magic = "\x04\x22\x4d\x18"},
+        {"thin-ar", "a thin ar archive, which only names its members", .magic = "!<thin>\n"},
+        {"macho", "a Mach-O file", .magic = "\xcf\xfa\xed\xfe"},
+        {"macho", "a Mach-O file", .magic = "\xce\xfa\xed\xfe"},
+        {"macho", "a Mach-O file", .magic = "\xfe\xed\xfa\xce"},
+        {"macho", "a Mach-O file", .magic = "\xfe\xed\xfa\xcf"},
+        {"class", "a Java class", .matches = is_java_class},
+        {"macho", "a universal Mach-O file", .magic = "\xca\xfe\xba\xbe"},
+        {"hdf5", "an HDF5 file", .magic = "\x89HDF\r\n\x1a\n"},
+        {"hdf5", "an HDF5 file", .magic = "\x89HDF\r\n\x1a\n", .at = 512},
+        {"ort", "an ONNX Runtime model (.ort)", .magic = "ORTM", .at = 4},
+        {"pe", "a Windows PE file", .matches = is_pe},
+        {"mlmodel", "a Core ML model (.mlmodel)", .matches = is_coreml_model},
+        {"netpbm", "a Netpbm image", .matches = is_netpbm},
     };
 
-    for (size_t i = 0; i < LENGTH(signatures); i++)
-        if (span_has_at(head, signatures[i].at, signatures[i].signature,
-                        strlen(signatures[i].signature)))
-            return signatures[i].title;
-    return is_pe(head)             ? "a Windows PE file"
-           : is_coreml_model(head) ? "a Core ML model (.mlmodel)"
-                                   : NULL;
+    for (const struct signature *one = signatures; one < signatures + LENGTH(signatures); one++)
+        if (one->magic ? span_has_at(head, one->at, one->magic, strlen(one->magic))
+                       : one->matches(head))
+            return one;
+    return NULL;
 }

@@ -6,7 +6,8 @@
 # several have one name. Every part that changed is in $(OUT)/changes.tsv, the largest growth first.
 # At least one limit must be set.
 #
-# LIMIT       how much the whole may grow: a percentage, or a size such as 64K
+# LIMIT       how much the whole may grow: a percentage, or a size such as 64K (65,536 bytes)
+#             or 64kB (64,000)
 # PART_LIMIT  the same for any one part. A percentage spares new parts.
 # BUDGET      how large the new version may be. It needs no OLD, and LIMIT then has no default.
 # BY          "stored" compares the bytes on disk. "deflated" compares a download: each stored

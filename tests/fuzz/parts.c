@@ -11,7 +11,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
     struct listing listing = {0};
 
     if (source &&
-        listing_open(&listing, source, options_choice(FORMAT_NAMES, fuzz_variant()), size % 2) &&
+        listing_open(&listing, source, options_choice(format_names(), fuzz_variant()), size % 2) &&
         (listing.format->is_wrapper || listing_complete(&listing)))
         for (size_t i = 0; i < listing.count; i++) {
             struct part *part = listing_part(&listing, i);

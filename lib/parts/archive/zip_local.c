@@ -87,7 +87,7 @@ static bool guess_offset(struct listing *listing, struct part *part, uint64_t ne
 void zip_complete(struct listing *listing)
 {
     bool guessing = listing->detailed && listing->container.source->remote;
-    bool torch = torch_zip_marker(listing);
+    bool torch = torch_zip_marker(listing), only_arrays = listing->count;
 
     for (size_t i = 0; i < listing->count && !listing->container.failed; i++) {
         struct part *part = listing_part(listing, i);
@@ -95,7 +95,12 @@ void zip_complete(struct listing *listing)
         if (!guessing || i + 1 == listing->count || part->overhead ||
             !guess_offset(listing, part, listing_part(listing, i + 1)->place, torch))
             listing_locate(listing, part);
+        only_arrays &= part->overhead || ends_with(part->name, ".npy");
+        if (ends_with(part->name, "/.data/extern_modules"))
+            listing->format_name = "torchpackage";
     }
+    if (only_arrays)
+        listing->format_name = "npz";
     if (torch && !listing->container.failed)
         torch_zip_describe(listing);
 }

@@ -33,6 +33,11 @@ static struct part *find_member(struct listing *listing, const char *folder, con
     return part;
 }
 
+static bool has_member(struct listing *listing, const char *folder, const char *name)
+{
+    return find_member(listing, folder, name, "", (struct span){0});
+}
+
 bool torch_zip_open(struct listing *listing, struct part *member, struct container *container)
 {
     struct source *spool = spool_create(MEMBER_MEMORY);
@@ -108,13 +113,16 @@ void torch_zip_describe(struct listing *listing)
 
     /* Any zip may have a data.pkl. */
     if (container_check(&listing->container, folder) && listing_index(listing) &&
-        (find_member(listing, folder, "version", "", (struct span){0}) ||
-         find_member(listing, folder, ".data/version", "", (struct span){0}) ||
-         find_member(listing, folder, "data/0", "", (struct span){0}))) {
+        (has_member(listing, folder, "version") || has_member(listing, folder, ".data/version") ||
+         has_member(listing, folder, "data/0"))) {
         describe_storages(listing, folder, "data", listing->label ? listing->label : "");
         describe_storages(listing, folder, "constants", "constants");
-        if (find_member(listing, folder, "archive_format", "", (struct span){0}))
+        bool is_exported = has_member(listing, folder, "archive_format");
+        if (is_exported)
             pt2_describe(listing, is_big_endian(listing, folder));
+        listing->format_name = is_exported                                    ? "pt2"
+                               : has_member(listing, folder, "constants.pkl") ? "torchscript"
+                                                                              : "torch";
     }
     free(folder);
 }
