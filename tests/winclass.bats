@@ -15,7 +15,7 @@ class_of() {
 }
 
 @test "the columns are those of the manual" {
-    winclass </dev/null | has_header 'name window offset bytes entropy zero_pct class dtype phase'
+    winclass </dev/null | has_header 'name window offset bytes entropy zero_pct class dtype phase period'
     winclass -s </dev/null | has_header 'name class bytes share_pct packed slack lever saving'
     artifact 300K >data
     winclass data | cut -f 1-6 | cmp - <(winent data)
@@ -47,6 +47,53 @@ class_of() {
     for spec in 'H:int(u * 99)' 'I:int(u * 60000)' 'Q:int(u * 50)' 'Q:i * 4096'; do
         same "$spec $(values "${spec%:*}" "${spec#*:}" | class_of)" "$spec descriptor"
     done
+}
+
+# tiles FORMAT EXPRESSION COUNT SLOT PERIOD: 128K of tiles, each with COUNT values in slots of SLOT bytes.
+tiles() {
+    python3 -S -c 'import random, struct, sys
+random.seed(1)
+count, slot, period = map(int, sys.argv[3:])
+value = eval("lambda g: " + sys.argv[2])
+for _ in range(131072 // period):
+    slots = (struct.pack("<" + sys.argv[1], value(random.gauss(0, 1))).ljust(slot, b"\0") for _ in range(count))
+    sys.stdout.buffer.write(b"".join(slots).ljust(period, b"\0"))' "$@"
+}
+
+@test "numbers in tiles or slots that are mostly zeros are padded, with their type and period" {
+    for spec in 'f16 e g 32 4 2048' 'f16 e g/50 1 4 4' 'f16 e g 32 2 4096' 'f32 f g 25 4 300' 'f32 f g 1 4 8' \
+        'i8 b round(g*20) 32 1 128' 'i8 b round(g*3) 1 1 4' 'i8 b round(g*20) 32 1 2048' 'i8 B round(g*25)+128 32 1 128' \
+        'i16 h round(g*3000) 32 2 256' 'i4 B round(g*2)%16*16+round(random.gauss(0,2))%16 32 1 128'; do
+        read -r dtype format expression count slot period <<<"$spec"
+        tiles "$format" "$expression" "$count" "$slot" "$period" >data
+        same "$spec $(winclass --merge data | pick class,dtype,phase,period)" "$spec padded $dtype 0 $period"
+    done
+    tiles f g 25 4 300 | tail -c +2 | winclass --merge | gives class,phase 'padded 3'
+}
+
+@test "padded windows of any size have the lever reshape, which saves their zeros" {
+    tiles e g 32 4 2048 >tile
+    cat tile tile tile tile tile >data
+    for window in 16K 64K 1M; do
+        winclass -w $window --merge data | gives class,period 'padded 2048'
+        winclass -w $window -s data | gives class,lever,saving "padded reshape $(tr -cd '\0' <data | wc -c)"
+    done
+    same "$(winclass -w 4K data | pick class | grep -c text)" 0
+}
+
+@test "pruned rows, whole numbers in f64, and records of small integers are not padded" {
+    same "$(values 32s 'struct.pack("<16e", *(random.gauss(0, 1) for _ in range(16))) * (u > 0.8)' | class_of)" f16
+    for spec in 'd round(g*30) 1 8 8' 'I round(g*20)+100 1 4 4' 'Q round(g*3000)+20000 1 8 8' 'I int(abs(g)*9) 8 4 256'; do
+        read -r format expression count slot period <<<"$spec"
+        same "$spec $(tiles "$format" "$expression" "$count" "$slot" "$period" | winclass | pick period | sort -u)" "$spec NA"
+    done
+}
+
+@test "the padded tensors of a QNN context are told from its descriptors" {
+    need_corpus
+    cd "$CORPUS/compiled"
+    winclass --merge flat.qnn.bin | gives class,dtype,period 'descriptor NA NA' 'padded f16 2048'
+    same "$(winclass -w 16K square.qnn.bin stem.u8.qnn.bin | pick period | sort -u)" NA
 }
 
 @test "zeros, text, noise and the rest" {

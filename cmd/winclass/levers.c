@@ -5,7 +5,7 @@
 #include "cli/extent.h"
 #include "cli/row.h"
 #include "codec/flags.h"
-#include "stats/classes.h"
+#include "window.h"
 
 enum { LEVEL = 6 };
 
@@ -16,24 +16,33 @@ struct sorter {
     struct reader *reader;
     struct cutter cutter;
     uint8_t *window;
-    struct float_tally *tally;
+    uint64_t padding; /* the zeros of the padded windows */
 };
 
 static bool next_window(void *context, size_t *stream, struct span *bytes)
 {
     struct sorter *sorter = context;
+    struct window_tally tally;
     struct extent extent;
 
     *bytes = (struct span){sorter->window, 0};
     if (cutter_next(&sorter->cutter, &extent))
         bytes->size = reader_copy(sorter->reader, sorter->window, (size_t)extent.bytes);
-    classes_count(sorter->tally, *bytes);
-    *stream = classify(sorter->tally).content;
+    window_count(&tally, *bytes);
+    *stream = window_class(&tally).content;
+    if (*stream == CONTENT_PADDED)
+        sorter->padding += float_tally_total(&tally.lanes).counts[0];
     return !sorter->reader->failed;
 }
 
+static void print_lever(const char *lever, uint64_t saving)
+{
+    row_text(lever);
+    row_count(saving);
+}
+
 static void print_class(const struct input *input, enum content content,
-                        const struct estimate *sizes, uint64_t total)
+                        const struct estimate *sizes, uint64_t total, uint64_t padding)
 {
     struct number slack =
         number_subtract(number_of_size(sizes->bytes), number_of_size(sizes->packed));
@@ -46,8 +55,12 @@ static void print_class(const struct input *input, enum content content,
     row_percent(sizes->bytes, total);
     row_count(sizes->packed);
     row_number(slack);
-    row_text(width > 1 ? "int8" : loose ? "densify" : "none");
-    row_count(width > 1 ? sizes->bytes - sizes->bytes / width : loose ? slack.magnitude : 0);
+    if (content == CONTENT_PADDED)
+        print_lever("reshape", padding);
+    else if (width > 1)
+        print_lever("int8", sizes->bytes - sizes->bytes / width);
+    else
+        print_lever(loose ? "densify" : "none", loose ? slack.magnitude : 0);
     if (estimate_settings.sample.size)
         row_fraction(estimate_error_pct(sizes->error, sizes->bytes));
     row_end();
@@ -59,20 +72,17 @@ bool levers_print(const struct input *input, struct reader *reader)
         .reader = reader,
         .cutter = cutter_start(input, input->offset, input->end),
         .window = allocate((size_t)MIN(options.window, reader_left(reader)), 1),
-        .tally = allocate(1, float_tally_size(false)),
     };
     struct estimate sizes[MOST_STREAMS];
     uint64_t total = 0;
-    bool good =
-        sorter.window && sorter.tally &&
-        deflate_sizes((struct streams){next_window, &sorter}, LEVEL, &estimate_settings, sizes);
+    bool good = sorter.window && deflate_sizes((struct streams){next_window, &sorter}, LEVEL,
+                                               &estimate_settings, sizes);
 
     free(sorter.window);
-    free(sorter.tally);
     for (enum content content = 0; good && content < CONTENTS; content++)
         total += sizes[content].bytes;
     for (enum content content = 0; good && content < CONTENTS; content++)
         if (sizes[content].bytes)
-            print_class(input, content, &sizes[content], total);
+            print_class(input, content, &sizes[content], total, sorter.padding);
     return good;
 }

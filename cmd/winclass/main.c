@@ -4,7 +4,7 @@
 #include "cli/row.h"
 #include "codec/flags.h"
 #include "levers.h"
-#include "stats/classes.h"
+#include "window.h"
 
 static bool summarize, join;
 
@@ -17,7 +17,7 @@ static const struct flag flags[] = {
 static const struct tool tool = {
     .name = "winclass",
     .purpose =
-        "Name what each 64K window holds: floats, integers, descriptors, text, zeros or noise.",
+        "Name what each 64K window holds: numbers, padding, descriptors, text, zeros or noise.",
     .example = "winclass --merge model.bin | fp16split -r -",
     .flags = flags,
     .shared = deflate_flags,
@@ -34,18 +34,18 @@ static struct region {
 static bool count(const struct input *input, struct span bytes, void *tally)
 {
     (void)input;
-    classes_count(tally, bytes);
+    window_count(tally, bytes);
     return true;
 }
 
 static void merge(void *tally, const void *next)
 {
-    float_tally_merge(tally, next);
+    window_merge(tally, next);
 }
 
 static bool end_region(const struct extent *unused)
 {
-    const struct content_class *class = &content_classes[region.verdict.content];
+    const char *dtype = verdict_dtype(region.verdict);
 
     (void)unused;
     if (!region.extent.bytes)
@@ -53,10 +53,14 @@ static bool end_region(const struct extent *unused)
     extent_begin_row(&region.extent);
     row_bits(histogram_entropy(&region.histogram));
     row_percent(region.histogram.counts[0], region.extent.bytes);
-    row_text(class->name);
-    row_text(verdict_dtype(region.verdict));
-    if (class->width)
+    row_text(content_classes[region.verdict.content].name);
+    row_text(dtype);
+    if (dtype)
         row_count(region.verdict.phase);
+    else
+        row_missing(1);
+    if (region.verdict.period)
+        row_count(region.verdict.period);
     else
         row_missing(1);
     row_end();
@@ -67,16 +71,14 @@ static bool end_region(const struct extent *unused)
 /* Numbers go on only if their values stay in step. */
 static bool continues_region(struct verdict verdict)
 {
-    size_t width = MAX(content_classes[verdict.content].width, 1);
-
-    return join && region.extent.bytes && verdict.content == region.verdict.content &&
-           verdict.e5m2 == region.verdict.e5m2 &&
-           (region.extent.bytes + verdict.phase) % width == region.verdict.phase;
+    return join && region.extent.bytes && verdicts_alike(verdict, region.verdict) &&
+           (region.extent.bytes + verdict.phase) % verdict_width(verdict) == region.verdict.phase;
 }
 
-static bool add_window(const struct extent *window, void *tally)
+static bool add_window(const struct extent *window, void *counted)
 {
-    struct region next = {*window, classify(tally), float_tally_total(tally)};
+    const struct window_tally *tally = counted;
+    struct region next = {*window, window_class(tally), float_tally_total(&tally->lanes)};
 
     if (continues_region(next.verdict)) {
         region.extent.bytes += window->bytes;
@@ -107,7 +109,7 @@ int main(int argc, char **argv)
         return process_finish();
     }
     extent_declare(true);
-    rows_declare("entropy zero_pct class dtype phase");
-    return measure_run(&(struct measure){float_tally_size(false), count, .merge = merge,
+    rows_declare("entropy zero_pct class dtype phase period");
+    return measure_run(&(struct measure){sizeof(struct window_tally), count, .merge = merge,
                                          .report = add_window, .conclude = end_region});
 }

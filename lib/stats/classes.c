@@ -1,7 +1,9 @@
 #include "stats/classes.h"
 
 #include <math.h>
+#include <string.h>
 
+#include "base/dtype.h"
 #include "base/error.h"
 #include "stats/detect.h"
 
@@ -17,20 +19,32 @@ const struct content_class content_classes[] = {
     [CONTENT_F8] = {"f8", .width = 1, .floats = true},
     [CONTENT_I8] = {"i8", .width = 1},
     [CONTENT_I16] = {"i16", .width = 2},
+    [CONTENT_PADDED] = {.name = "padded"},
     [CONTENT_RANDOM] = {.name = "random"},
     [CONTENT_OTHER] = {.name = "other"},
 };
 
 const char *verdict_dtype(struct verdict verdict)
 {
-    if (verdict.content == CONTENT_F8)
-        return verdict.e5m2 ? "f8_e5m2" : "f8_e4m3";
+    if (verdict.dtype)
+        return verdict.dtype;
     return content_classes[verdict.content].width ? content_classes[verdict.content].name : NULL;
+}
+
+size_t verdict_width(struct verdict verdict)
+{
+    return MAX(dtype_bits(verdict_dtype(verdict)) / 8, 1);
+}
+
+bool verdicts_alike(struct verdict a, struct verdict b)
+{
+    return a.content == b.content && a.period == b.period &&
+           (!a.dtype || strcmp(a.dtype, b.dtype) == 0);
 }
 
 void classes_count(struct float_tally *tally, struct span bytes)
 {
-    float_tally_count(tally, float_type_named("f32"), false, bytes);
+    float_tally_count(tally, &float_types[FLOAT_F32], false, bytes);
 }
 
 static void fold(struct folded *folded, const struct histogram *lane)
@@ -79,4 +93,12 @@ struct verdict classify(const struct float_tally *tally)
     if (!features.printable && (find_floats(&features, &verdict) || find_i16(&features, &verdict)))
         return verdict;
     return (struct verdict){.content = by_elimination(&features)};
+}
+
+struct verdict classify_window(struct float_tally *tally, struct span bytes)
+{
+    classes_count(tally, bytes);
+    struct verdict verdict = classify(tally);
+    find_padded(tally, bytes, &verdict);
+    return verdict;
 }

@@ -1,5 +1,5 @@
-/* What a window holds, judged from the histograms of its four byte lanes. winclass(1) explains the
- * rules. */
+/* What a window holds, judged from the histograms of its four byte lanes and the places of its
+ * zeros. winclass(1) explains the rules. */
 #ifndef STATS_CLASSES_H
 #define STATS_CLASSES_H
 
@@ -15,6 +15,7 @@ enum content {
     CONTENT_F8,
     CONTENT_I8,
     CONTENT_I16,
+    CONTENT_PADDED,
     CONTENT_RANDOM,
     CONTENT_OTHER,
     CONTENTS
@@ -22,21 +23,31 @@ enum content {
 
 extern const struct content_class {
     const char *name;
-    size_t width; /* of a value; 0 if the class is not one of numbers */
+    size_t width; /* of a value; 0 if the class has no type of its own */
     bool floats;
 } content_classes[CONTENTS];
 
 struct verdict {
     enum content content;
     size_t phase;
-    bool e5m2; /* which of the two types of f8 */
+    const char *dtype; /* if it is not the name of the class */
+    size_t period;     /* of the padding, or 0 */
 };
 
-/* NULL unless the class is one of numbers. */
+/* NULL and 1 unless the window holds numbers. */
 const char *verdict_dtype(struct verdict verdict);
+size_t verdict_width(struct verdict verdict);
+
+/* Whether the two are the same, but for their phases. */
+bool verdicts_alike(struct verdict a, struct verdict b);
 
 /* Counts the lanes that classify needs. */
 void classes_count(struct float_tally *tally, struct span bytes);
+
+/* By the lanes alone, so never CONTENT_PADDED. */
 struct verdict classify(const struct float_tally *tally);
+
+/* Counts the bytes into `tally`, and classifies them with a search for padding too. */
+struct verdict classify_window(struct float_tally *tally, struct span bytes);
 
 #endif

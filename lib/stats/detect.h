@@ -1,4 +1,4 @@
-/* The tests by which classes.c tells what a window holds. They see only its four byte lanes. */
+/* The tests by which classes.c tells what a window holds. */
 #ifndef STATS_DETECT_H
 #define STATS_DETECT_H
 
@@ -61,5 +61,9 @@ bool find_floats(const struct features *features, struct verdict *verdict);
 bool find_i16(const struct features *features, struct verdict *verdict);
 bool is_descriptor(const struct features *features);
 bool is_i8(const struct features *features);
+bool is_i4(const struct histogram *total);
+
+/* detect_padded.c. It replaces the verdict of the lanes, if the numbers are padded. */
+void find_padded(const struct float_tally *tally, struct span bytes, struct verdict *verdict);
 
 #endif

@@ -191,13 +191,15 @@ static bool find_f8(const struct features *features, struct verdict *verdict)
     for (size_t i = 1; i < FOLDED; i++)
         all.total += all.counts[i] = features->total.counts[i] + features->total.counts[FOLDED + i];
     if (all.total < 512 || !has_sign_bit(&all) || !has_tails(all.lane, features->bytes) ||
-        !all_lanes_alike(features))
+        !all_lanes_alike(features) || is_descriptor(features))
         return false;
-    *verdict = (struct verdict){.content = CONTENT_F8};
+    *verdict = (struct verdict){CONTENT_F8, .dtype = "f8_e4m3"};
     if (share_in_band(&all, 0, 8, 8) > 0.1 && share_in_band(&all, 0, 48, 48) > 0.97)
         return roughness(all.lane) < 1.2 && all.counts[3] && all.counts[5];
-    return has_falling_mantissas(&all, 8, 0.05) ||
-           (verdict->e5m2 = has_falling_mantissas(&all, 4, 0.05));
+    if (has_falling_mantissas(&all, 8, 0.05))
+        return true;
+    verdict->dtype = "f8_e5m2";
+    return has_falling_mantissas(&all, 4, 0.05);
 }
 
 bool find_floats(const struct features *features, struct verdict *verdict)

@@ -73,12 +73,14 @@ static bool has_block_scales(const struct features *features)
     return false;
 }
 
-/* Where each block of 32 is scaled to its own largest value, that many are at the limit. */
+/* Where each block of 32 is scaled to its own largest value, that many are at the limit. They
+ * stand out from their neighbours, which the same bytes around a zero point of 128 do not. */
 static bool has_block_maxima(const struct features *features)
 {
     uint64_t limits = features->total.counts[0x7f] + features->total.counts[0x81];
 
-    return 40 * limits > features->bytes && 16 * limits < features->bytes;
+    return 40 * limits > features->bytes && 16 * limits < features->bytes &&
+           limits > 2 * (features->total.counts[0x7c] + features->total.counts[0x84]);
 }
 
 /* Two 4-bit values in a byte make the low four bits a bell too. Those of one value are even. */
@@ -108,4 +110,22 @@ bool is_i8(const struct features *features)
     return features->bytes >= 512 && features->entropy > 0.5 && is_bell(total) &&
            all_lanes_alike(features) && has_tails(total, features->bytes) &&
            !has_nibbles(features) && !has_block_maxima(features) && !has_block_scales(features);
+}
+
+/* Both halves of a byte make the same bell, around 0 or around a zero point of 8, and neither tells
+ * much of the other. */
+bool is_i4(const struct histogram *total)
+{
+    uint64_t low[16] = {0}, high[16] = {0}, counts[256] = {0}, near_0 = 0, near_8 = 0;
+
+    for (size_t byte = 1; byte < 256; byte++) {
+        low[byte % 16] += counts[byte] = total->counts[byte];
+        high[byte / 16] += counts[byte];
+    }
+    for (size_t i = 1; i <= 2; i++) {
+        near_0 += MIN(low[i], low[16 - i]);
+        near_8 += MIN(low[8 - i], low[8 + i]);
+    }
+    return distance(low, high, 16) < 0.1 && MAX(near_0, near_8) > 2 * MIN(near_0, near_8) &&
+           entropy_of(counts, 256) > MAX(2 * entropy_of(low, 16) - 0.3, 5);
 }

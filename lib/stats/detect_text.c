@@ -63,7 +63,9 @@ bool is_utf16(const struct features *features)
     for (size_t place = 0; place < 2; place++) {
         const struct histogram *high = &features->parity[place], *low = &features->parity[!place];
 
-        if ((is_east_asian(high, features->bytes / 2) ||
+        /* Zeros are in page 0, but are no characters. */
+        if (4 * low->counts[0] < features->bytes &&
+            (is_east_asian(high, features->bytes / 2) ||
              is_alphabetic(high, low, features->bytes / 2)) &&
             lanes_alike(&features->lanes[!place], &features->lanes[2 + !place]))
             return true;

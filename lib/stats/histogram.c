@@ -9,6 +9,7 @@
 
 enum {
     TABLES = 16,       /* a multiple of every width */
+    STEP = 64,         /* so many zeros in a row are skipped */
     TABLE_PADDING = 8, /* keeps the tables' counters for one byte from sharing a cache set */
     FEW_BYTES = 2048,  /* fewer do not repay the clearing and summing of the tables */
     FEW_FOR_VECTORS = 256,
@@ -22,18 +23,24 @@ static void count_directly(struct histogram *lanes, size_t width, struct span by
 }
 
 /* A kernel in AVX2 is no faster than this plain C, so there is none. With one table, each repeat of
- * a byte waits for the previous increment to be stored. Taking the tables in turn makes zeros as
+ * a byte waits for the previous increment to be stored. Taking the tables in turn makes repeats as
  * fast as anything else, and sorts the lanes for free. Four bytes come with one load, which leaves
  * more loads for the counters. */
 void histogram_count_portable(struct histogram *lanes, size_t width, struct span bytes)
 {
     if (bytes.size >= FEW_BYTES) {
         uint32_t tables[TABLES][256 + TABLE_PADDING] = {{0}};
+        size_t zeros = 0;
 
-        for (; bytes.size >= TABLES; span_skip(&bytes, TABLES)) {
-#pragma GCC unroll 4
-            for (size_t table = 0; table < TABLES; table += 4) {
-                uint32_t word = load_le32(bytes.bytes + table);
+        for (; bytes.size >= STEP; span_skip(&bytes, STEP)) {
+            if (all_zero(bytes.bytes, STEP)) {
+                zeros += STEP;
+                continue;
+            }
+#pragma GCC unroll 16
+            for (size_t at = 0; at < STEP; at += 4) {
+                uint32_t word = load_le32(bytes.bytes + at);
+                size_t table = at % TABLES;
 
                 tables[table][word & 255]++;
                 tables[table + 1][word >> 8 & 255]++;
@@ -45,9 +52,11 @@ void histogram_count_portable(struct histogram *lanes, size_t width, struct span
 #pragma omp simd
             for (size_t byte = 0; byte < 256; byte++)
                 tables[table & (width - 1)][byte] += tables[table][byte];
-        for (size_t lane = 0; lane < width; lane++)
+        for (size_t lane = 0; lane < width; lane++) {
+            lanes[lane].counts[0] += zeros / width;
             for (size_t byte = 0; byte < 256; byte++)
                 lanes[lane].counts[byte] += tables[lane][byte];
+        }
     }
     count_directly(lanes, width, bytes);
 }

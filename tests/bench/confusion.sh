@@ -19,7 +19,7 @@ partls "$@" |
             right[$2] += $8 == ($2 == "u8" ? "i8" : $2) && ($10 + by) % width == 0
         }
         END {
-            classes = split("f16 bf16 f32 f8 i8 i16 descriptor text random other", class, " ")
+            classes = split("f16 bf16 f32 f8 i8 i16 padded descriptor text random other", class, " ")
             printf "truth\twindows"
             for (j = 1; j <= classes; j++) printf "\t%s", class[j]
             print "\tright_pct"
