@@ -224,9 +224,16 @@ each_stored() {
     has_header 'name bytes packed ratio_pct error_pct' <table
     gives bytes,packed,error_pct "$(wc -c <model) $(size model) 0.00" <table
     if is_slow; then return; fi
-    artifact 160M >large
+    artifact 60M >large
     weightpack -e large | pick packed,error_pct | awk -v exact="$(size large)" \
-        '{ miss = 100 * ($1 - exact) / (160 * 2 ^ 20); exit !($2 > 0 && $2 < 3 && miss * miss < $2 * $2) }'
+        '{ miss = 100 * ($1 - exact) / (60 * 2 ^ 20); exit !($2 > 0 && $2 < 3 && miss * miss < $2 * $2) }'
+}
+
+@test "-e samples bytes without a type from 16 MiB on, and is within 3% however they are mixed" {
+    if is_slow; then skip 'this takes long'; fi
+    { artifact 9M && seq 1500000 && noise 3000000 && weights drifting 3000; } >mixed
+    weightpack -e mixed | pick packed,error_pct | awk -v exact="$(size mixed)" \
+        '{ exit !($2 > 0 && $1 > 0.97 * exact && $1 < 1.03 * exact) }'
 }
 
 @test "memory does not grow with the file" {

@@ -140,7 +140,7 @@ END
 @test "references that loop, point ahead, lie too deep or fan out end soon" {
     for kind in loop ahead overlap; do
         craft $kind >bad
-        fails 1 'a command at byte * is impossible' winent -s bad::-
+        fails 1 'a command at byte * is invalid' winent -s bad::-
     done
     craft chain 8 >deep
     winent -s deep::- | gives bytes,entropy "$((9 * 4096)) 0.0000"

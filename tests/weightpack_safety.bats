@@ -265,10 +265,17 @@ only_lost() {
     head -c 1010 /dev/zero | cmp - out
 }
 
+@test "--salvage refuses an absurd size at once" {
+    for bits in 35 62; do
+        fails 1 'far more than it can hold' timeout 5 weightpack -d --salvage <(craft huge $bits)
+    done
+    fails 1 "$((2 ** 33 - 4096)) of the original" timeout 5 weightpack -t --salvage <(craft huge 33)
+}
+
 @test "references that loop, point ahead or come too late are refused, and a base's name leads nowhere else" {
     craft chain 8 | weightpack -d | cmp - <(head -c $((9 * 4096)) /dev/zero)
     for kind in loop ahead overlap; do
-        fails 1 'a command at byte * is impossible' weightpack -d <(craft $kind)
+        fails 1 'a command at byte * is invalid' weightpack -d <(craft $kind)
     done
     fails 1 "after that one's last use" weightpack -d <(craft dropped)
     mkdir inner
@@ -276,5 +283,5 @@ only_lost() {
     craft named base >inner/good.wpk
     craft named ../base >inner/bad.wpk
     silent weightpack -t inner/good.wpk
-    fails 1 'its header is impossible' weightpack -t inner/bad.wpk
+    fails 1 'its header is invalid' weightpack -t inner/bad.wpk
 }

@@ -33,9 +33,9 @@ static bool stands_alone(const struct command *command)
 
 /* More effort gains little on numbers, or on few bytes. A small file has time for the most, and its
  * worst parts do not average out. */
-static enum effort effort_for(size_t untyped, uint64_t file_size)
+static enum effort effort_for(size_t untyped, size_t segment_size, uint64_t file_size)
 {
-    if (untyped < MIN(file_size, SEGMENT_LIMIT) / 8)
+    if (untyped < segment_size / 8)
         return QUICK;
     return file_size > SMALL_FILE ? SPLIT : file_size > TINY_FILE ? THOROUGH : UTMOST;
 }
@@ -65,7 +65,7 @@ static bool compress_literals(const struct encoding *encoding, bool all, struct 
     size_t before = *dictionary = size >= WORTH_DICTIONARY ? planned->dictionary : 0;
     frame->size = 0;
     return !size || (source_read_all(source, planned->offset - before, literals - before, before) &&
-                     frame_compress(space->zstd, effort_for(untyped, source->size),
+                     frame_compress(space->zstd, effort_for(untyped, planned->size, source->size),
                                     (struct span){literals - before, before},
                                     (struct span){literals, size}, frame));
 }
@@ -141,7 +141,7 @@ static bool finish(const struct encoding *encoding, size_t dictionary)
 
         encoded->has_reread |=
             piece->has_relative && command_facts[command.kind].refers && !command.from.in_base;
-        if (command.kind < FLOATS)
+        if (!command_facts[command.kind].has_type)
             command.type = command.from.type = 0;
         if (last && continues(last, &command))
             last->size += command.size;
@@ -165,12 +165,13 @@ static bool start(const struct encoding *encoding)
     struct encoded *encoded = encoding->encoded;
 
     space->pieces.size = encoded->payload.size = encoded->body.size = 0;
+    encoded->bytes.size = 0;
+    bool good = (space->tally || (space->tally = allocate(1, float_tally_size(false)))) &&
+                (space->zstd || (space->zstd = ZSTD_createCCtx()) || fail_memory()) &&
+                huge_reserve(&encoded->bytes, encoded->planned->size);
     encoded->bytes.size = encoded->planned->size;
-    return (space->tally || (space->tally = allocate(1, float_tally_size(false)))) &&
-           (space->zstd || (space->zstd = ZSTD_createCCtx()) || fail_memory()) &&
-           reserve_segment(&encoded->bytes, encoded->bytes.size) &&
-           source_read_all(encoding->plan->regions.source, encoded->planned->offset,
-                           encoded->bytes.data, encoded->bytes.size);
+    return good && source_read_all(encoding->plan->regions.source, encoded->planned->offset,
+                                   encoded->bytes.data, encoded->bytes.size);
 }
 
 static bool list_pieces(const struct encoding *encoding)

@@ -2,10 +2,17 @@
  * systematic sample in proportion to that corrects their sum. So a cast, which takes next to
  * nothing, is seldom coded, and the error does not depend on how the kinds of tensors are mixed. */
 #include <math.h>
+#include <stdlib.h>
 
 #include "packer.h"
 
-enum { EXACT_LIMIT = 128 << 20, SAMPLE_POINTS = 64 };
+/* Up to this much is coded whole. A byte without a type counts as several, since zstd is so much
+ * slower than the codings of numbers. */
+enum { EXACT_LIMIT = 128 << 20, UNTYPED_WEIGHT = 8 };
+
+/* The points are doubled until the 95% interval is within this share of the size. */
+enum { FEWEST_POINTS = 64, MOST_POINTS = 1024 };
+#define TOLERANCE 0.03
 
 /* About what a segment takes beside its pieces, with its entry in the index, and what a command
  * takes. */
@@ -14,18 +21,17 @@ enum { SEGMENT_COST = 40, COMMAND_COST = 6 };
 /* No piece is expected to take less, in case its trial has missed some changes. */
 #define LEAST_SHARE 0.002
 
-/* What lies between two points may be unlike both. That counts as one more difference, this large.
- */
+/* What lies between two points may be unlike both. That counts as one more difference, of this
+ * share of the mean. */
 #define UNSEEN_JUMP 0.25
 
 struct estimator {
     const struct plan *plan;
-    double spacing;
-    double passed; /* of the expected bytes, up to the segment that is looked at */
-
-    size_t given;  /* the number of the next segment that may be handed over */
-    double summed; /* of the expected bytes, up to that one */
-    double points, ratios, last_ratio, jumps;
+    double expected, first_point; /* in expected bytes */
+    struct sampled {
+        unsigned points;
+        double ratio; /* of its size to the expected one; 0 until it is coded */
+    } * segments;
 };
 
 static double expected_size(const struct plan *plan, const struct planned_segment *segment)
@@ -39,76 +45,110 @@ static double expected_size(const struct plan *plan, const struct planned_segmen
     return size;
 }
 
-/* Moves `position` past a segment, and returns how many points of the sample lie in it. */
-static double pass_over(const struct estimator *estimator, const struct planned_segment *segment,
-                        double *position)
+static struct sampled *sampled(const struct estimator *estimator,
+                               const struct planned_segment *segment)
 {
-    double before = round(*position / estimator->spacing);
-
-    *position += expected_size(estimator->plan, segment);
-    return round(*position / estimator->spacing) - before;
+    return &estimator->segments[segment - plan_segment(estimator->plan, 0)];
 }
 
-static bool is_sampled(void *context, const struct planned_segment *segment)
+/* Twice as many points include the earlier ones. */
+static void place_points(const struct estimator *estimator, unsigned count)
 {
-    struct estimator *estimator = context;
+    double spacing = estimator->expected / count, position = -estimator->first_point;
 
-    return pass_over(estimator, segment, &estimator->passed) > 0;
+    for (size_t i = 0; i < plan_segment_count(estimator->plan); i++) {
+        double before = floor(position / spacing);
+
+        position += expected_size(estimator->plan, plan_segment(estimator->plan, i));
+        estimator->segments[i].points = (unsigned)(floor(position / spacing) - before);
+    }
 }
 
-static bool add_sample(void *context, const struct encoded *encoded)
+static bool is_wanted(void *estimator, const struct planned_segment *segment)
+{
+    return sampled(estimator, segment)->points && sampled(estimator, segment)->ratio == 0;
+}
+
+static bool note_size(void *context, const struct encoded *encoded)
 {
     enum { INDEX_ENTRY_SIZE = 8 };
-    struct estimator *estimator = context;
-    const struct planned_segment *segment;
-    double points;
+    const struct estimator *estimator = context;
+    size_t framing = encoded->planned->is_later_slice ? 0 : RECORD_OVERHEAD + INDEX_ENTRY_SIZE;
 
-    do {
-        segment = plan_segment(estimator->plan, estimator->given++);
-        points = pass_over(estimator, segment, &estimator->summed);
-    } while (segment != encoded->planned);
-    double ratio =
-        (double)(RECORD_OVERHEAD + encoded->payload.size + encoded->body.size + INDEX_ENTRY_SIZE) /
-        expected_size(estimator->plan, segment);
-    if (estimator->points > 0)
-        estimator->jumps += (ratio - estimator->last_ratio) * (ratio - estimator->last_ratio);
-    estimator->last_ratio = ratio;
-    estimator->points += points;
-    estimator->ratios += points * ratio;
+    sampled(estimator, encoded->planned)->ratio =
+        (double)(framing + encoded->payload.size + encoded->body.size) /
+        expected_size(estimator->plan, encoded->planned);
     return true;
 }
 
 /* The variance of a systematic sample comes from the differences between neighbours. */
-static bool estimate_from_sample(const struct packer *packer, struct estimate *estimate)
+static void sum_up(const struct estimator *estimator, struct estimate *estimate)
+{
+    double points = 0, sum = 0, last = 0, jumps = 0;
+
+    for (size_t i = 0; i < plan_segment_count(estimator->plan); i++) {
+        struct sampled own = estimator->segments[i];
+
+        if (!own.points)
+            continue;
+        jumps += points > 0 ? (own.ratio - last) * (own.ratio - last) : 0;
+        last = own.ratio;
+        points += own.points;
+        sum += own.points * own.ratio;
+    }
+    double mean = sum / points, unseen = UNSEEN_JUMP * mean;
+    estimate->packed = (uint64_t)(mean * estimator->expected);
+    estimate->error = 2 * sqrt((jumps + unseen * unseen) / 2) / points * estimator->expected;
+}
+
+static bool estimate_segments(const struct packer *packer, unsigned fewest_points,
+                              unsigned most_points, struct estimate *estimate)
 {
     struct estimator estimator = {.plan = &packer->plan};
-    double expected = 0;
+    struct segment_user user = {.wants = is_wanted, .use = note_size, .context = &estimator};
+    size_t count = plan_segment_count(&packer->plan);
+    bool good = (estimator.segments = allocate(count, sizeof *estimator.segments));
 
-    for (size_t i = 0; i < plan_segment_count(&packer->plan); i++)
-        expected += expected_size(&packer->plan, plan_segment(&packer->plan, i));
-    estimator.spacing = expected / SAMPLE_POINTS;
-    if (!packer_encode(packer, (struct segment_user){
-                                   .wants = is_sampled, .use = add_sample, .context = &estimator}))
-        return false;
-    estimate->packed =
-        (uint64_t)(estimator.ratios / estimator.points * expected) + packer->names.size;
-    estimate->error =
-        2 * sqrt((estimator.jumps + UNSEEN_JUMP * UNSEEN_JUMP) / 2) / estimator.points * expected;
-    return true;
+    for (size_t i = 0; i < count; i++)
+        estimator.expected += expected_size(&packer->plan, plan_segment(&packer->plan, i));
+    estimator.first_point = estimator.expected / fewest_points / 3;
+    for (unsigned points = fewest_points; good && points <= most_points; points *= 2) {
+        place_points(&estimator, points);
+        good = packer_encode(packer, user);
+        sum_up(&estimator, estimate);
+        if (estimate->error <= TOLERANCE * (double)estimate->packed)
+            break;
+    }
+    free(estimator.segments);
+    return good;
+}
+
+static uint64_t work_to_code(const struct plan *plan)
+{
+    uint64_t work = 0;
+
+    for (size_t i = 0; i < plan_piece_count(plan); i++) {
+        const struct command *command = &plan_piece(plan, i)->command;
+
+        if (command->kind == LITERAL)
+            work += command->size * (command->type == UNTYPED ? UNTYPED_WEIGHT : 1);
+    }
+    return work;
 }
 
 bool wpk_estimate(const struct packing *packing, struct estimate *estimate)
 {
     struct packer packer;
     bool good = packer_open(&packer, packing);
-    uint64_t uncopied = 0;
 
     *estimate = (struct estimate){.bytes = packing->source->size};
-    for (size_t i = 0; good && i < plan_segment_count(&packer.plan); i++)
-        uncopied += plan_segment(&packer.plan, i)->uncopied;
-    good =
-        good && (uncopied > EXACT_LIMIT ? estimate_from_sample(&packer, estimate)
-                                        : packer_write(&packer, counting_sink(&estimate->packed)));
+    if (good && work_to_code(&packer.plan) > EXACT_LIMIT) {
+        good = plan_slice(&packer.plan, packer.threads) &&
+               estimate_segments(&packer, FEWEST_POINTS, MOST_POINTS, estimate);
+        estimate->packed += packer.names.size;
+    } else if (good) {
+        good = packer_write(&packer, counting_sink(&estimate->packed));
+    }
     packer_close(&packer);
     return good;
 }

@@ -70,7 +70,7 @@ static bool try_relative(struct contest *contest, const struct encoding *encodin
                                   .base = encoding->plan->base.source,
                                   .panels = encoding->panels};
 
-    if (!reserve_segment(old, command->size) ||
+    if (!huge_reserve(old, command->size) ||
         !reference_read(referents, command->from, command->type, contest->block.count, old->data))
         return false;
     contest->block.old = old->data;

@@ -2,8 +2,8 @@
 #ifndef WEIGHTPACK_PACK_H
 #define WEIGHTPACK_PACK_H
 
+#include "cli/watch.h"
 #include "codec/estimate.h"
-#include "watch.h"
 #include "wpk/base.h"
 
 struct packing {

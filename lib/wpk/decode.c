@@ -4,8 +4,6 @@
 #include <stdlib.h>
 #include <zstd_errors.h>
 
-enum { LARGE_PAGE = 2 << 20 };
-
 void decode_space_free(void *item)
 {
     struct decode_space *space = item;
@@ -50,19 +48,4 @@ bool decode_frame(ZSTD_DCtx **zstd, struct span frame, struct span dictionary, u
     return ZSTD_getErrorCode(result) == ZSTD_error_memory_allocation
                ? fail_memory()
                : fail_damaged("a zstd frame does not decode");
-}
-
-/* To fault in small pages would take a fifth of the time for a file of 20 MB. */
-bool reserve_segment(struct buffer *buffer, size_t size)
-{
-    if (size <= buffer->capacity || size < LARGE_PAGE / 4)
-        return buffer_reserve(buffer, MAX(size, 1));
-    free(buffer->data);
-    buffer->capacity = (size + LARGE_PAGE - 1) / LARGE_PAGE * LARGE_PAGE;
-    if (!(buffer->data = aligned_alloc(LARGE_PAGE, buffer->capacity))) {
-        buffer->capacity = 0;
-        return fail_memory();
-    }
-    machine_prefer_large_pages(buffer->data, buffer->capacity);
-    return true;
 }

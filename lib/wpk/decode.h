@@ -4,6 +4,7 @@
 
 #include <zstd.h>
 
+#include "base/huge.h"
 #include "wpk/segment.h"
 
 /* What one thread keeps from block to block. Starts zeroed. */
@@ -22,8 +23,5 @@ bool decode_block(struct decode_space *space, const struct command *command, con
 /* It must be one frame, of exactly `size` bytes. `*zstd` starts as NULL. */
 bool decode_frame(ZSTD_DCtx **zstd, struct span frame, struct span dictionary, uint8_t *bytes,
                   size_t size);
-
-/* buffer_reserve for a segment's worth of bytes. The old contents are lost. */
-bool reserve_segment(struct buffer *buffer, size_t size);
 
 #endif

@@ -70,7 +70,7 @@ static bool read_rest(struct record *record, struct source *packed, uint64_t pos
            fail_damaged("the record at byte %" PRIu64 " has a wrong checksum", position);
 }
 
-static bool is_no_record(uint64_t position)
+static bool fail_no_record(uint64_t position)
 {
     return fail_damaged("no record starts at byte %" PRIu64, position);
 }
@@ -84,7 +84,7 @@ bool record_read(struct record *record, struct source *packed, uint64_t position
     size_t size = load_le32(lead + AT_SIZE);
     if (memcmp(lead, RECORD_MARKER, AT_KIND) != 0 ||
         size > (lead[AT_KIND] == SEGMENT_RECORD ? SEGMENT_RECORD_LIMIT : RECORD_LIMIT))
-        return is_no_record(position);
+        return fail_no_record(position);
     return read_rest(record, packed, position, size + RECORD_OVERHEAD,
                      (struct span){lead, sizeof lead});
 }
@@ -93,7 +93,7 @@ bool record_read_sized(struct record *record, struct source *packed, uint64_t po
 {
     return size >= RECORD_OVERHEAD && size - RECORD_OVERHEAD <= RECORD_LIMIT
                ? read_rest(record, packed, position, size, (struct span){0})
-               : is_no_record(position);
+               : fail_no_record(position);
 }
 
 static bool starts_record(const uint8_t *bytes)
@@ -176,5 +176,5 @@ bool header_take(struct span *bytes, struct wpk_header *header)
              (varint_take(bytes, &header->base_size) && header->base_size <= INT64_MAX &&
               take_fixed(bytes, DIGEST_SIZE, &header->base_digest) &&
               take_name(bytes, header->base_name)))) ||
-           fail_damaged("its header is impossible");
+           fail_damaged("its header is invalid");
 }

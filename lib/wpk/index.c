@@ -19,9 +19,9 @@ bool index_append(struct buffer *out, uint32_t tag, struct span payload)
            buffer_append(out, trailer, sizeof trailer);
 }
 
-static bool is_impossible(void)
+static bool fail_invalid(void)
 {
-    return fail_damaged("its index is impossible");
+    return fail_damaged("its index is invalid");
 }
 
 /* The segments end where the index starts, at `end`. */
@@ -33,7 +33,7 @@ static bool take_entries(struct index *index, struct span payload, uint64_t end)
         if (!varint_take(&payload, &size) || !varint_take(&payload, &record) ||
             !varint_take(&payload, &body) || !size || size > SEGMENT_LIMIT || body > size ||
             record <= RECORD_OVERHEAD || record > RECORD_LIMIT || record + body > end - packed)
-            return is_impossible();
+            return fail_invalid();
         struct index_entry entry = {.offset = offset,
                                     .position = packed,
                                     .size = (size_t)size,
@@ -44,7 +44,7 @@ static bool take_entries(struct index *index, struct span payload, uint64_t end)
     }
     for (size_t i = 0; i < index_count(index); i++)
         ((struct index_entry *)index->entries.data)[i].position += end - packed;
-    return offset == index->header.size || is_impossible();
+    return offset == index->header.size || fail_invalid();
 }
 
 static bool take_index(struct index *index, const struct record *record, uint64_t position)
@@ -55,11 +55,11 @@ static bool take_index(struct index *index, const struct record *record, uint64_
     return header_take(&rest, &index->header) &&
            (record->tag == wpk_checksum((struct span){record->payload.bytes,
                                                       record->payload.size - rest.size}) ||
-            is_impossible()) &&
+            fail_invalid()) &&
            take_entries(index, rest, position);
 }
 
-static bool is_missing(void)
+static bool fail_no_index(void)
 {
     return fail_as(ERROR_DAMAGE, "is damaged or truncated: it does not end with an index; "
                                  "`weightpack -d --salvage` needs none");
@@ -72,16 +72,16 @@ bool index_read(struct index *index, struct source *packed)
 
     *index = (struct index){0};
     if (packed->size < FIRST_RECORD + TRAILER_SIZE)
-        return is_missing();
+        return fail_no_index();
     uint64_t end = packed->size - TRAILER_SIZE;
     if (!wpk_read(packed, end, trailer, sizeof trailer))
         return false;
     size_t size = load_le32(trailer);
     if (size > end - FIRST_RECORD)
-        return is_missing();
+        return fail_no_index();
     bool good = (record_read_sized(&record, packed, end - size, size) ||
-                 (error_is(ERROR_DAMAGE) && is_missing())) &&
-                (record.kind == INDEX_RECORD || is_missing()) &&
+                 (error_is(ERROR_DAMAGE) && fail_no_index())) &&
+                (record.kind == INDEX_RECORD || fail_no_index()) &&
                 take_index(index, &record, end - size);
     buffer_free(&record.bytes);
     return good;

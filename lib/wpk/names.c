@@ -28,9 +28,9 @@ bool names_append(struct buffer *table, const struct names *names)
     return good;
 }
 
-static bool are_impossible(void)
+static bool fail_invalid(void)
 {
-    return fail_damaged("the names of its parts are impossible");
+    return fail_damaged("the names of its parts are invalid");
 }
 
 static bool take_string(struct span *table, const char **string)
@@ -48,11 +48,11 @@ static bool take_parts(struct buffer *list, struct span *table)
     uint64_t count, end = 0;
 
     if (!varint_take(table, &count) || count > table->size / SHORTEST_ENTRY)
-        return are_impossible();
+        return fail_invalid();
     for (uint64_t i = 0, gap, size; i < count; i++, end += gap + size) {
         if (!varint_take(table, &gap) || !varint_take(table, &size) || !size ||
             gap > INT64_MAX - end || size > INT64_MAX - end - gap)
-            return are_impossible();
+            return fail_invalid();
         if (!buffer_append(list, &(struct named_part){.offset = end + gap, .size = size},
                            sizeof(struct named_part)))
             return false;
@@ -60,7 +60,7 @@ static bool take_parts(struct buffer *list, struct span *table)
     struct named_part *parts = list->data;
     for (size_t i = 0; i < count; i++)
         if (!take_string(table, &parts[i].within) || !take_string(table, &parts[i].name))
-            return are_impossible();
+            return fail_invalid();
     return true;
 }
 
@@ -70,12 +70,12 @@ bool names_parse(struct names *names, struct span payload)
     ZSTD_DCtx *zstd = NULL;
 
     names_free(names);
-    bool good = ((size && size <= RECORD_LIMIT) || are_impossible()) &&
+    bool good = ((size && size <= RECORD_LIMIT) || fail_invalid()) &&
                 buffer_reserve(&names->text, (size_t)size) &&
                 decode_frame(&zstd, payload, (struct span){0}, names->text.data, (size_t)size);
     struct span table = {names->text.data, (size_t)size};
     good = good && take_parts(&names->parts[false], &table) &&
-           take_parts(&names->parts[true], &table) && (!table.size || are_impossible());
+           take_parts(&names->parts[true], &table) && (!table.size || fail_invalid());
     ZSTD_freeDCtx(zstd);
     if (!good)
         names_free(names);

@@ -8,7 +8,7 @@
 #include "wpk/index.h"
 #include "wpk/v1/commands.h"
 
-static bool is_not_wpk(void)
+static bool fail_not_wpk(void)
 {
     return fail("is not a .wpk file; -d, -s and -t read what weightpack has packed");
 }
@@ -23,7 +23,7 @@ static bool read_version(struct wpk_reader *reader)
     if (!got)
         return fail("is empty");
     if (memcmp(start, WPK_MAGIC, MIN(got, MAGIC_SIZE)) != 0)
-        return is_not_wpk();
+        return fail_not_wpk();
     if (got < sizeof start)
         return fail_truncated();
     reader->version = start[MAGIC_SIZE];
@@ -41,7 +41,7 @@ static bool read_header(struct wpk_reader *reader)
     good = good && header_take(&rest, &reader->header) &&
            ((record.kind == HEADER_RECORD && !rest.size &&
              record.tag == wpk_checksum(record.payload)) ||
-            fail_damaged("its header is impossible")) &&
+            fail_damaged("its header is invalid")) &&
            buffer_append(&reader->index, record.payload.bytes, record.payload.size);
     reader->tag = record.tag;
     reader->position = FIRST_RECORD + (good ? record.bytes.size : 0);
@@ -50,7 +50,7 @@ static bool read_header(struct wpk_reader *reader)
 }
 
 /* Takes the tag from the first sound record. */
-static bool go_headless(struct wpk_reader *reader)
+static bool salvage_without_header(struct wpk_reader *reader)
 {
     struct record record = {0};
     uint64_t position = record_find(reader->packed, FIRST_RECORD);
@@ -72,7 +72,7 @@ static bool recover_header(struct wpk_reader *reader)
     buffer_free(&index.entries);
     reader->header = index.header;
     reader->tag = index.tag;
-    return found || (!error_is(ERROR_MEMORY) && go_headless(reader));
+    return found || (!error_is(ERROR_MEMORY) && salvage_without_header(reader));
 }
 
 /* A sound header record outweighs the five bytes before it. */
@@ -107,7 +107,7 @@ void wpk_reader_close(struct wpk_reader *reader)
     *reader = (struct wpk_reader){0};
 }
 
-static bool is_out_of_place(const struct wpk_reader *reader)
+static bool fail_out_of_place(const struct wpk_reader *reader)
 {
     return fail_damaged("the record at byte %" PRIu64 " is out of place", reader->position);
 }
@@ -124,10 +124,10 @@ static bool read_segment(struct wpk_reader *reader, struct packed_segment *next)
     struct segment *segment = &next->segment;
 
     if (!segment_parse(segment, next->record.payload, &reader->header) ||
-        !reserve_segment(&next->body, segment->body_size + BODY_SLACK))
+        !huge_reserve(&next->body, segment->body_size + BODY_SLACK))
         return false;
     if (reader->damaged ? segment->offset < reader->offset : segment->offset != reader->offset)
-        return is_out_of_place(reader);
+        return fail_out_of_place(reader);
     reader->position += next->record.bytes.size;
     reader->offset = segment->offset + segment->size;
     next->body_is_lost =
@@ -165,13 +165,13 @@ static bool read_record(struct wpk_reader *reader, struct packed_segment *next)
     if (!record_read(&next->record, reader->packed, reader->position))
         return false;
     if (record->tag != reader->tag)
-        return is_out_of_place(reader);
+        return fail_out_of_place(reader);
     if (record->kind == SEGMENT_RECORD)
         return read_segment(reader, next);
     if (record->kind == INDEX_RECORD)
         return check_end(reader, record);
     if (record->kind != NAMES_RECORD || reader->offset)
-        return is_out_of_place(reader);
+        return fail_out_of_place(reader);
     if (reader->wants_names && !names_parse(&reader->names, record->payload))
         return false;
     reader->position += record->bytes.size;

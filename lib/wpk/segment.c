@@ -11,15 +11,15 @@ const struct command_facts command_facts[] = {
     [LITERAL] = {.name = "zstd"},
     [COPY] = {.name = "copy", .refers = true},
     [ZEROS] = {.name = "zeros"},
-    [FLOATS] = {.name = "floats", .coding = &coding_floats},
-    [PALETTE] = {.name = "palette", .coding = &coding_palette},
-    [FIELDS] = {.name = "fields", .coding = &coding_fields},
-    [STEPS] = {.name = "steps", .coding = &coding_steps},
-    [DELTA] = {.name = "delta", .coding = &coding_delta, .refers = true},
-    [MASKS] = {.name = "masks", .coding = &coding_masks},
-    [PAIRS] = {.name = "pairs", .coding = &coding_pairs},
-    [CHANGES] = {.name = "changes", .coding = &coding_changes, .refers = true},
-    [CAST] = {.name = "cast", .refers = true},
+    [FLOATS] = {.name = "floats", .has_type = true, .coding = &coding_floats},
+    [PALETTE] = {.name = "palette", .has_type = true, .coding = &coding_palette},
+    [FIELDS] = {.name = "fields", .has_type = true, .coding = &coding_fields},
+    [STEPS] = {.name = "steps", .has_type = true, .coding = &coding_steps},
+    [DELTA] = {.name = "delta", .has_type = true, .coding = &coding_delta, .refers = true},
+    [MASKS] = {.name = "masks", .has_type = true, .coding = &coding_masks},
+    [PAIRS] = {.name = "pairs", .has_type = true, .coding = &coding_pairs},
+    [CHANGES] = {.name = "changes", .has_type = true, .coding = &coding_changes, .refers = true},
+    [CAST] = {.name = "cast", .has_type = true, .refers = true},
 };
 
 /* A source is written as its distance from the end of the one before. `ends` has that end for the
@@ -45,7 +45,7 @@ static bool append_command(struct buffer *out, const struct command *command, ui
     uint8_t tag = (uint8_t)(command->kind | (facts->refers ? flags : 0));
 
     return buffer_append(out, &tag, 1) && varint_append(out, command->size) &&
-           (command->kind < FLOATS || buffer_append(out, &command->type, 1)) &&
+           (!facts->has_type || buffer_append(out, &command->type, 1)) &&
            (!facts->coding || varint_append(out, command->coded)) &&
            (!facts->refers || append_reference(out, command, ends));
 }
@@ -134,7 +134,7 @@ static bool take_command(struct span *bytes, struct command *command, uint64_t e
     command->kind = tag & KIND_MASK;
     const struct command_facts *facts = &command_facts[command->kind];
     return take_size(bytes, SEGMENT_LIMIT, &command->size) && command->size &&
-           (command->kind < FLOATS || take_type(bytes, &command->type)) &&
+           (!facts->has_type || take_type(bytes, &command->type)) &&
            command->size % number_types[command->type].size == 0 &&
            (!facts->coding || (facts->coding->suits(&number_types[command->type]) &&
                                take_size(bytes, command->size, &command->coded))) &&
@@ -174,14 +174,14 @@ bool segment_parse(struct segment *segment, struct span payload, const struct wp
         !varint_take(&payload, &wait) || wait >= header->size - segment->offset ||
         !take_size(&payload, MIN(SEGMENT_LIMIT, segment->offset), &segment->dictionary) ||
         !take_size(&payload, COMMAND_LIMIT, &count) || !count)
-        return fail_damaged("a segment is impossible");
+        return fail_damaged("a segment is invalid");
     if (!buffer_reserve(&segment->commands, count * sizeof(struct command)))
         return false;
     segment->commands.size = count * sizeof(struct command);
     segment->last_use = segment->offset + wait;
     if (!take_commands(segment, &payload, count, header) ||
         (segment->body_size && payload.size < CHECKSUM_SIZE))
-        return fail_damaged("a command at byte %" PRIu64 " of the original is impossible",
+        return fail_damaged("a command at byte %" PRIu64 " of the original is invalid",
                             segment->offset);
     if (segment->body_size) {
         segment->body_checksum = load_le32(payload.bytes);
@@ -189,7 +189,7 @@ bool segment_parse(struct segment *segment, struct span payload, const struct wp
     }
     segment->frame = payload;
     return !payload.size == !segment->literals ||
-           fail_damaged("a segment's frame is missing or needless");
+           fail_damaged("a segment's frame does not match its literals");
 }
 
 bool segment_read_body(const struct segment *segment, struct source *packed, uint64_t position,

@@ -27,13 +27,13 @@ enum command_kind {
 extern const struct command_facts {
     const char *name;
     const struct coding *coding; /* NULL if it has nothing in the body */
-    bool refers;
+    bool has_type, refers;
 } command_facts[COMMAND_KINDS];
 
 struct command {
     uint64_t offset;
     size_t size;
-    uint8_t kind, type;    /* LITERAL, COPY and ZEROS have type 0, which is bytes */
+    uint8_t kind, type;    /* a kind that has no type gets type 0, which is bytes */
     struct reference from; /* if its kind refers */
     size_t coded;          /* its bytes in the body */
 

@@ -38,10 +38,10 @@ def checksum(data):
     return (xxh3(data) % 2**32).to_bytes(4, "little")
 
 
-def file_of(segments, size=SIZE, base=b""):
+def file_of(segments, size=SIZE, base=b"", declared=0):
     """A segment is its wait and its commands. The original is all zeros."""
     total = size * len(segments)
-    header = bytes([2 * bool(base)]) + numbers(total) + xxh3(bytes(total)).to_bytes(8, "little") + base
+    header = bytes([2 * bool(base)]) + numbers(declared or total) + xxh3(bytes(total)).to_bytes(8, "little") + base
 
     def record(kind, payload):
         start = b"\x89W" + kind + checksum(header) + len(payload).to_bytes(4, "little") + payload
@@ -83,6 +83,10 @@ def fan():
     size, part = 2**16, 2**8
     level = [numbers(CAST + TRANSPOSED, part, 0, 2 * size - 1, part, part, i * part) for i in range(part)]
     return file_of([(size, [numbers(ZEROS, size)]), *[(size, level)] * 7, (0, level)], size)
+
+
+def huge(bits):
+    return file_of([(0, [numbers(ZEROS, SIZE)])], declared=2 ** int(bits))
 
 
 def named(name):

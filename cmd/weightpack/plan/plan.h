@@ -23,6 +23,7 @@ struct planned_segment {
     size_t uncopied;   /* the bytes that are to be coded */
     size_t dictionary; /* the bytes before it that zstd may refer to */
     size_t first_piece, piece_count;
+    bool is_later_slice; /* after plan_slice: it stands for no record of its own */
 };
 
 /* Starts zeroed. */
@@ -36,6 +37,10 @@ struct plan {
 /* For a plan that has its regions and its repeats. */
 bool plan_segments(struct plan *plan);
 void plan_free(struct plan *plan);
+
+/* slices.c: cuts the segments finer where the bytes have no type, and measures their shares. The
+ * plan is then good for an estimate, and no longer for writing a file. */
+bool plan_slice(struct plan *plan, int threads);
 
 static inline size_t plan_piece_count(const struct plan *plan)
 {

@@ -19,6 +19,9 @@ enum { LEAST_WHOLE_COPY = 32, LEAST_COPY = 16 << 10, ZSTD_REACH = 3 << 19 };
 /* Every 64th place is remembered, so that one of 64 in a row meets any long repeat. */
 enum { MATCH_STRIDE = 64, MATCH_BYTES = 16, MATCH_TABLE_BITS = 17 };
 
+/* An entry of the table is 24 more bits of the hash, over a place in these steps, modulo 256. */
+enum { DISTANCE_STEP = 64 << 10 };
+
 struct chunk {
     uint64_t hash;
     size_t size;
@@ -98,16 +101,23 @@ static uint64_t match_hash(const uint8_t *bytes)
     return hash_add(load_le(bytes, 8) * HASH_GOLDEN, load_le(bytes + 8, 8));
 }
 
-/* Whether any of the next places starts with bytes that were remembered. */
-static bool has_recent_match(const struct search *search, const uint8_t *bytes)
+static uint32_t match_entry(uint64_t hash, uint64_t place)
+{
+    return (uint32_t)(hash >> 23 << 8 | place / DISTANCE_STEP % 256);
+}
+
+/* If any of the next places starts with bytes that were remembered: the steps since, rounded up. */
+static uint8_t match_distance(const struct search *search, const uint8_t *bytes, uint64_t place)
 {
     for (size_t i = 0; i < MATCH_STRIDE; i++) {
         uint64_t hash = match_hash(bytes + i);
+        uint32_t own = match_entry(hash, place);
+        uint32_t known = search->match_table[hash >> (64 - MATCH_TABLE_BITS)];
 
-        if (search->match_table[hash >> (64 - MATCH_TABLE_BITS)] == (uint32_t)(hash >> 15))
-            return true;
+        if (own >> 8 == known >> 8)
+            return (uint8_t)MIN((own - known) % 256 + 1, UINT8_MAX);
     }
-    return false;
+    return 0;
 }
 
 static void probe_recent_matches(struct search *search, const struct span_task *task)
@@ -124,10 +134,10 @@ static void probe_recent_matches(struct search *search, const struct span_task *
              at += MATCH_STRIDE) {
             uint64_t hash = match_hash(bytes + at);
 
-            search->match_table[hash >> (64 - MATCH_TABLE_BITS)] = (uint32_t)(hash >> 15);
+            search->match_table[hash >> (64 - MATCH_TABLE_BITS)] = match_entry(hash, place);
         }
-        if (at < size && has_recent_match(search, bytes + at))
-            search->repeats->recent_matches[probe / 8] |= (uint8_t)(1 << probe % 8);
+        if (at < size && !search->repeats->distances[probe])
+            search->repeats->distances[probe] = match_distance(search, bytes + at, place);
     }
 }
 
@@ -288,7 +298,7 @@ bool repeats_find(struct repeats *repeats, const struct regions *regions,
     search->base = base;
     search->mean_chunk = mean_chunk_for(size + (base->source ? base->source->size : 0));
     bool good =
-        (repeats->recent_matches = allocate((size_t)(size / PROBE_SPACING / 8 + 1), 1)) &&
+        (repeats->distances = allocate((size_t)(size / PROBE_SPACING + 1), 1)) &&
         (search->digest = digest_create(0)) &&
         (!repeats->is_folder || (search->folder_digest = digest_create(repeats->folder_seed))) &&
         (!base->source || scan(search, base, threads, repeats->base_seed, &repeats->base_digest)) &&
@@ -308,12 +318,22 @@ uint64_t repeats_recent_matches(const struct repeats *repeats, uint64_t offset, 
     uint64_t count = 0;
 
     for (uint64_t probe = offset / PROBE_SPACING; probe < (offset + size) / PROBE_SPACING; probe++)
-        count += repeats->recent_matches[probe / 8] >> probe % 8 & 1;
+        count += repeats->distances[probe] > 0;
     return count;
+}
+
+size_t repeats_reach(const struct repeats *repeats, uint64_t offset, uint64_t size, size_t most)
+{
+    size_t steps = 0;
+
+    for (uint64_t probe = offset / PROBE_SPACING; probe < (offset + size) / PROBE_SPACING; probe++)
+        if (repeats->distances[probe] <= most / DISTANCE_STEP)
+            steps = MAX(steps, repeats->distances[probe]);
+    return steps * DISTANCE_STEP;
 }
 
 void repeats_free(struct repeats *repeats)
 {
     buffer_free(&repeats->copies);
-    free(repeats->recent_matches);
+    free(repeats->distances);
 }

@@ -22,8 +22,8 @@ struct repeats {
     uint64_t folder_seed, base_seed;
 
     uint64_t digest, folder_digest, base_digest;
-    struct buffer copies;    /* in order */
-    uint8_t *recent_matches; /* a bit for each probe: whether its bytes came not long before */
+    struct buffer copies; /* in order */
+    uint8_t *distances;   /* for each probe: 0, or how long before its bytes came, in steps */
 };
 
 /* `base` has no source if there is none. */
@@ -32,6 +32,9 @@ bool repeats_find(struct repeats *repeats, const struct regions *regions,
 
 /* How many probes of a stretch met a repeat. */
 uint64_t repeats_recent_matches(const struct repeats *repeats, uint64_t offset, uint64_t size);
+
+/* The distance to the farthest of those repeats that is within `most`, rounded up; or 0. */
+size_t repeats_reach(const struct repeats *repeats, uint64_t offset, uint64_t size, size_t most);
 
 /* Whether so many of them are enough for zstd to gain on `size` bytes. */
 static inline bool matches_are_common(uint64_t matches, uint64_t size)

@@ -1,8 +1,8 @@
 /* Floats of which nearly all are as they were. A small step changes only the values whose last bit
  * is small, so the values are grouped by their old exponent. Each group has the gaps between its
  * changes, and their sizes, as Elias gamma codes whose lengths are symbols of rANS. */
+#include "base/bits.h"
 #include "base/varint.h"
-#include "wpk/bits.h"
 #include "wpk/codings/codings.h"
 
 enum { GROUPS = MOST_TABLES / 2, EXPONENTS = 256, LONGEST_NUMBER = 32 };

@@ -3,9 +3,9 @@
  * usual change in its row and column and from the old exponent, chooses the table. */
 #include <math.h>
 
+#include "base/bits.h"
 #include "base/machine.h"
 #include "base/varint.h"
-#include "wpk/bits.h"
 #include "wpk/codings/codings.h"
 
 struct delta_form {

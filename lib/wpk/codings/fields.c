@@ -1,10 +1,10 @@
 /* Integers and ggml's quantized blocks, as records of one-byte fields with a table for each kind. A
  * record is a block's side bytes and then its values, which get a byte each if they have 5 or 6
  * bits. */
+#include "base/bits.h"
 #include "base/byteorder.h"
 #include "base/error.h"
 #include "base/machine.h"
-#include "wpk/bits.h"
 #include "wpk/codings/codings.h"
 
 struct record_form {

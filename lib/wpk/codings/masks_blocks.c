@@ -1,7 +1,7 @@
 /* Taking quantized blocks apart for the masks coding, and putting them together. */
+#include "base/bits.h"
 #include "base/byteorder.h"
 #include "base/machine.h"
-#include "wpk/bits.h"
 #include "wpk/codings/masks.h"
 
 #if X86_KERNELS

@@ -5,9 +5,9 @@
 
 #include <string.h>
 
+#include "base/bits.h"
 #include "base/byteorder.h"
 #include "base/machine.h"
-#include "wpk/bits.h"
 
 enum { GROUP = 128, RAW_BYTES = 3 };
 

@@ -3,7 +3,7 @@
 #ifndef WPK_RANS_TABLES_H
 #define WPK_RANS_TABLES_H
 
-#include "wpk/bits.h"
+#include "base/bits.h"
 #include "wpk/rans/rans.h"
 
 enum { LONGEST_TABLE = 3 + SYMBOLS * 17 / 8 }; /* bytes */

@@ -2,6 +2,7 @@
  * each is decoded in its turn, just before it is written. */
 #include "wpk/unpack/unpack.h"
 
+#include <inttypes.h>
 #include <stdlib.h>
 
 #include "base/search.h"
@@ -74,8 +75,8 @@ static bool decode_literals(struct unpack_task *task, struct decode_space *space
     bool in_place = segment->literals == segment->size;
     struct buffer *literals = in_place ? &task->bytes : &space->literals;
 
-    if (!reserve_segment(&space->old, segment->dictionary) ||
-        !reserve_segment(literals, segment->literals) ||
+    if (!huge_reserve(&space->old, segment->dictionary) ||
+        !huge_reserve(literals, segment->literals) ||
         !source_read_all(&task->earlier, segment->offset - segment->dictionary, space->old.data,
                          segment->dictionary) ||
         !decode_frame(&space->zstd, segment->frame,
@@ -109,7 +110,7 @@ static bool decode_command(struct unpack_task *task, const struct command *comma
     if (!facts->coding)
         return reference_read(referents, command->from, command->type, command_count(command),
                               bytes);
-    return (!facts->refers || (reserve_segment(&space->old, command->size) &&
+    return (!facts->refers || (huge_reserve(&space->old, command->size) &&
                                reference_read(referents, command->from, command->type,
                                               command_count(command), space->old.data))) &&
            decode_block(space, command, (uint8_t *)task->packed.body.data + command->start,
@@ -134,7 +135,7 @@ static bool decode_ahead(void *context, void *item, void *space)
     const struct segment *segment = &task->packed.segment;
 
     memset(task->is_decoded, false, segment_count(segment));
-    if (!reserve_segment(&task->bytes, segment->size))
+    if (!huge_reserve(&task->bytes, segment->size))
         return false;
     for (size_t i = 0; !unpacker->reader->salvaging && i < segment_count(segment); i++) {
         const struct command *command = segment_command(segment, i);
@@ -187,9 +188,19 @@ static bool write_out(void *context, struct span bytes)
 {
     struct unpacker *unpacker = context;
 
-    XXH3_64bits_update(unpacker->digest, bytes.bytes, bytes.size);
+    if (!unpacker->unpacking->lost.size)
+        XXH3_64bits_update(unpacker->digest, bytes.bytes, bytes.size);
     unpacker->written += bytes.size;
     return sink_write(unpacker->unpacking->sink, bytes.bytes, bytes.size);
+}
+
+/* A salvage writes zeros for what is missing, so it must not believe just any size. A whole file
+ * takes more than 16 bytes for each segment, and a remnant of any length may claim 16 GiB. */
+static bool is_credible(const struct wpk_reader *reader, uint64_t size)
+{
+    return !reader->salvaging || size >> 34 == 0 ||
+           size / SEGMENT_LIMIT * 16 <= reader->packed->size ||
+           fail_damaged("it declares %" PRIu64 " bytes, far more than it can hold", size);
 }
 
 /* Writes zeros for the segments that a salvage has passed over. */
@@ -197,7 +208,8 @@ static bool fill_up_to(struct unpacker *unpacker, uint64_t end)
 {
     static const uint8_t zeros[16 << 10];
     bool good = unpacker->written >= end ||
-                note_lost(unpacker->unpacking, (struct lost_range){unpacker->written, end});
+                (is_credible(unpacker->reader, end) &&
+                 note_lost(unpacker->unpacking, (struct lost_range){unpacker->written, end}));
 
     while (good && unpacker->written < end)
         good = write_out(unpacker,
@@ -250,7 +262,7 @@ static bool unpack_segments(struct unpacker *unpacker, int threads)
     reader->damaged |= unpacker->unpacking->lost.size > 0;
     return unpacker->unpacking->lost.size || reader->headless ||
            XXH3_64bits_digest(unpacker->digest) == reader->header.digest ||
-           fail_damaged("what it gives back does not have the original's checksum");
+           fail_damaged("the unpacked bytes do not match the checksum of the original");
 }
 
 /* Version 1 cannot go on after damage, so a salvage loses all the rest. */

@@ -61,7 +61,7 @@ bool v1_open(struct chunks *chunks, struct reader *reader, struct v1_header *hea
     return chunks_open(chunks, &v1_framing, (struct span){bytes, sizeof bytes}, reader) &&
            ((bytes[AT_FLAGS] <= (IS_PLAIN | HAS_BASE) && header->size <= INT64_MAX &&
              header->kept <= header->size && header->longest_segment <= SEGMENT_LIMIT) ||
-            fail_damaged("its header is impossible"));
+            fail_damaged("its header is invalid"));
 }
 
 static bool has_source(const struct v1_command *command)
@@ -111,7 +111,7 @@ static bool read_name(char *name, struct payload *payload)
         return false;
     size_t start = sizes[0], end = sizes[1], middle = sizes[2];
     if (start + end > old || start + middle + end > PART_NAME_LIMIT)
-        return fail_damaged("a part's name is impossible");
+        return fail_damaged("a part's name is invalid");
     memmove(name + start + middle, name + old - end, end + 1);
     return payload_read(payload, name + start, middle);
 }
@@ -128,7 +128,7 @@ bool v1_command_read(struct v1_history *history, struct payload *payload,
                                    .name = tag & (SAME_NAME | NEW_NAME) ? history->name : NULL};
     if (!payload_number(payload, &command->size) ||
         (has_source(command) && !payload_number(payload, &jump)) ||
-        (command->kind >= FLOATS &&
+        (v1_is_coded(command) &&
          (!payload_read(payload, &command->type, 1) || !payload_number(payload, &coded))) ||
         (tag & NEW_NAME && !read_name(history->name, payload)))
         return false;
@@ -141,8 +141,8 @@ bool v1_command_read(struct v1_history *history, struct payload *payload,
     command->coded = (size_t)coded;
     return (command->kind <= PAIRS && command->size && command->type < TYPE_COUNT &&
             coded <= command->size &&
-            (command->kind < FLOATS ||
+            (!v1_is_coded(command) ||
              (command_facts[command->kind].coding->suits(&number_types[command->type]) &&
               command->size % number_types[command->type].size == 0))) ||
-           fail_damaged("a command is impossible");
+           fail_damaged("a command is invalid");
 }

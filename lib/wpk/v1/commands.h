@@ -37,6 +37,11 @@ struct v1_command {
     const char *name; /* of its part, or NULL */
 };
 
+static inline bool v1_is_coded(const struct v1_command *command)
+{
+    return command->kind <= PAIRS && command_facts[command->kind].coding;
+}
+
 /* A command is coded against those before it. Starts zeroed. */
 struct v1_history {
     uint64_t source_ends[2]; /* in the original, and in the base */

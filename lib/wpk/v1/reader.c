@@ -17,7 +17,7 @@ bool v1_reader_open(struct v1_reader *wpk, struct reader *reader)
         range.place += range.end - range.offset;
         if (!fits || gap > wpk->header.size - range.end ||
             size > wpk->header.size - range.end - gap || size > wpk->header.kept - range.place)
-            return fail_damaged("it would have more kept than it declares");
+            return fail_damaged("the retained ranges exceed the declared size");
         range.offset = range.end + gap;
         range.end = range.offset + size;
         if (!buffer_append(&wpk->kept, &range, sizeof range))

@@ -38,7 +38,7 @@ static bool take_segment(void *context, void *item, void *scratch, bool *more)
     (void)scratch;
     return !(*more = wpk->offset < wpk->header.size) ||
            (v1_read_head(wpk, &task->head, NULL, NULL) &&
-            reserve_segment(&task->coded, head->frame + head->coded + BODY_SLACK) &&
+            huge_reserve(&task->coded, head->frame + head->coded + BODY_SLACK) &&
             payload_read(&wpk->payload, task->coded.data, head->frame + head->coded));
 }
 
@@ -49,10 +49,11 @@ static bool decode_numbers(void *context, void *item, void *room)
     struct decode_space *space = room;
     const struct v1_command *commands = task->head.commands.data;
     const uint8_t *coded = (uint8_t *)task->coded.data + task->head.frame;
+    size_t size = task->head.size <= SEGMENT_LIMIT ? (size_t)task->head.size : 0;
 
-    task->bytes.size = task->head.size <= SEGMENT_LIMIT ? (size_t)task->head.size : 0;
-    if (!reserve_segment(&task->bytes, task->bytes.size))
+    if (!huge_reserve(&task->bytes, size))
         return false;
+    task->bytes.size = size;
     for (size_t i = 0, at = 0; i < task->head.count;
          coded += commands[i].coded, at += (size_t)commands[i++].size) {
         struct command block = {.offset = task->head.offset + at,
@@ -65,7 +66,7 @@ static bool decode_numbers(void *context, void *item, void *room)
             (!buffer_reserve(&space->old, block.size) ||
              !source_read_all(unpacker->base, commands[i].source, space->old.data, block.size)))
             return false;
-        if (block.kind >= FLOATS &&
+        if (v1_is_coded(&commands[i]) &&
             !decode_block(space, &block, coded, space->old.data, (uint8_t *)task->bytes.data + at))
             return false;
     }
@@ -124,7 +125,7 @@ static bool find_copy(const struct unpacker *unpacker, const struct v1_command *
         else
             high = (low + high) / 2;
     if (!low || reader->end > ranges[low - 1].end)
-        return fail_damaged("it copies bytes that it did not have kept");
+        return fail_damaged("a copy is outside the retained ranges");
     reader->source = unpacker->kept;
     reader->offset += ranges[low - 1].place - ranges[low - 1].offset;
     reader->end = reader->offset + copy->size;
@@ -133,7 +134,7 @@ static bool find_copy(const struct unpacker *unpacker, const struct v1_command *
 
 static bool decode_literals(struct unpacker *unpacker, const struct unpack_task *task)
 {
-    return reserve_segment(&unpacker->literals, task->head.literals) &&
+    return huge_reserve(&unpacker->literals, task->head.literals) &&
            decode_frame(&unpacker->zstd, (struct span){task->coded.data, task->head.frame},
                         buffer_span(&unpacker->history), unpacker->literals.data,
                         task->head.literals);
@@ -160,7 +161,7 @@ static bool write_segment(void *context, void *item)
 
         if (commands[i].kind == LITERAL)
             memcpy(own, (uint8_t *)unpacker->literals.data + (used += size) - size, size);
-        else if (commands[i].kind < FLOATS &&
+        else if (!v1_is_coded(&commands[i]) &&
                  (!find_copy(unpacker, &commands[i], &reader) ||
                   !source_read_all(reader.source, reader.offset, own, size)))
             return false;
@@ -228,7 +229,7 @@ static bool unpack(struct unpacker *unpacker, int threads)
            v1_reader_finish(&unpacker->wpk, &digest) &&
            ((unpacker->written == unpacker->wpk.header.size &&
              digest == XXH3_64bits_digest(unpacker->digest)) ||
-            fail_damaged("what it gives back does not have the original's checksum"));
+            fail_damaged("the unpacked bytes do not match the checksum of the original"));
 }
 
 bool v1_unpack(struct source *packed, struct source *base, int threads, struct sink sink,
