@@ -2,14 +2,17 @@
  * would weigh. */
 #include <stdlib.h>
 
+#include "base/text.h"
 #include "cli/options.h"
 #include "cli/outfile.h"
 #include "cli/process.h"
 #include "cli/row.h"
+#include "folder.h"
 #include "io/address.h"
 #include "io/file.h"
 #include "io/progress.h"
 #include "io/spool.h"
+#include "only.h"
 #include "pack.h"
 #include "remove.h"
 #include "salvage.h"
@@ -21,13 +24,21 @@ enum { PIPE_MEMORY = 4 << 20 };
 static char *base_address, *output;
 static bool undo, testing, salvaging, stats, estimating, force, removing, ignored;
 
+static struct strings only, excluded;
+static int links = LINKS_REFUSE;
+
 static struct watch watch;
 static struct base base; /* for packing */
 
 static const struct flag flags[] = {
     {"--base OLD", "code it against this file, folder or .wpk, which -d then needs",
      .text = &base_address},
+    {"--exclude PATTERN", "leave out of a folder what has such a name or path; repeatable",
+     .list = &excluded},
+    {"--links follow|keep", "store the file that a link leads to outside the folder, or the link",
+     .choice = &links},
     {"-d, --decode", "give back the very same file, or a folder as a tar", .set = &undo},
+    {"--only PATH", "with -d, give only this file or folder of the tar; repeatable", .list = &only},
     {"-t, --test", "decode everything, and write nothing", .set = &testing},
     {"--salvage", "with -d or -t, go on after damage, and name what is lost", .set = &salvaging},
     {"-s, --stats", "check a packed file and print what each part takes", .set = &stats},
@@ -135,16 +146,40 @@ static bool unpack(const char *address, struct wpk_reader *reader)
     return good;
 }
 
+static bool unpack_only(const char *address, struct wpk_reader *reader)
+{
+    struct base_settings settings = base_settings();
+    struct outfile file;
+
+    if (!*reader->header.folder)
+        return fail("holds a file and not a folder; `partls -x` takes a part out of that");
+    settings.on_demand = true;
+    struct source *whole = base_open_original(reader, settings);
+    struct source *tar = whole ? tar_of_only(whole, &only) : NULL;
+    bool good = tar && outfile_open(&file, output, force);
+
+    if (good) {
+        progress_expect(tar->size);
+        good = finish_output(
+            &file, reader_drain(&(struct reader){.source = tar, .end = tar->size}, file.sink),
+            address, NULL);
+    }
+    source_close(tar);
+    source_close(whole);
+    return good;
+}
+
 static bool read_packed(const char *address)
 {
-    struct source *packed = open_source(address, salvaging);
+    struct source *packed = open_source(address, salvaging || only.count);
     struct wpk_reader reader;
 
     if (!packed)
         return false;
-    progress_expect(packed->size);
-    bool good = wpk_reader_open(&reader, packed, salvaging) &&
-                (stats ? wpk_print_parts(&reader) : unpack(address, &reader));
+    progress_expect(only.count ? 0 : packed->size);
+    bool good =
+        wpk_reader_open(&reader, packed, salvaging) &&
+        (stats ? wpk_print_parts(&reader) : (only.count ? unpack_only : unpack)(address, &reader));
     wpk_reader_close(&reader);
     source_close(packed);
     return good;
@@ -182,12 +217,22 @@ static bool read_original(const char *address)
 
     if (!is_folder(address))
         packing.source = open_source(address, true);
-    else if (watch_add(&watch, address) && (packing.folder = folder = tar_top_name(address)))
-        packing.source = tar_of_folder(address);
+    else if ((packing.folder = folder = tar_top_name(address)))
+        packing.source = folder_as_tar(
+            address, folder,
+            (struct folder_packing){.links = links, .excluded = excluded, .watch = &watch});
     bool good = packing.source && (estimating ? print_estimate : pack)(address, &packing);
     source_close(packing.source);
     free(folder);
     return good;
+}
+
+/* Takes ./logs/ for logs. */
+static char *plain_pattern(char *pattern)
+{
+    while (ends_with(pattern, "/"))
+        pattern[strlen(pattern) - 1] = '\0';
+    return pattern + (starts_with(pattern, "./") ? strlen("./") : 0);
 }
 
 static void check_usage(void)
@@ -195,7 +240,14 @@ static void check_usage(void)
     options_exclude("stats", "decode decompress test estimate output");
     options_exclude("estimate", "decode decompress test output");
     options_exclude("output", "test stdout");
-    options_exclude("rm", "keep salvage");
+    options_exclude("rm", "keep salvage only exclude");
+    options_exclude("only", "salvage test");
+    options_exclude("exclude", "decode decompress test stats");
+    options_exclude("links", "decode decompress test stats");
+    if (only.count && !undo)
+        usage_error("--only needs --decode");
+    for (size_t i = 0; i < excluded.count; i++)
+        excluded.items[i] = plain_pattern(excluded.items[i]);
     if (salvaging && !undo && !testing)
         usage_error("--salvage needs --decode or --test");
     if (removing && (!output || strcmp(output, "-") == 0))
@@ -216,10 +268,12 @@ int main(int argc, char **argv)
         rows_start(ROWS_NAMED, NULL);
     }
     file_allow_lfs_pointers();
-    watch.output = output;
+    watch = (struct watch){.output = output, .watches_folders = !excluded.count};
 
     bool is_packed = undo || testing || stats;
     bool ready = is_packed || !base_address || base_open(&base, base_address, base_settings());
+    if (ready && removing && !is_packed && base_address && !base.name)
+        ready = fail("is a pipe, which will be gone; --rm needs a base that can be read again");
     if (!ready)
         complain(base_address);
     for (size_t i = 0; ready && i < options.operands.count && !output_failed(); i++) {

@@ -61,7 +61,8 @@ static bool add(struct watch *watch, const char *address, bool is_secondary)
         return true;
     (is_secondary ? permissions_limit : permissions_add)(&watch->permissions, address,
                                                          &file.status);
-    if (!S_ISREG(file.status.st_mode))
+    if (S_ISDIR(file.status.st_mode) ? is_secondary || !watch->watches_folders
+                                     : !S_ISREG(file.status.st_mode))
         return true;
     if ((file.address = duplicate(address)) && buffer_append(&watch->files, &file, sizeof file))
         return true;

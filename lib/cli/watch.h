@@ -6,10 +6,11 @@
 #include "base/buffer.h"
 #include "io/permissions.h"
 
-/* Starts zeroed, but for `output`. */
+/* Starts zeroed, but for the first two. */
 struct watch {
     const char *output;             /* as for outfile_open */
-    struct permissions permissions; /* for that file */
+    bool watches_folders;           /* so that a file which turns up in one is a change */
+    struct permissions permissions; /* for the output */
     struct buffer files;
 };
 

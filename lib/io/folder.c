@@ -117,7 +117,7 @@ static bool is_excluded(const struct walk *walk, const char *name, const char *p
 {
     for (size_t i = 0; i < walk->excluded.count; i++)
         if (fnmatch(walk->excluded.items[i], name, 0) == 0 ||
-            fnmatch(walk->excluded.items[i], path, 0) == 0)
+            fnmatch(walk->excluded.items[i], path, FNM_PATHNAME) == 0)
             return true;
     return false;
 }

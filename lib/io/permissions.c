@@ -33,7 +33,8 @@ void permissions_limit(struct permissions *permissions, const char *path, const 
         permissions->needs_group = true;
         permissions->group = status->st_gid;
     }
-    permissions->denied |= (to_group ? 0 : S_IRWXG) | (to_others ? 0 : S_IRWXO);
+    mode_t denied = (to_group ? 0 : S_IRWXG) | (to_others ? 0 : S_IRWXO);
+    permissions->denied |= denied & ~(mode & (S_IXGRP | S_IXOTH));
 }
 
 void permissions_add(struct permissions *permissions, const char *path, const struct stat *status)
@@ -53,8 +54,9 @@ void permissions_apply(const struct permissions *permissions, int fd, mode_t usu
     mode_t mode = (is_single ? first->st_mode & 0777 : usual) & ~permissions->denied;
     gid_t group = permissions->needs_group ? permissions->group : first->st_gid;
 
+    /* If the group cannot be kept, its members count as others, which may not let them in. */
     if ((is_single || permissions->needs_group) && fchown(fd, (uid_t)-1, group) != 0)
-        mode &= ~(mode_t)S_IRWXG;
+        mode &= S_IRWXU | (mode & S_IRGRP ? S_IRWXO : 0);
     fchmod(fd, mode);
     if (is_single && permissions->keep_time)
         futimens(fd, (struct timespec[]){first->st_atim, first->st_mtim});

@@ -2,30 +2,17 @@
 #include "wpk/tar.h"
 
 #include <errno.h>
-#include <limits.h>
 #include <stdlib.h>
-#include <unistd.h>
 
 #include "base/search.h"
 #include "base/text.h"
-#include "io/file.h"
-#include "io/folder.h"
 
 enum { END_MARKER = 2 * TAR_BLOCK };
 
-struct member {
-    uint64_t offset, data_offset; /* of its headers, and of what follows them */
-    const struct folder_entry *entry;
-    char *target;        /* of a link */
-    struct source *file; /* of a regular file */
-};
-
 struct tar {
     struct source source;
-    char *top_name;
-    struct folder_entry top;
-    struct folder folder;
-    struct member *members; /* the folder itself, and then its entries */
+    struct tar_members members;
+    uint64_t *starts; /* of each member's headers */
 };
 
 char *tar_top_name(const char *folder)
@@ -47,37 +34,26 @@ char *tar_top_name(const char *folder)
     return name;
 }
 
-static bool make_header(const struct tar *tar, const struct member *member, struct buffer *header)
-{
-    const struct folder_entry *entry = member->entry;
-    char *name = text_format("%s/%s%s", tar->top_name, entry->name,
-                             entry->kind == ENTRY_FOLDER && *entry->name ? "/" : "");
-    bool good = name && tar_append_header(header, name, &entry->status, member->target);
-
-    free(name);
-    return good;
-}
-
 /* Reads from one stretch: a member's headers, its bytes, or the zeros before `end`. Lowers `size`
  * to what it has read. */
-static bool read_stretch(const struct tar *tar, const struct member *member, uint64_t end,
+static bool read_stretch(const struct tar_member *member, uint64_t start, uint64_t end,
                          uint64_t offset, uint8_t *bytes, size_t *size)
 {
-    uint64_t data_end = member->data_offset + (member->file ? member->file->size : 0);
+    uint64_t data_end = member->offset + member->size;
 
     if (offset >= data_end) {
         memset(bytes, 0, *size = (size_t)MIN(*size, end - offset));
         return true;
     }
-    if (offset >= member->data_offset)
-        return source_read_all(member->file, offset - member->data_offset, bytes,
+    if (offset >= member->offset)
+        return source_read_all(member->contents, offset - member->offset, bytes,
                                *size = (size_t)MIN(*size, data_end - offset)) ||
-               fail_reworded("%s: %s", member->entry->name, error_cause());
+               fail_reworded("%s: %s", member->name, error_cause());
     struct buffer header = {0};
-    bool good = make_header(tar, member, &header);
+    bool good = tar_append_header(&header, member);
     if (good)
-        memcpy(bytes, (uint8_t *)header.data + (offset - member->offset),
-               *size = (size_t)MIN(*size, member->data_offset - offset));
+        memcpy(bytes, (uint8_t *)header.data + (offset - start),
+               *size = (size_t)MIN(*size, member->offset - offset));
     buffer_free(&header);
     return good;
 }
@@ -85,14 +61,14 @@ static bool read_stretch(const struct tar *tar, const struct member *member, uin
 static bool read_tar(struct source *source, uint64_t offset, void *bytes, size_t size)
 {
     const struct tar *tar = (struct tar *)source;
-    size_t count = tar->folder.count + 1;
+    size_t count = tar_count(&tar->members);
 
     for (size_t done = 0, piece; done < size; done += piece) {
-        size_t next = count_up_to(offset + done, tar->members, count, sizeof *tar->members);
+        size_t next = count_up_to(offset + done, tar->starts, count, sizeof *tar->starts);
 
         piece = size - done;
-        if (!read_stretch(tar, &tar->members[next - 1],
-                          next < count ? tar->members[next].offset : source->size, offset + done,
+        if (!read_stretch(tar_member(&tar->members, next - 1), tar->starts[next - 1],
+                          next < count ? tar->starts[next] : source->size, offset + done,
                           (uint8_t *)bytes + done, &piece))
             return false;
     }
@@ -103,75 +79,63 @@ static void close_tar(struct source *source)
 {
     struct tar *tar = (struct tar *)source;
 
-    for (size_t i = 0; tar->members && i <= tar->folder.count; i++) {
-        free(tar->members[i].target);
-        source_close(tar->members[i].file);
-    }
-    free(tar->members);
-    free(tar->top_name);
-    folder_free(&tar->folder);
-}
-
-static bool open_member(struct member *member)
-{
-    const struct folder_entry *entry = member->entry;
-    char target[PATH_MAX];
-    ssize_t size;
-
-    switch (entry->kind) {
-    case ENTRY_FOLDER:
-        return true;
-    case ENTRY_FILE:
-        return (member->file = file_open_listed(entry->path, &entry->status));
-    case ENTRY_LINK:
-    case ENTRY_BROKEN_LINK:
-        if ((size = readlink(entry->path, target, sizeof target)) < 0)
-            return fail("%s", strerror(errno));
-        return (member->target = text_format("%.*s", (int)size, target));
-    case ENTRY_SPECIAL:
-        return fail("is a special file (a device, a pipe or a socket), which cannot be packed");
-    default:
-        return fail("%s", strerror(entry->error));
-    }
+    tar_members_free(&tar->members);
+    free(tar->starts);
 }
 
 static bool lay_out(struct tar *tar)
 {
     struct buffer header = {0};
     uint64_t offset = 0;
-    bool good = (tar->members = allocate(tar->folder.count + 1, sizeof *tar->members));
+    bool good = (tar->starts = allocate(tar_count(&tar->members), sizeof *tar->starts));
 
-    for (size_t i = 0; good && i <= tar->folder.count; i++) {
-        struct member *member = &tar->members[i];
+    for (size_t i = 0; good && i < tar_count(&tar->members); i++) {
+        struct tar_member *member = tar_member(&tar->members, i);
 
-        member->entry = i ? &tar->folder.entries[i - 1] : &tar->top;
+        member->size = member->contents ? member->contents->size : 0;
         header.size = 0;
-        good =
-            (open_member(member) || fail_reworded("%s: %s", member->entry->name, error_cause())) &&
-            make_header(tar, member, &header);
-        member->offset = offset;
-        member->data_offset = offset + header.size;
-        offset = member->data_offset + tar_padded(member->file ? member->file->size : 0);
+        good = tar_append_header(&header, member);
+        tar->starts[i] = offset;
+        member->offset = offset + header.size;
+        offset = member->offset + tar_padded(member->size);
     }
     tar->source.size = offset + END_MARKER;
     buffer_free(&header);
     return good;
 }
 
-struct source *tar_of_folder(const char *folder)
+struct source *tar_create(const char *path, struct tar_members *members)
 {
     static const struct source_ops ops = {.read = read_tar, .close = close_tar};
-    struct tar *tar = source_create(&ops, sizeof *tar, folder);
+    struct tar *tar = source_create(&ops, sizeof *tar, path);
 
     if (!tar)
         return NULL;
     tar->source.seekable = true;
-    tar->top = (struct folder_entry){.name = "", .kind = ENTRY_FOLDER};
-    if ((stat(folder, &tar->top.status) == 0 || fail("%s", strerror(errno))) &&
-        (tar->top_name = tar_top_name(folder)) &&
-        folder_read(&tar->folder, folder, (struct folder_settings){.version_order = true}) &&
-        lay_out(tar))
+    tar->members = *members;
+    *members = (struct tar_members){0};
+    if (lay_out(tar))
         return &tar->source;
     source_close(&tar->source);
     return NULL;
+}
+
+#include "io/file.h"
+struct source *tar_of_folder(const char *path)
+{
+    struct tar_members members = {0};
+    struct folder folder;
+    bool good =
+        folder_read(&folder, path, (struct folder_settings){.version_order = true}) &&
+        tar_add(&members, (struct tar_member){.name = duplicate("base"), .type = TAR_FOLDER});
+
+    for (size_t i = 0; good && i < folder.count; i++)
+        if (folder.entries[i].kind == ENTRY_FILE)
+            good = tar_add(&members, (struct tar_member){
+                                         .name = text_format("base/%s", folder.entries[i].name),
+                                         .type = TAR_FILE,
+                                         .contents = file_open_listed(folder.entries[i].path,
+                                                                      &folder.entries[i].status)});
+    folder_free(&folder);
+    return good ? tar_create(path, &members) : NULL;
 }

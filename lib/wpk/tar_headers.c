@@ -12,7 +12,7 @@ struct ustar {
 };
 _Static_assert(sizeof(struct ustar) == TAR_BLOCK, "a header is one block");
 
-enum { REGULAR = '0', LINK = '2', FOLDER = '5', EXTENDED = 'x', LONGEST_EXTENSION = 1 << 20 };
+enum { EXTENDED = 'x', LONGEST_EXTENSION = 1 << 20 };
 
 /* What eleven octal digits hold. */
 #define LARGEST_NUMBER INT64_C(077777777777)
@@ -26,15 +26,15 @@ static void put_octal(char *field, size_t size, int64_t number)
 }
 
 static bool append_ustar(struct buffer *out, struct ustar header, const char *name,
-                         const struct stat *status)
+                         const struct tar_member *member)
 {
     int sum = 0;
 
     memcpy(header.name, name, MIN(strlen(name), sizeof header.name));
-    put_octal(header.mode, sizeof header.mode, status->st_mode & 07777);
+    put_octal(header.mode, sizeof header.mode, member->mode);
     put_octal(header.owner, sizeof header.owner, 0);
     put_octal(header.group, sizeof header.group, 0);
-    put_octal(header.time, sizeof header.time, status->st_mtime);
+    put_octal(header.time, sizeof header.time, member->time);
     memcpy(header.magic, "ustar\00000", sizeof header.magic);
     memset(header.checksum, ' ', sizeof header.checksum);
     for (size_t i = 0; i < sizeof header; i++)
@@ -66,35 +66,35 @@ static bool append_if_large(struct buffer *records, const char *key, int64_t num
 }
 
 static bool append_extension(struct buffer *out, const struct buffer *records,
-                             const struct stat *status)
+                             const struct tar_member *member)
 {
     static const uint8_t zeros[TAR_BLOCK];
     struct ustar header = {.type = EXTENDED};
 
     put_octal(header.size, sizeof header.size, (int64_t)records->size);
-    return append_ustar(out, header, "PaxHeader", status) &&
+    return append_ustar(out, header, "PaxHeader", member) &&
            buffer_append(out, records->data, records->size) &&
            buffer_append(out, zeros, (size_t)tar_padded(records->size) - records->size);
 }
 
-bool tar_append_header(struct buffer *out, const char *name, const struct stat *status,
-                       const char *target)
+bool tar_append_header(struct buffer *out, const struct tar_member *member)
 {
-    struct ustar header = {.type = target ? LINK : S_ISDIR(status->st_mode) ? FOLDER : REGULAR};
-    int64_t size = header.type == REGULAR ? status->st_size : 0;
+    struct ustar header = {.type = (char)member->type};
+    char *name = text_format("%s%s", member->name, member->type == TAR_FOLDER ? "/" : "");
+    const char *target = member->target ? member->target : "";
     struct buffer records = {0};
 
-    target = target ? target : "";
     memcpy(header.target, target, MIN(strlen(target), sizeof header.target));
-    put_octal(header.size, sizeof header.size, size);
+    put_octal(header.size, sizeof header.size, (int64_t)member->size);
     bool good =
-        (strlen(name) <= sizeof header.name || append_record(&records, "path", name)) &&
+        name && (strlen(name) <= sizeof header.name || append_record(&records, "path", name)) &&
         (strlen(target) <= sizeof header.target || append_record(&records, "linkpath", target)) &&
-        append_if_large(&records, "size", size) &&
-        append_if_large(&records, "mtime", status->st_mtime) &&
-        (!records.size || append_extension(out, &records, status)) &&
-        append_ustar(out, header, name, status);
+        append_if_large(&records, "size", (int64_t)member->size) &&
+        append_if_large(&records, "mtime", member->time) &&
+        (!records.size || append_extension(out, &records, member)) &&
+        append_ustar(out, header, name, member);
     buffer_free(&records);
+    free(name);
     return good;
 }
 
@@ -116,63 +116,76 @@ static struct span find_record(const char *records, const char *key)
     return (struct span){0};
 }
 
-static uint64_t size_in(struct ustar header)
+/* These two give a pax record's value, or else that of the header's field. */
+static int64_t number_of(const char *records, const char *key, char *field, size_t size)
 {
-    header.size[sizeof header.size - 1] = '\0';
-    return strtoull(header.size, NULL, 8);
+    struct span value = find_record(records, key);
+
+    field[size - 1] = '\0';
+    return value.size ? strtoll((const char *)value.bytes, NULL, 10) : strtoll(field, NULL, 8);
 }
 
-/* Reads the headers at `file->offset`, and moves that past them. The name is set if they are those
- * of a regular file. */
-static bool read_entry(struct source *tar, struct tar_file *file)
+static char *text_of(const char *records, const char *key, const char *field, size_t size)
+{
+    struct span value = find_record(records, key);
+
+    return value.size ? text_format("%.*s", (int)value.size, (const char *)value.bytes)
+                      : text_format("%.*s", (int)size, field);
+}
+
+static bool add_member(struct tar_members *members, struct ustar header, const char *records,
+                       uint64_t offset)
+{
+    struct tar_member member = {
+        .offset = offset,
+        .size = (uint64_t)number_of(records, "size", header.size, sizeof header.size),
+        .type = (enum tar_type)header.type,
+        .mode = (mode_t)number_of("", "mode", header.mode, sizeof header.mode) & (S_ISVTX | 0777),
+        .time = number_of(records, "mtime", header.time, sizeof header.time)};
+
+    if ((member.type == TAR_HARD_LINK || member.type == TAR_SYMBOLIC_LINK) &&
+        !(member.target = text_of(records, "linkpath", header.target, sizeof header.target)))
+        return false;
+    member.name = text_of(records, "path", header.name, sizeof header.name);
+    if (member.name && member.type == TAR_FOLDER && ends_with(member.name, "/"))
+        member.name[strlen(member.name) - 1] = '\0';
+    return tar_add(members, member);
+}
+
+/* Reads the member whose headers are at `offset`, and moves that past it. */
+static bool read_member(struct source *tar, uint64_t *offset, struct tar_members *members)
 {
     struct ustar header;
     char *records = NULL;
-    bool good = source_read_all(tar, file->offset, &header, sizeof header);
+    bool good = source_read_all(tar, *offset, &header, sizeof header);
 
     if (good && header.type == EXTENDED) {
-        size_t size = (size_t)MIN(size_in(header), LONGEST_EXTENSION);
+        size_t size = (size_t)MIN((uint64_t)number_of("", "size", header.size, sizeof header.size),
+                                  LONGEST_EXTENSION);
 
         good = (records = allocate(size + 1, 1)) &&
-               source_read_all(tar, file->offset + TAR_BLOCK, records, size);
-        file->offset += TAR_BLOCK + tar_padded(size);
-        good = good && source_read_all(tar, file->offset, &header, sizeof header);
+               source_read_all(tar, *offset + TAR_BLOCK, records, size);
+        *offset += TAR_BLOCK + tar_padded(size);
+        good = good && source_read_all(tar, *offset, &header, sizeof header);
     }
-    file->offset += TAR_BLOCK;
-    if (good && header.type == REGULAR) {
-        struct span path = find_record(records ? records : "", "path");
-        struct span size = find_record(records ? records : "", "size");
-
-        file->size = size.size ? strtoull((const char *)size.bytes, NULL, 10) : size_in(header);
-        file->name = path.size ? text_format("%.*s", (int)path.size, (const char *)path.bytes)
-                               : text_format("%.*s", (int)sizeof header.name, header.name);
-        good = file->name;
-    }
+    *offset += TAR_BLOCK;
+    good = good && (!header.type || add_member(members, header, records ? records : "", *offset));
     free(records);
-    return good;
-}
-
-bool tar_list_files(struct source *tar, struct buffer *files)
-{
-    for (uint64_t offset = 0; offset < tar->size;) {
-        struct tar_file file = {.offset = offset};
-
-        if (!read_entry(tar, &file))
-            return false;
-        if (file.name && !((file.size <= tar->size - file.offset ||
-                            fail_damaged("a file goes past the end of its folder's tar")) &&
-                           buffer_append(files, &file, sizeof file))) {
-            free(file.name);
-            return false;
-        }
-        offset = file.offset + tar_padded(file.size);
+    if (!good || !header.type) {
+        *offset = tar->size; /* the end marker */
+        return good;
     }
+    uint64_t size = tar_member(members, tar_count(members) - 1)->size;
+    if (size > tar->size - *offset)
+        return fail_damaged("a file goes past the end of its folder's tar");
+    *offset += tar_padded(size);
     return true;
 }
 
-void tar_files_free(struct buffer *files)
+bool tar_list(struct source *tar, struct tar_members *members)
 {
-    for (size_t i = 0; i < files->size / sizeof(struct tar_file); i++)
-        free(((struct tar_file *)files->data)[i].name);
-    buffer_free(files);
+    for (uint64_t offset = 0; offset < tar->size;)
+        if (!read_member(tar, &offset, members))
+            return false;
+    return true;
 }
