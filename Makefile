@@ -215,7 +215,7 @@ ANALYZE = $(addprefix analyze/,$(CHECKED_SOURCES))
 
 lint: $(TIDY) strict
 	sh .ci/layers.sh
-	@! grep -nE '\(\([^)]*\$$\([^(]' tests/*.bats || { echo 'Assign first: inside (( )), a crash reads as 0.' >&2; exit 1; }
+	awk -f .ci/checks.awk tests/*.bats tests/*/*.bash
 	PATH="$$PATH:build/ruff/bin" ruff check --no-cache --quiet
 	clang-format --dry-run --Werror $(C_FILES)
 	shellcheck -x $(SHELL_FILES)

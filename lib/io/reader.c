@@ -93,7 +93,7 @@ size_t reader_copy(struct reader *reader, void *bytes, size_t size)
 
 static bool cut_short(const struct reader *reader, const char *what)
 {
-    return !reader->failed && fail("%s is truncated", what);
+    return !reader->failed && fail_as(ERROR_DAMAGE, "%s is truncated", what);
 }
 
 bool reader_need(struct reader *reader, void *bytes, size_t size, const char *what)
