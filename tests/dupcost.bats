@@ -39,6 +39,20 @@ between() {
     fails 1 'gone: No such file' dupcost --base gone block
 }
 
+@test "windows of any size share out the repeats of the whole, from a file or a pipe" {
+    noise 1000003 a >old
+    { echo; head -c 500000 old; noise 30000 b; tail -c +500001 old; } >new
+    for limit in 1G 4K; do
+        whole=$(dupcost --base old --chunk 1K --max-memory $limit new | pick duplicate)
+        ((whole > 800000))
+        for window in 100 4K 64K 300000; do
+            dupcost --base old --chunk 1K --max-memory $limit -w $window <(cat new) | sumby -c bytes,duplicate |
+                gives bytes,duplicate "1030004 $whole"
+        done
+    done
+    dupcost --base old --chunk 256 -w 10000 --length 1000000 new | tabfmt --tsv --where 'duplicate_pct<50' | gives offset 500000 510000 520000
+}
+
 @test "chunks double to stay within the memory, and what came before is still known" {
     noise 8000000 a >block
     cat block block >data

@@ -12,16 +12,16 @@
 #include "io/address.h"
 #include "io/progress.h"
 #include "matrix.h"
+#include "results.h"
 #include "seen.h"
 #include "stats/chunker.h"
-#include "stats/digest.h"
 
 enum { LARGEST_MEAN = 4 << 20 };
 
 static struct strings bases;
 static bool transposes;
 static char *only_column, *only_value;
-static struct seen seen = {.mean = 8 << 10};
+static struct seen seen = {.mean = 8 << 10, .judge = results_judge};
 
 static bool parse_only(const char *text)
 {
@@ -66,13 +66,6 @@ struct firsts {
 static struct firsts by_hash, by_matrix;
 static struct buffer names;
 
-struct verdict {
-    XXH128_canonical_t hash;
-    uint64_t duplicate;
-    const char *copy_of;
-    bool transposed;
-};
-
 static bool add_chunk(void *unused, struct span chunk)
 {
     static size_t noticed;
@@ -115,75 +108,52 @@ static bool add_first(struct firsts *firsts, const void *key, size_t size, size_
            intern(&firsts->keys, key, size, &number);
 }
 
-/* A plain copy goes before a transposed one. */
-static bool find_or_add(const char *name, uint64_t size, struct verdict *verdict)
+/* Ends the hash of an extent, and looks it up. A plain copy goes before a transposed one. */
+static bool find_or_add(const char *name, struct result *result)
 {
     size_t place = names.size;
 
-    if (!size)
-        return true;
-    if (!buffer_append(&names, name, strlen(name) + 1))
-        return false;
-    verdict->copy_of = find_first(&by_hash, &verdict->hash, sizeof verdict->hash);
-    if (!verdict->copy_of && matrix.present) {
-        verdict->copy_of = find_first(&by_matrix, &matrix.transposed, sizeof matrix.transposed);
-        verdict->transposed = verdict->copy_of;
-    }
-    if (verdict->copy_of)
-        verdict->duplicate = size;
-    if (seen.frozen) {
-        names.size = place;
-        return true;
-    }
-
-    size_t known = by_hash.keys.count + by_matrix.keys.count;
-    bool good = add_first(&by_hash, &verdict->hash, sizeof verdict->hash, place) &&
-                (!matrix.present || add_first(&by_matrix, &matrix.own, sizeof matrix.own, place));
-    if (by_hash.keys.count + by_matrix.keys.count == known)
-        names.size = place;
-    return good;
-}
-
-/* Without a name, the input has failed. */
-static bool end_input(const char *name, uint64_t size, struct verdict *verdict)
-{
-    bool good = chunker_flush(&chunker) && seen_flush(&seen);
-
-    *verdict = (struct verdict){.duplicate = seen.duplicate};
-    XXH128_canonicalFromHash(&verdict->hash, XXH3_128bits_digest(digest));
+    XXH128_canonicalFromHash(&result->hash, XXH3_128bits_digest(digest));
     XXH3_128bits_reset(digest);
-    seen.duplicate = 0;
-    return good && (!name || find_or_add(name, size, verdict));
+    result->transposed = transposes ? "no" : NULL;
+    if (!result->extent.bytes)
+        return true;
+    const char *plain = find_first(&by_hash, &result->hash, sizeof result->hash), *first = plain;
+    if (!first && matrix.present &&
+        (first = find_first(&by_matrix, &matrix.transposed, sizeof matrix.transposed)))
+        result->transposed = "yes";
+
+    bool known =
+        plain && (!matrix.present || find_first(&by_matrix, &matrix.own, sizeof matrix.own));
+    if (first && !(result->copy_of = duplicate(first)))
+        return false;
+    return known || seen.frozen ||
+           (buffer_append(&names, name, strlen(name) + 1) &&
+            add_first(&by_hash, &result->hash, sizeof result->hash, place) &&
+            (!matrix.present || add_first(&by_matrix, &matrix.own, sizeof matrix.own, place)));
 }
 
 static bool report(const struct extent *extent, void *unused)
 {
     const char *part = input_text(extent->input, "part");
-    struct verdict verdict;
-    char hash[2 * sizeof verdict.hash + 1];
+    const char *name = options.name ? options.name : extent->input->source->path;
+    struct result result = {.extent = *extent};
 
     (void)unused;
-    if (!end_input(part           ? part
-                   : options.name ? options.name
-                                  : extent->input->source->path,
-                   extent->bytes, &verdict))
-        return false;
-    for (size_t i = 0; i < sizeof verdict.hash; i++)
-        sprintf(hash + 2 * i, "%02x", verdict.hash.digest[i]);
-    extent_begin_row(extent);
-    row_count(verdict.duplicate);
-    row_percent(verdict.duplicate, extent->bytes);
-    row_text(hash);
-    row_text(verdict.copy_of);
-    if (transposes)
-        row_text(verdict.transposed ? "yes" : "no");
-    row_end();
-    return true;
+    if (find_or_add(part ? part : name, &result))
+        return results_add(result);
+    free(result.copy_of);
+    return false;
 }
 
-static bool conclude(const struct extent *whole)
+static bool conclude(const struct extent *unused)
 {
-    return whole || end_input(NULL, 0, &(struct verdict){0});
+    bool good = chunker_flush(&chunker) && seen_flush(&seen);
+
+    (void)unused;
+    XXH3_128bits_reset(digest);
+    results_end();
+    return good;
 }
 
 /* measure_run would not say which range the bytes belong to until they have all come. */
@@ -200,10 +170,9 @@ static bool measure_range(const struct input *input, struct reader *reader)
         matrix_begin(&matrix, input);
     for (struct span block; good && reader_next(reader, &block);)
         good = add_bytes(NULL, block);
-    if (good && !reader->failed)
-        return report(&(struct extent){input, input->offset, reader->offset - input->offset}, NULL);
-    conclude(NULL);
-    return false;
+    good = good && !reader->failed &&
+           report(&(struct extent){input, input->offset, reader->offset - input->offset}, NULL);
+    return conclude(NULL) && good;
 }
 
 static bool read_base(const char *address)
@@ -212,8 +181,10 @@ static bool read_base(const char *address)
     struct reader reader = {source, .end = source ? source->size : 0};
 
     progress_expect(reader.end);
-    bool good = source && reader_drain(&reader, (struct sink){add_bytes, NULL}) &&
-                end_input(address, source->size, &(struct verdict){0});
+    bool good = source && reader_drain(&reader, (struct sink){add_bytes, NULL});
+    struct result result = {.extent.bytes = good ? source->size : 0};
+    good = good && find_or_add(address, &result) && conclude(NULL);
+    free(result.copy_of);
     if (!good)
         complain(address);
     source_close(source);

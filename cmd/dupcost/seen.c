@@ -62,9 +62,10 @@ static bool end_chunk(struct seen *seen, size_t number)
     if (number >= seen->finest) {
         uint64_t *slot = slot_of(level, hash);
 
-        if (*slot) {
-            seen->duplicate += level->size - level->counted;
-            level->counted = level->size;
+        /* A coarser chunk can only have been seen if all its parts have. */
+        if (number == seen->finest) {
+            seen->judge(seen->unjudged, *slot);
+            seen->unjudged = 0;
         }
         if (!*slot && !seen->frozen) {
             level->count++;
@@ -74,9 +75,8 @@ static bool end_chunk(struct seen *seen, size_t number)
     if (number + 1 < LEVELS) {
         level[1].hash = hash_add(level[1].hash, hash);
         level[1].size += level->size;
-        level[1].counted += level->counted;
     }
-    level->hash = level->size = level->counted = 0;
+    level->hash = level->size = 0;
     return true;
 }
 
@@ -86,6 +86,7 @@ bool seen_add(struct seen *seen, uint64_t hash, uint64_t size)
 {
     seen->levels[0].hash = hash;
     seen->levels[0].size = size;
+    seen->unjudged += size;
     for (size_t number = 0; number < LEVELS; number++) {
         if (hash % (UINT64_C(1) << number) &&
             seen->levels[number].size >> number < LONGEST_CHUNK_FACTOR * seen->mean)
@@ -103,7 +104,7 @@ bool seen_flush(struct seen *seen)
         struct level *level = &seen->levels[number];
 
         if (number > seen->finest && level->size >> number < seen->mean / 4)
-            level->hash = level->size = level->counted = 0;
+            level->hash = level->size = 0;
         if (level->size && !end_chunk(seen, number))
             return false;
     }

@@ -13,16 +13,15 @@ struct level {
     uint64_t *hashes; /* open addressing; 0 is empty */
     size_t capacity, count;
     uint64_t hash, size; /* of the chunk being joined */
-    uint64_t counted;    /* its bytes that are in `duplicate` already */
 };
 
-/* The caller sets `mean` and `memory_limit`, and the rest starts zeroed. */
+/* The caller sets `mean`, `memory_limit` and `judge`, and the rest starts zeroed. */
 struct seen {
     uint64_t mean, memory_limit;
-    uint64_t duplicate; /* the caller may reset it */
-    bool frozen;        /* chunks are looked up, but not added; the caller may set it */
+    void (*judge)(uint64_t bytes, bool duplicate); /* is told of all bytes, in order */
+    bool frozen; /* chunks are looked up, but not added; the caller may set it */
     size_t finest;
-    uint64_t memory;
+    uint64_t memory, unjudged;
     struct level levels[LEVELS];
 };
 
