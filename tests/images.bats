@@ -140,7 +140,7 @@ sys.stdout.buffer.write(data[head.end():][:size])' "$file" >expected
             fails 0 "image.png: *${spec% *}" $tool image.png
         done
         type=${spec#* }
-        fails 0 "image.png: *(${type%:*})" tilepack image.png
+        fails 0 "image.png: *(${type%:*})" tilepack --strip image.png
     done
     fails 0 'after the end of the PNG' medpred <(oracle png 4 4 0 4; echo more)
     fails 0 'more image data' medpred <(oracle png 4 4 0 9)

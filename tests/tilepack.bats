@@ -2,7 +2,7 @@
 load support/common
 load support/tilepack
 
-@test "every stored file of version 1 opens, whole" {
+@test "every stored file opens, whole" {
     count=0
     while read -r file kind shape maxval backend layout _; do
         tilepack -d "$STORED/$file" | cmp - <(scene "$kind" "$shape" "$maxval")
@@ -46,6 +46,11 @@ load support/tilepack
         tilepack -d --bare "$file" >samples
         [ -s samples ]
         reference "$file" | cmp - samples
+    done
+    for file in "$STORED"/{png-*,fast-metadata.tpk}; do
+        tilepack -d --png "$file" >ours.png
+        reference "$file" --metadata >theirs.png
+        same "$(pngs chunks ours.png)" "$(pngs chunks theirs.png)"
     done
     bytecost-sample noise --width 150 --height 150 >picture
     tilepack -p balanced picture >chunked.tpk
@@ -261,7 +266,7 @@ for bit in range(8 * len(data)):
 @test "a file with right checksums and wrong contents is refused, with the cause" {
     wrong() { reseal "$STORED/$1.tpk" "$2" | tilepack -d; }
     wrong zstd 'head[17] = 1' >/dev/null
-    fails 1 'version 2, and this release reads version 1' wrong zstd 'head[4] = 2'
+    fails 1 'version 3, and this release reads versions 1 to 2' wrong zstd 'head[4] = 3'
     fails 1 'backend 5' wrong zstd 'head[16] = 5'
     fails 1 'layout' wrong zstd 'head[19] = 3'
     fails 1 '5 channels' wrong zstd 'head[5] = 5'
@@ -341,5 +346,6 @@ for bit in range(8 * len(data)):
     fails 2 '-p fast has its own coder' tilepack -p fast -b zlib-9
     fails 2 '--test*--output' tilepack -t -o out
     fails 2 '--decode*--metadata' tilepack -d --metadata
+    fails 2 '--decode*--strip' tilepack -d --strip
     fails 2 "'best' is not one of" tilepack -p best
 }

@@ -5,9 +5,13 @@
 
 #include "base/byteorder.h"
 #include "base/error.h"
+#include "base/varint.h"
 #include "io/spool.h"
 
-enum { METADATA_SIZE_BYTES = 4, METADATA_MEMORY = 1 << 20 };
+enum { METADATA_MEMORY = 1 << 20 };
+
+/* The first byte of compact metadata has the PNG's depth less 1, and these above it. */
+enum { TYPE_SHIFT = 4, INTERLACED = 0x80 };
 
 static uint32_t add_crc(uint32_t before, const uint8_t *bytes, size_t size)
 {
@@ -17,10 +21,11 @@ static uint32_t add_crc(uint32_t before, const uint8_t *bytes, size_t size)
 static const struct framing framing = {.what = "the .tpk file", .checksum = add_crc};
 static const struct backend metadata_backend = {.codec = &codec_zlib, .level = 9, .name = "zlib-9"};
 
-static bool copy_spool(struct source *spool, struct sink sink)
+static bool copy_spool(struct source *spool, uint64_t size, struct sink sink)
 {
     struct reader reader = spool_reader(spool);
 
+    reader.end = size;
     return reader_drain(&reader, sink);
 }
 
@@ -36,37 +41,46 @@ static bool deflate_more(void *context, struct span bytes)
     return coder_pump(&deflater->coder, bytes, false, spool_sink(deflater->packed));
 }
 
-static bool write_metadata(struct source *metadata, struct sink sink)
+static bool deflate_chunks(const struct png_metadata *metadata, struct source *packed)
 {
-    struct deflater deflater = {.packed = spool_create(METADATA_MEMORY)};
-    uint8_t size[METADATA_SIZE_BYTES];
+    struct deflater deflater = {.packed = packed};
     bool good =
-        deflater.packed &&
-        coder_open(&deflater.coder, &codec_zlib.encoder, &metadata_backend, metadata->size) &&
-        copy_spool(metadata, (struct sink){deflate_more, &deflater}) &&
-        coder_pump(&deflater.coder, (struct span){0}, true, spool_sink(deflater.packed)) &&
-        (deflater.packed->size <= UINT32_MAX || fail("has over 4 GiB of metadata"));
+        coder_open(&deflater.coder, &raw_deflate, &metadata_backend, metadata->needed) &&
+        copy_spool(metadata->spool, metadata->needed, (struct sink){deflate_more, &deflater}) &&
+        coder_pump(&deflater.coder, (struct span){0}, true, spool_sink(packed));
 
-    if (good)
-        store_le(size, sizeof size, deflater.packed->size);
-    good = good && sink_write(sink, size, sizeof size) && copy_spool(deflater.packed, sink);
     coder_close(&deflater.coder);
-    source_close(deflater.packed);
     return good;
 }
 
-bool tpk_write(struct tpk_header header, struct source *metadata, struct source *pixels,
+static bool write_metadata(const struct png_metadata *metadata, struct sink sink)
+{
+    const struct png_header *png = &metadata->header;
+    uint8_t form = (uint8_t)((png->depth - 1) | png->color_type << TYPE_SHIFT |
+                             (png->interlaced ? INTERLACED : 0));
+    struct source *packed = spool_create(METADATA_MEMORY);
+    struct buffer head = {0};
+    bool good = packed && (!metadata->needed || deflate_chunks(metadata, packed)) &&
+                buffer_append(&head, &form, 1) && varint_append(&head, packed->size) &&
+                sink_write(sink, head.data, head.size) && copy_spool(packed, packed->size, sink);
+
+    buffer_free(&head);
+    source_close(packed);
+    return good;
+}
+
+bool tpk_write(struct tpk_header header, const struct png_metadata *metadata, struct source *pixels,
                struct sink sink)
 {
     struct chunks *chunks = allocate(1, sizeof *chunks);
     uint8_t bytes[TPK_HEADER_SIZE];
 
-    header.has_metadata = metadata;
+    header.has_metadata = header.compact_metadata = metadata;
     tpk_write_header(&header, bytes);
     bool good = chunks &&
                 chunks_begin(chunks, &framing, (struct span){bytes, sizeof bytes}, sink) &&
                 (!metadata || write_metadata(metadata, chunks_sink(chunks))) &&
-                copy_spool(pixels, chunks_sink(chunks)) && chunks_end(chunks);
+                copy_spool(pixels, pixels->size, chunks_sink(chunks)) && chunks_end(chunks);
     free(chunks);
     return good;
 }
@@ -95,14 +109,14 @@ static bool take(struct tpk_file *file, size_t most, struct span *bytes)
     if (!tpk_next(file, bytes))
         return false;
     if (!bytes->size)
-        return fail(TPK_TOO_SHORT);
+        return fail_damaged(TPK_TOO_SHORT);
     file->ahead = *bytes;
     bytes->size = MIN(bytes->size, most);
     span_skip(&file->ahead, bytes->size);
     return true;
 }
 
-bool tpk_read(void *file, void *bytes, size_t size)
+bool tpk_read(struct tpk_file *file, void *bytes, size_t size)
 {
     struct span piece;
 
@@ -114,19 +128,55 @@ bool tpk_read(void *file, void *bytes, size_t size)
     return true;
 }
 
-bool tpk_read_metadata(struct tpk_file *file, struct sink sink)
+bool tpk_read_varint(struct tpk_file *file, uint64_t *value)
 {
-    struct coder_ops one_stream = codec_zlib.decoder;
-    struct coder coder = {0};
-    uint8_t size[METADATA_SIZE_BYTES];
-    struct span piece;
+    struct varint varint = {0};
+    uint8_t byte;
 
-    one_stream.concatenates = false;
-    bool good = tpk_read(file, size, sizeof size) &&
-                coder_open(&coder, &one_stream, &metadata_backend, UINT64_MAX);
-    for (size_t left = good ? load_le32(size) : 0; good && left; left -= piece.size)
-        good = take(file, left, &piece) && coder_pump(&coder, piece, false, sink);
-    good = good && (coder.done || fail_damaged("its metadata ends too soon"));
+    do {
+        if (!tpk_read(file, &byte, 1))
+            return false;
+    } while (!varint_add_byte(&varint, byte) && varint.length < LONGEST_VARINT);
+    *value = varint.value;
+    return byte < 0x80 || fail_damaged("a number is too long");
+}
+
+/* Reads what comes before the deflated chunks, and gives their size. */
+static bool read_metadata_head(struct tpk_file *file, uint64_t *size)
+{
+    uint8_t bytes[4] = {0};
+
+    if (!tpk_read(file, bytes, file->header.compact_metadata ? 1 : sizeof bytes))
+        return false;
+    *size = load_le32(bytes);
+    if (!file->header.compact_metadata)
+        return true;
+    file->metadata.header = (struct png_header){
+        .width = file->header.shape.width,
+        .height = file->header.shape.height,
+        .depth = (uint8_t)(bytes[0] % (1 << TYPE_SHIFT) + 1),
+        .color_type = (uint8_t)((bytes[0] & ~INTERLACED) >> TYPE_SHIFT),
+        .interlaced = bytes[0] & INTERLACED,
+    };
+    return tpk_read_varint(file, size);
+}
+
+bool tpk_read_metadata(struct tpk_file *file, struct source *spool)
+{
+    struct png_metadata *metadata = &file->metadata;
+    struct coder coder = {0};
+    struct span piece = {0};
+    uint64_t size = 0;
+
+    png_metadata_open(metadata, file->header.compact_metadata, spool);
+    bool good = read_metadata_head(file, &size) &&
+                coder_open(&coder, metadata->compact ? &raw_inflate : &codec_zlib.decoder,
+                           &metadata_backend, UINT64_MAX);
+    for (uint64_t left = size; good && left; left -= piece.size)
+        good = take(file, (size_t)MIN(left, SIZE_MAX), &piece) &&
+               coder_pump(&coder, piece, false, metadata->sink);
+    good = good && (coder.done || !size || fail_damaged("its metadata ends too soon"));
     coder_close(&coder);
-    return good;
+    return good && png_metadata_finish(metadata) &&
+           (png_metadata_suits(metadata, &file->header.shape) || fail_damaged(METADATA_UNFIT));
 }

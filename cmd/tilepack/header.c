@@ -7,7 +7,7 @@
 #include "mix/value_map.h"
 #include "tiles/tile.h"
 
-enum { MAGIC_SIZE = sizeof TPK_MAGIC - 1, FORMAT_VERSION = 1 };
+enum { MAGIC_SIZE = sizeof TPK_MAGIC - 1, LATEST_VERSION = 2 };
 
 /* Where the fields lie. Those of the shape are where a tile stream has them. */
 enum {
@@ -42,7 +42,7 @@ static const struct {
 void tpk_write_header(const struct tpk_header *header, uint8_t bytes[TPK_HEADER_SIZE])
 {
     memcpy(bytes, TPK_MAGIC, MAGIC_SIZE);
-    bytes[AT_VERSION] = FORMAT_VERSION;
+    bytes[AT_VERSION] = header->compact_metadata ? 2 : 1; /* they differ in nothing else */
     tiling_put_shape(bytes, &header->shape);
     bytes[AT_BACKEND] = (uint8_t)header->backend;
     bytes[AT_LEVEL] = header->level;
@@ -60,12 +60,13 @@ bool tpk_check_version(struct span bytes)
         return fail("is empty");
     if (memcmp(bytes.bytes, TPK_MAGIC, MIN(bytes.size, MAGIC_SIZE)) != 0)
         return fail("is not a .tpk file; -d and -s read what tilepack has packed");
-    return bytes.size <= AT_VERSION || bytes.bytes[AT_VERSION] == FORMAT_VERSION ||
-           fail("is a .tpk file of version %d, and this release reads version %d",
-                bytes.bytes[AT_VERSION], FORMAT_VERSION);
+    return bytes.size <= AT_VERSION ||
+           (bytes.bytes[AT_VERSION] && bytes.bytes[AT_VERSION] <= LATEST_VERSION) ||
+           fail("is a .tpk file of version %d, and this release reads versions 1 to %d",
+                bytes.bytes[AT_VERSION], LATEST_VERSION);
 }
 
-static bool is_possible(const struct tpk_header *header)
+static bool is_valid(const struct tpk_header *header)
 {
     bool windowed = header->window_bits >= bounds[header->backend].least_window &&
                     header->window_bits <= bounds[header->backend].most_window;
@@ -97,13 +98,14 @@ bool tpk_read_header(const uint8_t bytes[TPK_HEADER_SIZE], struct tpk_header *he
         .planar = layout == PLANAR,
         .ranked = layout == RANKED,
         .has_metadata = bytes[AT_LAYOUT] & WITH_METADATA,
+        .compact_metadata = bytes[AT_VERSION] >= 2,
         .color = bytes[AT_COLOR],
         .tile = bytes[AT_TILE],
         .window_bits = bytes[AT_WINDOW],
         .table_bits = bytes[AT_TABLE],
     };
     return shape_check(&header->shape) &&
-           (is_possible(header) || fail("declares bounds that the format does not allow"));
+           (is_valid(header) || fail("declares bounds that the format does not allow"));
 }
 
 struct backend tpk_backend(const struct tpk_header *header)

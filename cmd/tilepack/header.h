@@ -20,10 +20,11 @@ extern const struct codec *const tpk_codecs[TPK_FAST]; /* fast is not a backend 
 struct tpk_header {
     struct shape shape;
     enum tpk_backend backend;
-    uint8_t level; /* only for showing */
-    bool planar;   /* each strip has its planes one after another */
-    bool ranked;   /* mix codes the ranks of the values in use */
-    bool has_metadata;
+    uint8_t level;         /* only for showing */
+    bool planar;           /* each strip has its planes one after another */
+    bool ranked;           /* mix codes the ranks of the values in use */
+    bool has_metadata;     /* it was a PNG, and was not stripped */
+    bool compact_metadata; /* as of version 2 */
     enum color color;
     uint8_t tile;        /* for mix, the grid */
     uint8_t window_bits; /* bytes; for mix pixels, or 0 for residuals only; for fast, of a band */

@@ -17,19 +17,9 @@ void job_set_output(struct job *job, const char *path, struct sink sink)
     const char *suffix = path ? strrchr(path, '.') : NULL;
 
     job->output.sink = sink;
-    if (job->output.layout == LAYOUT_NETPBM && suffix && strcasecmp(suffix, ".png") == 0)
+    if (job->output.layout == LAYOUT_NETPBM && suffix &&
+        (strcasecmp(suffix, ".png") == 0 || strcasecmp(suffix, ".apng") == 0))
         job->output.layout = LAYOUT_PNG;
-}
-
-void job_notice_dropped(const char *path, const char *whose, const struct chunk_types *dropped)
-{
-    char names[CHUNK_NAMES_SIZE], text[CHUNK_NAMES_SIZE + 128];
-
-    if (!dropped->count)
-        return;
-    chunk_types_name(dropped, names);
-    snprintf(text, sizeof text, "leaves out %s %s; --metadata keeps that", whose, names);
-    notice(path, text);
 }
 
 static void print_cost(void *path, struct tile_cost cost)
@@ -43,33 +33,22 @@ static void print_cost(void *path, struct tile_cost cost)
     row_end();
 }
 
-static void give_notices(const struct job *job, const struct image *image)
-{
-    const char *path = image->reader->source->path;
-
-    images_give_notices(image);
-    if (!image->metadata || job->keeps_metadata || job->action == ACTION_MAP)
-        return;
-    if (job->dropped)
-        chunk_types_merge(job->dropped, &image->metadata->types);
-    else
-        job_notice_dropped(path, "its", &image->metadata->types);
-}
-
 static bool pack_image(const struct job *job, struct reader *reader)
 {
-    struct png_metadata metadata = {0};
+    struct png_metadata metadata;
     struct image image = {0};
+
+    png_metadata_open(&metadata, true, spool_create(METADATA_MEMORY));
     bool good =
-        (!job->keeps_metadata || (metadata.spool = spool_create(METADATA_MEMORY))) &&
+        metadata.spool &&
         (image_options.raw.width ? image_open_bare(&image, reader, &image_options.raw, false)
-                                 : image_open(&image, reader, &metadata)) &&
+                                 : image_open(&image, reader, job->strips ? NULL : &metadata)) &&
         (job->action == ACTION_MAP
              ? tpk_map(&image, &job->options, print_cost, (void *)reader->source->path)
              : tpk_pack(&image, &job->options, job->output.sink));
 
     if (good)
-        give_notices(job, &image);
+        images_give_notices(&image);
     image_close(&image);
     source_close(metadata.spool);
     return good;
@@ -89,23 +68,23 @@ static bool pack_all(const struct job *job, struct reader *reader)
 static bool print_stats(struct reader *reader)
 {
     static const char *const transforms[] = {"", "+subgreen", "+ycocg"};
-    struct tpk_header header;
+    struct tpk_summary summary;
+    const struct tpk_header *header = &summary.header;
     char layout[32];
-    uint64_t size;
 
-    if (!tpk_inspect(reader, &header, &size))
+    if (!tpk_inspect(reader, &summary))
         return false;
-    struct backend backend = tpk_backend(&header);
-    snprintf(layout, sizeof layout, "%s%s", header.planar ? "planar" : "interleaved",
-             transforms[header.color]);
+    struct backend backend = tpk_backend(header);
+    snprintf(layout, sizeof layout, "%s%s", header->planar ? "planar" : "interleaved",
+             transforms[header->color]);
     row_begin(reader->source->path, NULL);
-    row_count(header.shape.width);
-    row_count(header.shape.height);
-    row_count(header.shape.channels);
+    row_count(summary.shown.width);
+    row_count(summary.shown.height);
+    row_count(summary.shown.channels);
     row_text(backend.name);
     row_text(layout);
-    row_count(size);
-    row_count(tpk_memory(&header));
+    row_count(summary.size);
+    row_count(tpk_memory(header));
     row_end();
     return true;
 }
@@ -118,8 +97,8 @@ static bool unpack_image(struct job *job, struct reader *reader)
     if (job->action == ACTION_TEST)
         return tpk_unpack(
             reader, budget,
-            (struct image_output){.sink = counting_sink(&size), .layout = LAYOUT_BARE});
-    if (!tpk_unpack(reader, budget, job->output))
+            (struct image_output){.sink = counting_sink(&size), .layout = LAYOUT_BARE}, false);
+    if (!tpk_unpack(reader, budget, job->output, job->restores_png))
         return false;
     if (++job->images_written == 2 && job->output.layout == LAYOUT_PNG)
         notice(reader->source->path,

@@ -1,12 +1,11 @@
 /* tilepack: an image as a .tpk file, the image back from one, or what one holds. */
-#include <sys/stat.h>
-
 #include "base/machine.h"
 #include "cli/outfile.h"
 #include "cli/process.h"
 #include "cli/row.h"
 #include "image/flags.h"
 #include "io/address.h"
+#include "io/folder.h"
 #include "io/progress.h"
 #include "job.h"
 
@@ -19,7 +18,9 @@ static bool undo, testing, stats, mapping, png;
 static const struct flag flags[] = {
     {"-p, --profile " PROFILE_NAMES, "quick both ways, quick to decode, or smallest (fast)",
      .choice = &profile},
-    {"--metadata", "keep a PNG's palette and ancillary chunks", .set = &job.keeps_metadata},
+    {"--strip", "keep only a PNG's pixels", .set = &job.strips},
+    {"--metadata", "keep its palette, frames and ancillary chunks too (the default)",
+     .clear = &job.strips},
     {"-o, --output FILE", "write this file, or for a folder this folder", .text = &output},
     {"-f, --force", "replace an output file that exists", .set = &job.force},
     {"-b, --backends BACKENDS", "try only these, with commas between", .words = &backends},
@@ -67,10 +68,12 @@ static void read_packing_options(void)
 static void read_options(void)
 {
     image_options_check();
-    options_exclude("decode", "stats profile backends layout color raw metadata");
-    options_exclude("test", "stats map profile backends layout color raw metadata output png bare");
-    options_exclude("stats", "profile backends layout color raw bare max-memory metadata output");
-    options_exclude("map", "decode stats metadata output");
+    options_exclude("decode", "stats profile backends layout color raw strip metadata");
+    options_exclude("test",
+                    "stats map profile backends layout color raw strip metadata output png bare");
+    options_exclude("stats",
+                    "profile backends layout color raw bare max-memory strip metadata output");
+    options_exclude("map", "decode stats output");
     options_exclude("png", "bare");
     if (png && !undo)
         usage_error("--png goes with -d");
@@ -87,13 +90,6 @@ static void read_options(void)
         job.options.memory = job_reads_images(&job) ? UINT64_MAX : machine_memory();
     if (job_reads_images(&job))
         read_packing_options();
-}
-
-static bool is_folder(const char *address)
-{
-    struct stat status;
-
-    return strcmp(address, "-") != 0 && stat(address, &status) == 0 && S_ISDIR(status.st_mode);
 }
 
 static bool run_input(const char *address)
@@ -130,12 +126,12 @@ static bool run_operands(void)
 }
 
 /* All operands go into one output, one after another. */
-static void write_output(void)
+static void write_output(struct watch *watch)
 {
     struct outfile file;
 
     for (size_t i = 0; i < options.operands.count; i++)
-        if (!outfile_spares(output, options.operands.items[i])) {
+        if (!watch_add(watch, options.operands.items[i])) {
             complain(options.operands.items[i]);
             return;
         }
@@ -143,9 +139,10 @@ static void write_output(void)
         complain(NULL);
         return;
     }
+    file.permissions = watch->permissions;
     job_set_output(&job, output, file.sink);
     bool whole = run_operands();
-    if (!outfile_close(&file, whole) && whole)
+    if (!outfile_close(&file, whole && watch_check(watch)) && whole)
         complain(NULL);
 }
 
@@ -174,10 +171,13 @@ int main(int argc, char **argv)
     } else if (folder) {
         write_folder(folder);
     } else {
+        struct watch watch = {.output = output};
+
         if (!output || strcmp(output, "-") == 0)
             options_refuse_terminal(undo ? "give -o, or -s for a table"
                                          : "give -o, or pipe them to tilepack -s for a table");
-        write_output();
+        write_output(&watch);
+        watch_free(&watch);
     }
     return process_finish();
 }

@@ -8,19 +8,23 @@
 
 enum { FAST_SPOOL_MEMORY = 16 << 20 };
 
-static bool write_file(const struct tpk_header *header, const struct image *image,
-                       struct source *pixels, struct sink sink)
+static bool ranks_have_color(const struct png_metadata *metadata)
 {
-    struct source *metadata = image->metadata ? image->metadata->spool : NULL;
+    const struct png_palette *palette = ranked_palette(metadata);
 
-    return tpk_write(*header, metadata && metadata->size ? metadata : NULL, pixels, sink);
+    for (size_t i = 0; palette && i < palette->count; i++)
+        if (palette->alphas || memcmp(palette->entries[i], palette->entries[i] + 1, 2) != 0)
+            return true;
+    return false;
 }
 
-static bool pack_fast(struct image *image, struct tpk_header *header, struct budget budget,
-                      struct source **pixels)
+/* `rows` is the image itself, or a copy of its samples. */
+static bool pack_fast(const struct image *image, struct image *rows, struct tpk_header *header,
+                      struct budget budget, struct source **pixels)
 {
     return (*pixels = spool_create(FAST_SPOOL_MEMORY)) &&
-           fast_pack(image, &header->window_bits, budget, spool_sink(*pixels));
+           fast_pack(rows, ranks_have_color(image->metadata), &header->window_bits, budget,
+                     spool_sink(*pixels));
 }
 
 /* `fast` is the header with which that profile is tried too, or NULL. */
@@ -33,13 +37,13 @@ static bool pack_searched(struct image *image, const struct tpk_options *options
     struct source *fast_pixels = NULL;
     bool good = search_run(&search, image) &&
                 (!fast || (picture_open(&reader, &search.whole) &&
-                           pack_fast(&reader.image, fast, options->budget, &fast_pixels)));
+                           pack_fast(image, &reader.image, fast, options->budget, &fast_pixels)));
     struct source *pixels = good ? final->items[trials_ranked(final, 0)].packed : NULL;
 
-    good = good &&
-           (fast && fast_pixels->size < pixels->size
-                ? write_file(fast, image, fast_pixels, sink)
-                : write_file(&pass_ranked(&search.final_pass, 0)->header, image, pixels, sink));
+    good = good && (fast && fast_pixels->size < pixels->size
+                        ? tpk_write(*fast, image->metadata, fast_pixels, sink)
+                        : tpk_write(pass_ranked(&search.final_pass, 0)->header, image->metadata,
+                                    pixels, sink));
     source_close(fast_pixels);
     picture_close(&reader);
     search_end(&search);
@@ -56,8 +60,8 @@ bool tpk_pack(struct image *image, const struct tpk_options *options, struct sin
 
     if (options->profile != PROFILE_FAST || !fast)
         return pack_searched(image, options, fast ? &header : NULL, sink);
-    bool good = pack_fast(image, &header, options->budget, &pixels) &&
-                write_file(&header, image, pixels, sink);
+    bool good = pack_fast(image, image, &header, options->budget, &pixels) &&
+                tpk_write(header, image->metadata, pixels, sink);
     source_close(pixels);
     return good;
 }

@@ -5,7 +5,7 @@
 #include "plan.h"
 #include "profile.h"
 
-/* Keeps the image's metadata too, if that has a spool. */
+/* Keeps the image's metadata too, if it has any. */
 bool tpk_pack(struct image *image, const struct tpk_options *options, struct sink sink);
 
 /* Chooses as tpk_pack does, but without fast. Fails if the winner has no costs per tile. */

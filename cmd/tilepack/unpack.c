@@ -1,16 +1,18 @@
 #include "unpack.h"
 
 #include <inttypes.h>
+#include <stdio.h>
 #include <stdlib.h>
 
 #include "base/error.h"
+#include "cli/process.h"
 #include "fast/fast.h"
 #include "file.h"
 #include "io/spool.h"
 #include "mix/value_map.h"
 #include "tiles/records.h"
 
-#define TOO_LONG "is damaged: it goes on after its last row"
+#define TOO_LONG "it goes on after its last row"
 
 enum { METADATA_MEMORY = 64 << 10 };
 
@@ -29,7 +31,7 @@ struct unpacker {
 
 static bool next_bytes(void *file, struct span *bytes)
 {
-    return tpk_next(file, bytes) && (bytes->size || fail(TPK_TOO_SHORT));
+    return tpk_next(file, bytes) && (bytes->size || fail_damaged(TPK_TOO_SHORT));
 }
 
 static bool unpack_mixed(struct unpacker *unpacker)
@@ -54,7 +56,7 @@ static bool unpack_mixed(struct unpacker *unpacker)
     free(model);
     free(map);
     return good && ans_finish(&ans) && (ans.ahead.size || tpk_next(&unpacker->file, &ans.ahead)) &&
-           (!ans.ahead.size || fail(TOO_LONG));
+           (!ans.ahead.size || fail_damaged(TOO_LONG));
 }
 
 static bool restore_runs(struct unpacker *unpacker)
@@ -109,7 +111,7 @@ static bool take_records(void *context, struct span bytes)
         size_t size = MIN(bytes.size, whole - unpacker->filled);
 
         if (!whole)
-            return fail(TOO_LONG);
+            return fail_damaged(TOO_LONG);
         memcpy(unpacker->strip + unpacker->filled, bytes.bytes, size);
         span_skip(&bytes, size);
         unpacker->filled = (unpacker->filled + size) % whole;
@@ -136,8 +138,8 @@ static bool unpack_tiles(struct unpacker *unpacker)
         good = records_open(&unpacker->runs[i], &tiling);
     while (good && (good = tpk_next(&unpacker->file, &bytes)) && bytes.size)
         good = coder_pump(&unpacker->coder, bytes, false, (struct sink){take_records, unpacker});
-    good = good &&
-           ((unpacker->coder.done && !records_next_height(unpacker->runs)) || fail(TPK_TOO_SHORT));
+    good = good && ((unpacker->coder.done && !records_next_height(unpacker->runs)) ||
+                    fail_damaged(TPK_TOO_SHORT));
     coder_close(&unpacker->coder);
     for (size_t i = 0; i < unpacker->run_count; i++)
         records_close(&unpacker->runs[i]);
@@ -151,25 +153,34 @@ static bool unpack_bands(struct unpacker *unpacker, struct budget budget)
     int threads = (int)MIN((uint64_t)budget.threads, budget.memory / tpk_memory(header));
     struct span rest;
 
-    return fast_unpack((struct exact_source){tpk_read, &unpacker->file}, header->window_bits,
-                       threads, &unpacker->writer) &&
-           tpk_next(&unpacker->file, &rest) && (!rest.size || fail(TOO_LONG));
+    return fast_unpack(&unpacker->file, threads, &unpacker->writer) &&
+           tpk_next(&unpacker->file, &rest) && (!rest.size || fail_damaged(TOO_LONG));
 }
 
 /* Only PNG can hold the metadata. For any other output it is checked and dropped. */
-static bool read_metadata(struct tpk_file *file, struct image_output *output)
+static bool read_metadata(struct tpk_file *file, struct image_output *output, bool restores_png)
 {
-    uint64_t size = 0;
+    struct source *spool = NULL;
 
     if (!file->header.has_metadata)
         return true;
-    if (output->layout != LAYOUT_PNG)
-        return tpk_read_metadata(file, counting_sink(&size));
-    return (output->metadata = spool_create(METADATA_MEMORY)) &&
-           tpk_read_metadata(file, spool_sink(output->metadata));
+    output->layout = restores_png ? LAYOUT_PNG : output->layout;
+    output->metadata = &file->metadata;
+    return (output->layout != LAYOUT_PNG || (spool = spool_create(METADATA_MEMORY))) &&
+           tpk_read_metadata(file, spool);
 }
 
-bool tpk_unpack(struct reader *reader, struct budget budget, struct image_output output)
+static void notice_dropped(const char *path, const struct png_metadata *metadata)
+{
+    char names[CHUNK_NAMES_SIZE], text[CHUNK_NAMES_SIZE + 64];
+
+    png_metadata_name(metadata, names);
+    snprintf(text, sizeof text, "Netpbm cannot hold its %s; --png keeps that", names);
+    notice(path, text);
+}
+
+bool tpk_unpack(struct reader *reader, struct budget budget, struct image_output output,
+                bool restores_png)
 {
     struct unpacker *unpacker = allocate(1, sizeof *unpacker);
 
@@ -180,30 +191,33 @@ bool tpk_unpack(struct reader *reader, struct budget budget, struct image_output
                 (tpk_memory(header) <= budget.memory ||
                  fail("needs %" PRIu64 " bytes of memory to decode, and --max-memory is %" PRIu64,
                       tpk_memory(header), budget.memory)) &&
-                read_metadata(&unpacker->file, &output) &&
+                read_metadata(&unpacker->file, &output, restores_png) &&
                 (unpacker->row = allocate(shape_row_samples(&header->shape), sizeof(uint16_t))) &&
                 image_writer_open(&unpacker->writer, &header->shape, output) &&
                 (header->backend == TPK_FAST  ? unpack_bands(unpacker, budget)
                  : header->backend == TPK_MIX ? unpack_mixed(unpacker)
                                               : unpack_tiles(unpacker));
+    if (good && output.layout == LAYOUT_NETPBM && unpacker->file.metadata.type_count)
+        notice_dropped(reader->source->path, output.metadata);
     image_writer_close(&unpacker->writer);
-    source_close(output.metadata);
+    source_close(unpacker->file.metadata.spool);
     free(unpacker->row);
     free(unpacker);
     return good;
 }
 
-bool tpk_inspect(struct reader *reader, struct tpk_header *header, uint64_t *size)
+bool tpk_inspect(struct reader *reader, struct tpk_summary *summary)
 {
     struct tpk_file *file = allocate(1, sizeof *file);
-    bool good = file && tpk_open(file, reader);
+    bool good = file && tpk_open(file, reader) &&
+                (!file->header.has_metadata || tpk_read_metadata(file, NULL));
 
     for (struct span bytes; good && !file->chunks.ended;)
         good = tpk_next(file, &bytes);
-    if (good) {
-        *header = file->header;
-        *size = file->chunks.offset;
-    }
+    if (good)
+        *summary = (struct tpk_summary){.header = file->header,
+                                        .shown = shape_shown(&file->header.shape, &file->metadata),
+                                        .size = file->chunks.offset};
     free(file);
     return good;
 }

@@ -5,10 +5,18 @@
 #include "base/workers.h"
 #include "header.h"
 
-/* Writes the image, on as many threads as fit in the memory. Fails if not even one does. */
-bool tpk_unpack(struct reader *reader, struct budget budget, struct image_output output);
+/* Writes the image, on as many threads as fit in the memory. Fails if not even one does.
+ * With `restores_png`, what was a PNG is written as one, whatever the layout. */
+bool tpk_unpack(struct reader *reader, struct budget budget, struct image_output output,
+                bool restores_png);
 
-/* Reads the header and checks the checksums, but decodes nothing. */
-bool tpk_inspect(struct reader *reader, struct tpk_header *header, uint64_t *size);
+struct tpk_summary {
+    struct tpk_header header;
+    struct shape shown; /* as Netpbm gets it */
+    uint64_t size;
+};
+
+/* Reads the header and the metadata, and checks the checksums, but decodes no pixels. */
+bool tpk_inspect(struct reader *reader, struct tpk_summary *summary);
 
 #endif

@@ -1,6 +1,7 @@
 # Generated from `tilepack --help` by `make completions`.
 complete -c tilepack -s p -l profile -x -a 'fast balanced maximum' -d 'quick both ways, quick to decode, or smallest (fast)'
-complete -c tilepack -l metadata -d 'keep a PNG\'s palette and ancillary chunks'
+complete -c tilepack -l strip -d 'keep only a PNG\'s pixels'
+complete -c tilepack -l metadata -d 'keep its palette, frames and ancillary chunks too (the default)'
 complete -c tilepack -s o -l output -x -d 'write this file, or for a folder this folder'
 complete -c tilepack -s f -l force -d 'replace an output file that exists'
 complete -c tilepack -s b -l backends -x -a 'study fast balanced maximum (becost -N --list | cut -f1)' -d 'try only these, with commas between'

@@ -39,9 +39,11 @@ bool image_is_next(struct reader *reader)
 
 bool image_open(struct image *image, struct reader *reader, struct png_metadata *metadata)
 {
-    *image = (struct image){.reader = reader, .metadata = metadata};
-    if (png_is_next(reader))
+    *image = (struct image){.reader = reader};
+    if (png_is_next(reader)) {
+        image->metadata = metadata;
         return png_open(image);
+    }
     if (netpbm_is_next(reader))
         return netpbm_open(image);
     return explain(reader);

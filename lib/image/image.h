@@ -25,7 +25,7 @@ struct image {
     void (*close)(struct image *image);
     void *state;
 
-    struct png_metadata *metadata; /* or NULL */
+    struct png_metadata *metadata; /* NULL unless it is a PNG whose metadata is kept */
     uint32_t rows_read;
     const char *notices[MOST_NOTICES]; /* what was left out or reinterpreted */
 };
@@ -45,6 +45,19 @@ static inline uint64_t shape_bytes(const struct shape *shape)
     return (uint64_t)shape_row_samples(shape) * shape_sample_bytes(shape) * shape->height;
 }
 
+/* The shape once the ranks in a palette have become its colours. `metadata` may be NULL. */
+static inline struct shape shape_shown(const struct shape *shape,
+                                       const struct png_metadata *metadata)
+{
+    const struct png_palette *palette = ranked_palette(metadata);
+
+    return palette ? (struct shape){.width = shape->width,
+                                    .height = shape->height,
+                                    .channels = palette_channels(palette),
+                                    .maxval = UINT8_MAX}
+                   : *shape;
+}
+
 /* Fails on an empty image and on one past the limits. */
 bool shape_check(const struct shape *shape);
 
@@ -55,7 +68,7 @@ bool shape_parse(const char *text, struct shape *shape, uint32_t *tile);
 bool image_is_next(struct reader *reader);
 
 /* Reads the header of a PNG or Netpbm image. Needs image_close whether it succeeds or not.
- * `metadata` is filled in as the image is read. Without it, the chunks that change how the picture
+ * `metadata` is filled in as a PNG is read. Without it, the chunks that change how the picture
  * looks get notices. */
 bool image_open(struct image *image, struct reader *reader, struct png_metadata *metadata);
 void image_close(struct image *image);
@@ -73,11 +86,11 @@ enum image_layout { LAYOUT_NETPBM, LAYOUT_BARE, LAYOUT_PLANAR, LAYOUT_PNG };
 struct image_output {
     struct sink sink;
     enum image_layout layout;
-    struct source *metadata; /* for PNG, a spool as struct png_metadata has it; or NULL */
+    const struct png_metadata *metadata; /* or NULL; it suits the shape, and for PNG has a spool */
 };
 
 struct image_writer {
-    struct shape shape;
+    struct shape shape; /* of the rows that it is given */
     struct image_output output;
     uint8_t *stored;
     uint16_t *plane;

@@ -31,8 +31,8 @@ static int next_visible(struct reader *reader)
 static bool unexpected(const struct reader *reader, int character, const char *what)
 {
     if (character >= 0)
-        return fail("is damaged Netpbm: byte 0x%02x stands in place of %s", (unsigned)character,
-                    what);
+        return fail_as(ERROR_DAMAGE, "is damaged Netpbm: byte 0x%02x stands in place of %s",
+                       (unsigned)character, what);
     return !reader->failed && fail("the image is truncated before %s", what);
 }
 
@@ -142,8 +142,9 @@ static bool read_pam_header(struct image *image)
         }
         bool last = strcmp(word, "ENDHDR") == 0;
         if (!last && strcmp(word, "TUPLTYPE") != 0)
-            return *word ? fail("is damaged PAM: its header has the word '%s'", word)
-                         : unexpected(reader, character, "ENDHDR");
+            return *word
+                       ? fail_as(ERROR_DAMAGE, "is damaged PAM: its header has the word '%s'", word)
+                       : unexpected(reader, character, "ENDHDR");
         for (size_t used = strlen(type); character >= 0 && character != '\n';)
             if (isgraph(character = reader_byte(reader)) && !last && used + 1 < sizeof type)
                 type[used++] = (char)character;

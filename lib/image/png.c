@@ -3,7 +3,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "base/byteorder.h"
 #include "base/error.h"
 #include "image/formats.h"
 #include "image/samples.h"
@@ -22,7 +21,7 @@ struct png_reader {
 
 static void give_up(png_structp png, png_const_charp message)
 {
-    error_set("is damaged PNG: %s", message);
+    error_record(ERROR_DAMAGE, "is damaged PNG: %s", message);
     png_longjmp(png, 1);
 }
 
@@ -32,7 +31,7 @@ static void warn(png_structp png, png_const_charp message)
     if (strcmp(message, "tRNS: CRC error") == 0)
         give_up(png, message);
     if (strncmp(message, "tRNS: ", 6) == 0)
-        image_notice(png_get_error_ptr(png), "its transparency (tRNS) is invalid, and is left out");
+        image_notice(png_get_error_ptr(png), "its transparency (tRNS) is invalid, and is ignored");
     if (strcmp(message, "IDAT: Too much image data") == 0)
         image_notice(png_get_error_ptr(png),
                      "has more image data than its size needs, which is left out");
@@ -46,14 +45,10 @@ static void read_bytes(png_structp png, png_bytep bytes, size_t size)
 
     if (!reader_need(image->reader, bytes, size, "the PNG"))
         png_longjmp(png, 1);
-    uint32_t type =
-        place == PNG_IO_CHUNK_HDR ? (uint32_t)load_be(bytes + 4, 4) : png_get_io_chunk_type(png);
-    struct span read = {bytes, size};
-
     if (!image->metadata && place == PNG_IO_CHUNK_DATA && state->after_chunk_header)
-        png_inspect_chunk(image, type, read);
+        png_inspect_chunk(image, png_get_io_chunk_type(png), (struct span){bytes, size});
     if (image->metadata && place != PNG_IO_SIGNATURE &&
-        !png_metadata_add(image->metadata, type, read))
+        !sink_write(image->metadata->sink, bytes, size))
         png_longjmp(png, 1);
     state->after_chunk_header = place == PNG_IO_CHUNK_HDR;
 }
@@ -115,21 +110,29 @@ static bool read_row(struct image *image, uint16_t *samples)
         png_read_row(state->png, state->row, NULL);
     else if (!weave_row(state, &image->shape, image->rows_read))
         return false;
+    const struct png_palette *palette = ranked_palette(image->metadata);
+
+    for (size_t x = 0; palette && x < image->shape.width; x++)
+        state->row[x] = palette->ranks[state->row[x]];
     return samples_load(samples, state->row, shape_row_samples(&image->shape), &image->shape);
 }
 
-/* Programs append all sorts of things after IEND. Only another image is of interest. */
+/* Programs append all sorts of things after IEND. Unless that is another image, it is metadata. */
 static bool finish(struct image *image)
 {
     struct png_reader *state = image->state;
-    struct span ignored;
+    struct span rest;
 
     if (setjmp(png_jmpbuf(state->png)))
         return false;
     png_read_end(state->png, NULL);
-    if (reader_peek(image->reader) != 0x89 && !netpbm_is_next(image->reader))
-        while (reader_next(image->reader, &ignored))
+    if (reader_peek(image->reader) == 0x89 || netpbm_is_next(image->reader))
+        return true;
+    while (reader_next(image->reader, &rest))
+        if (!image->metadata)
             image_notice(image, "the bytes after the end of the PNG are left out");
+        else if (!sink_write(image->metadata->sink, rest.bytes, rest.size))
+            return false;
     return !image->reader->failed;
 }
 
@@ -144,8 +147,10 @@ static void close_png(struct image *image)
     free(state);
 }
 
-static bool read_header(struct png_reader *state, struct shape *shape)
+static bool read_header(struct image *image)
 {
+    struct png_reader *state = image->state;
+    struct shape *shape = &image->shape;
     png_structp png = state->png;
     png_infop info = state->info;
 
@@ -158,8 +163,9 @@ static bool read_header(struct png_reader *state, struct shape *shape)
                             (1u << png_get_bit_depth(png, info)) - 1};
     if (!shape_check(shape))
         return false;
-    if (png_get_color_type(png, info) == PNG_COLOR_TYPE_PALETTE ||
-        png_get_valid(png, info, PNG_INFO_tRNS)) {
+    if (!ranked_palette(image->metadata) &&
+        (png_get_color_type(png, info) == PNG_COLOR_TYPE_PALETTE ||
+         png_get_valid(png, info, PNG_INFO_tRNS))) {
         png_set_expand(png);
         shape->maxval = MAX(shape->maxval, 255);
     } else {
@@ -191,5 +197,5 @@ bool png_open(struct image *image)
     if (setjmp(png_jmpbuf(state->png)))
         return false;
     png_set_read_fn(state->png, image, read_bytes);
-    return read_header(state, &image->shape);
+    return read_header(image);
 }

@@ -1,23 +1,28 @@
-/* Writing PNG through libpng. With metadata, libpng writes only the IDAT chunks, and all the
- * others are copied. */
+/* Writing PNG. libpng writes IHDR and the pixels, and all other chunks are copied. */
 #include <png.h>
 #include <stdlib.h>
 
+#include "base/byteorder.h"
 #include "base/error.h"
 #include "image/formats.h"
-#include "image/png_form.h"
 #include "io/spool.h"
 
-enum { SIGNATURE_SIZE = 8, EMPTY_CHUNK = 12, SPOOL_MEMORY = 64 << 10, COPY_SIZE = 4 << 10 };
+enum { SPOOL_MEMORY = 64 << 10, COPY_SIZE = 4 << 10, COLOR_PLACES = 4 * PALETTE_SIZE };
 
 struct png_writer {
     png_structp png;
     png_infop info;
-    struct sink sink;
-    struct png_form form;
+    struct png_header header;
     struct source *rows; /* an interlaced image waits here, since each pass goes over all of it */
     size_t row_size;
     uint8_t *row;
+
+    /* Where the samples are a palette's colours: a hash table from those to their indexes. */
+    struct color_place {
+        uint32_t color;
+        uint8_t index;
+        bool is_used;
+    } colors[COLOR_PLACES];
 };
 
 static void give_up(png_structp png, png_const_charp message)
@@ -28,9 +33,9 @@ static void give_up(png_structp png, png_const_charp message)
 
 static void write_bytes(png_structp png, png_bytep bytes, size_t size)
 {
-    const struct png_writer *state = png_get_io_ptr(png);
+    const struct image_writer *writer = png_get_io_ptr(png);
 
-    if (state->sink.write && !sink_write(state->sink, bytes, size))
+    if (!sink_write(writer->output.sink, bytes, size))
         png_longjmp(png, 1);
 }
 
@@ -44,54 +49,118 @@ static bool copy_metadata(const struct image_writer *writer, uint64_t offset, ui
     uint8_t bytes[COPY_SIZE];
 
     for (size_t size; offset < end; offset += size)
-        if (!source_read(writer->output.metadata, offset, bytes,
+        if (!source_read(writer->output.metadata->spool, offset, bytes,
                          (size_t)MIN(sizeof bytes, end - offset), &size) ||
             !sink_write(writer->output.sink, bytes, size))
             return false;
     return true;
 }
 
-/* Indexes go to libpng as grey, but unfiltered, as suits a palette. */
+static struct color_place *place_of(struct png_writer *state, uint32_t color)
+{
+    size_t at = (color * 0x9e3779b1 >> 16) % COLOR_PLACES;
+
+    while (state->colors[at].is_used && state->colors[at].color != color)
+        at = (at + 1) % COLOR_PLACES;
+    return &state->colors[at];
+}
+
+/* A colour gets the first index that has it. */
+static void index_colors(struct png_writer *state, const struct png_palette *palette,
+                         size_t channels)
+{
+    for (size_t index = (size_t)1 << state->header.depth; index--;) {
+        uint32_t color = (uint32_t)load_le(palette->entries[index], channels);
+
+        *place_of(state, color) =
+            (struct color_place){.color = color, .index = (uint8_t)index, .is_used = true};
+    }
+}
+
+/* That of the samples themselves. */
+static bool plain_header(const struct shape *shape, struct png_header *header)
+{
+    static const uint8_t types[] = {PNG_COLOR_TYPE_GRAY, PNG_COLOR_TYPE_GA, PNG_COLOR_TYPE_RGB,
+                                    PNG_COLOR_TYPE_RGBA};
+
+    *header = (struct png_header){.width = shape->width,
+                                  .height = shape->height,
+                                  .depth = shape->channels == 1 ? 1 : 8,
+                                  .color_type = types[shape->channels - 1]};
+    while (shape->maxval >> header->depth)
+        header->depth *= 2;
+    return shape->maxval == (1u << header->depth) - 1 ||
+           fail("has samples of up to %u, which no such PNG holds exactly; Netpbm does",
+                shape->maxval);
+}
+
 static bool write_head(struct image_writer *writer)
 {
-    static const int types[] = {PNG_COLOR_TYPE_GRAY, PNG_COLOR_TYPE_GA, PNG_COLOR_TYPE_RGB,
-                                PNG_COLOR_TYPE_RGBA};
     struct png_writer *state = writer->png;
-    const struct png_form *form = &state->form;
+    const struct png_header *header = &state->header;
 
     if (setjmp(png_jmpbuf(state->png)))
         return false;
-    state->sink = writer->output.metadata ? (struct sink){0} : writer->output.sink;
-    png_set_write_fn(state->png, state, write_bytes, flush_nothing);
+    png_set_write_fn(state->png, writer, write_bytes, flush_nothing);
     png_set_user_limits(state->png, PNG_UINT_31_MAX, PNG_UINT_31_MAX);
-    png_set_IHDR(state->png, state->info, writer->shape.width, writer->shape.height,
-                 (int)form->depth, types[form->channels - 1],
-                 form->interlaced ? PNG_INTERLACE_ADAM7 : PNG_INTERLACE_NONE,
+    png_set_IHDR(state->png, state->info, header->width, header->height, header->depth,
+                 header->color_type, header->interlaced ? PNG_INTERLACE_ADAM7 : PNG_INTERLACE_NONE,
                  PNG_COMPRESSION_TYPE_DEFAULT, PNG_FILTER_TYPE_DEFAULT);
-    if (form->indexed)
-        png_set_filter(state->png, PNG_FILTER_TYPE_DEFAULT, PNG_FILTER_NONE);
-    png_write_info(state->png, state->info);
+    png_write_info_before_PLTE(state->png, state->info);
     png_set_packing(state->png);
-    state->sink = writer->output.sink;
-    return !writer->output.metadata ||
-           (sink_write(state->sink, "\x89PNG\r\n\x1a\n", SIGNATURE_SIZE) &&
-            copy_metadata(writer, 0, form->pixels_at));
+    return !writer->output.metadata || copy_metadata(writer, 0, writer->output.metadata->pixels_at);
 }
 
 bool png_writer_open(struct image_writer *writer)
 {
     const struct shape *shape = &writer->shape;
+    const struct png_metadata *metadata = writer->output.metadata;
     struct png_writer *state = writer->png = allocate(1, sizeof *state);
 
-    if (!state || !png_form_find(&state->form, shape, writer->output.metadata))
+    if (!state || (!metadata && !plain_header(shape, &state->header)))
         return false;
-    state->row_size = (size_t)shape->width * state->form.channels * shape_sample_bytes(shape);
+    if (metadata)
+        state->header = metadata->header;
+    if (metadata && state->header.color_type == PALETTE_TYPE && !ranked_palette(metadata))
+        index_colors(state, &metadata->palette, shape->channels);
+    state->row_size =
+        (size_t)shape->width * png_channels(&state->header) * shape_sample_bytes(shape);
     if (!(state->row = allocate(state->row_size, 1)) ||
-        (state->form.interlaced && !(state->rows = spool_create(SPOOL_MEMORY))))
+        (state->header.interlaced && !(state->rows = spool_create(SPOOL_MEMORY))))
         return false;
     state->png = png_create_write_struct(PNG_LIBPNG_VER_STRING, NULL, give_up, NULL);
     return ((state->info = png_create_info_struct(state->png)) || fail_memory()) &&
            write_head(writer);
+}
+
+/* Undoes what reading did to a palette's indexes, and to a colour that tRNS makes transparent. */
+static bool restore_row(const struct image_writer *writer, const uint8_t *stored)
+{
+    struct png_writer *state = writer->png;
+    const struct png_palette *ranked = ranked_palette(writer->output.metadata);
+    size_t from = writer->shape.channels * shape_sample_bytes(&writer->shape);
+    size_t to = state->row_size / writer->shape.width;
+
+    if (from == to && !ranked) {
+        memcpy(state->row, stored, state->row_size);
+        return true;
+    }
+    for (uint8_t *row = state->row; row < state->row + state->row_size; stored += from, row += to) {
+        if (ranked) {
+            *row = ranked->indexes[*stored];
+        } else if (state->header.color_type == PALETTE_TYPE) {
+            const struct color_place *place = place_of(state, (uint32_t)load_le(stored, from));
+
+            if (!place->is_used)
+                return fail_damaged(METADATA_UNFIT);
+            *row = place->index;
+        } else if (state->header.depth < 8) {
+            *row = (uint8_t)(*stored >> (8 - state->header.depth));
+        } else {
+            memcpy(row, stored, to);
+        }
+    }
+    return true;
 }
 
 static bool write_passes(struct png_writer *state)
@@ -110,11 +179,11 @@ static bool write_passes(struct png_writer *state)
 static bool write_tail(struct image_writer *writer)
 {
     struct png_writer *state = writer->png;
-    const struct source *metadata = writer->output.metadata;
+    const struct png_metadata *metadata = writer->output.metadata;
 
     if (metadata)
         return (!state->rows || write_passes(state)) &&
-               copy_metadata(writer, state->form.pixels_at + EMPTY_CHUNK, metadata->size);
+               copy_metadata(writer, metadata->pixels_at + EMPTY_CHUNK, metadata->spool->size);
     png_write_end(state->png, NULL);
     return true;
 }
@@ -125,7 +194,7 @@ bool png_writer_put(struct image_writer *writer, const uint8_t *stored)
 
     if (setjmp(png_jmpbuf(state->png)))
         return false;
-    if (!png_form_apply(&state->form, &writer->shape, stored, state->row))
+    if (!restore_row(writer, stored))
         return false;
     if (!state->rows)
         png_write_row(state->png, state->row);

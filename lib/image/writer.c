@@ -9,6 +9,7 @@
 bool image_writer_open(struct image_writer *writer, const struct shape *shape,
                        struct image_output output)
 {
+    struct shape shown = shape_shown(shape, output.metadata);
     char header[NETPBM_HEADER_SIZE];
 
     *writer = (struct image_writer){
@@ -23,7 +24,7 @@ bool image_writer_open(struct image_writer *writer, const struct shape *shape,
     return writer->stored && writer->plane &&
            (output.layout != LAYOUT_PNG || png_writer_open(writer)) &&
            (output.layout != LAYOUT_NETPBM ||
-            sink_write(output.sink, header, netpbm_header(header, shape)));
+            sink_write(output.sink, header, netpbm_header(header, &shown)));
 }
 
 static bool write_spool(struct source *spool, struct sink sink)
@@ -62,12 +63,31 @@ bool image_write_row(struct image_writer *writer, const uint16_t *samples)
     return image_write_stored(writer, writer->stored, 1);
 }
 
+static bool write_colors(const struct png_palette *palette, struct span ranks, struct sink sink)
+{
+    enum { PIXELS = 4 << 10 };
+    size_t channels = palette_channels(palette);
+    uint8_t colors[PIXELS * MOST_CHANNELS];
+
+    for (size_t count; (count = MIN(ranks.size, PIXELS)); span_skip(&ranks, count)) {
+        for (size_t i = 0; i < count; i++)
+            memcpy(colors + i * channels, palette->entries[palette->indexes[ranks.bytes[i]]],
+                   MOST_CHANNELS);
+        if (!sink_write(sink, colors, count * channels))
+            return false;
+    }
+    return true;
+}
+
 bool image_write_stored(struct image_writer *writer, const uint8_t *stored, size_t rows)
 {
     size_t size = shape_row_samples(&writer->shape) * shape_sample_bytes(&writer->shape);
+    const struct png_palette *palette = ranked_palette(writer->output.metadata);
 
     if (!writer->png)
-        return sink_write(writer->output.sink, stored, rows * size);
+        return palette
+                   ? write_colors(palette, (struct span){stored, rows * size}, writer->output.sink)
+                   : sink_write(writer->output.sink, stored, rows * size);
     for (size_t y = 0; y < rows; y++)
         if (!png_writer_put(writer, stored + y * size))
             return false;

@@ -4,7 +4,7 @@
 #include "fuzz.h"
 #include "tilepack/unpack.h"
 
-enum { FRAME = TPK_HEADER_SIZE + 2 + 4, AT_BACKEND = 16, AT_LAYOUT = 18 };
+enum { FRAME = TPK_HEADER_SIZE + 2 + 4, AT_BACKEND = 16, AT_LEVEL };
 enum { MOST_BYTES = 8 << 10, MOST_FAST_BYTES = 128 << 10, MOST_MEMORY = 12 << 20 };
 
 static enum image_layout layout;
@@ -13,15 +13,14 @@ static bool unpack(struct reader *reader)
 {
     struct image_output output = {.sink = fuzz_sink(), .layout = layout};
 
-    return tpk_unpack(reader, (struct budget){.threads = 1, .memory = MOST_MEMORY}, output);
+    return tpk_unpack(reader, (struct budget){.threads = 1, .memory = MOST_MEMORY}, output, false);
 }
 
 static bool inspect(struct reader *reader)
 {
-    struct tpk_header header;
-    uint64_t size;
+    struct tpk_summary summary;
 
-    return tpk_inspect(reader, &header, &size);
+    return tpk_inspect(reader, &summary);
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
@@ -35,7 +34,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
     store_le(file + TPK_HEADER_SIZE, 2, (uint32_t)(size - FRAME));
     store_le(file + size - 4, 4, (uint32_t)crc32_z(0, file, size - 4));
 
-    layout = file[AT_LAYOUT] & 0x80 ? LAYOUT_PNG : LAYOUT_NETPBM; /* which reads the metadata */
+    layout = file[AT_LEVEL] % 2 ? LAYOUT_NETPBM : LAYOUT_PNG; /* a decoder ignores the level */
 
     /* A few bytes can rightly stand for a huge image. */
     struct shape shape = tiling_get_shape(file);

@@ -6,6 +6,10 @@ scene() {
     python3 -BS "$ROOT/tests/support/scenes.py" "$@" | medpred -p none
 }
 
+pngs() {
+    python3 -BS "$ROOT/tests/support/pngs.py" "$@"
+}
+
 # A decoder that follows bytecost-formats(5), and shares no code with tilepack.
 reference() {
     python3 -BS "$ROOT/tests/support/tpk_reference.py" "$@"

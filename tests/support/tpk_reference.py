@@ -21,7 +21,7 @@ HEADER = struct.Struct("<4sBBHII7B")
 
 def read_header(data):
     h = Header(*HEADER.unpack_from(data))
-    assert h.magic == b"\x89TPK" and h.version == 1, "not a .tpk file of version 1"
+    assert h.magic == b"\x89TPK" and h.version in (1, 2), "not a .tpk file of version 1 or 2"
     assert 1 <= h.channels <= 4 and h.maxval >= 1 and 1 <= h.width <= 2**20 and 1 <= h.height < 2**31
     h = h._replace(layout=h.layout % 128)
     if h.backend == FAST:
@@ -710,24 +710,61 @@ def decode_mix(h, payload):
     return [values[pixel[c]] for pixel in image.pixels for c in order]
 
 
-def decode(data):
+# Metadata
+
+def png_chunk(kind, body=b"", mask=0):
+    return struct.pack(">I", len(body)) + kind + body + struct.pack(">I", zlib.crc32(kind + body) ^ mask)
+
+
+def read_metadata(h, payload):
+    """Return the PNG with an empty IDAT, and the colour of each rank if it has a palette."""
+    if h.version == 1:
+        return unpack(ZLIB, payload.take(payload.number(4))), None
+    from tpk_fast_reference import varint
+    form = payload.number(1)
+    depth, colour_type = form % 16 + 1, form // 16 % 8
+    deflated = payload.take(varint(payload))
+    stream = Reader(zlib.decompress(deflated, -15) if deflated else b"")
+    png = png_chunk(b"IHDR", struct.pack(">IIBBBBB", h.width, h.height, depth, colour_type, 0, 0, form // 128))
+    kinds, colours, alphas = [], b"", b""
+    while b"IEND" not in kinds and stream.position < len(stream.data):
+        size, kind = stream.number(4, "big"), stream.take(4)
+        body, mask = stream.take(size), stream.number(4, "big")
+        png += png_chunk(kind, body, 0 if kind in (b"IDAT", b"IEND") else mask)
+        kinds.append(kind)
+        if b"IDAT" not in kinds and kind == b"PLTE":
+            colours = colours or body[:3 * 2**depth]
+        if b"IDAT" not in kinds and kind == b"tRNS" and size <= len(colours) // 3:
+            alphas = alphas or body
+    png += b"".join(png_chunk(kind) for kind in (b"IDAT", b"IEND") if kind not in kinds) + stream.data[stream.position:]
+    if colour_type != 3:
+        return png, None
+    entries = list(zip(colours[::3], colours[1::3], colours[2::3], alphas.ljust(256, b"\xff")))
+    entries.sort(key=lambda e: (e[3], 2 * e[0] + 4 * e[1] + e[2]))
+    return png, [entry[:4 if alphas else 3] for entry in entries + [(0, 0, 0, 255)] * 256]
+
+
+def decode(data, only_metadata=False):
     h = read_header(data)
     payload = Reader(read_payload(data))
-    if data[18] >= 128:
-        assert unpack(ZLIB, payload.take(payload.number(4)))[4:8] == b"IHDR"
+    png, palette = read_metadata(h, payload) if data[18] >= 128 else (None, None)
+    if only_metadata:
+        return b"\x89PNG\r\n\x1a\n" + png
     if h.backend == FAST:
         from tpk_fast_reference import decode_bands as decoder
     else:
         decoder = decode_mix if h.backend == MIX else decode_tiles
     samples = decoder(h, payload.data[payload.position:])
+    if palette:
+        return bytes(sample for rank in samples for sample in palette[rank])
     return b"".join(sample.to_bytes(sample_bytes(h.maxval), "big") for sample in samples)
 
 
 def main():
-    if len(sys.argv) != 2:
-        sys.exit("usage: tpk_reference.py FILE.tpk")
+    if len(sys.argv) < 2 or sys.argv[2:] not in ([], ["--metadata"]):
+        sys.exit("usage: tpk_reference.py FILE.tpk [--metadata]")
     with open(sys.argv[1], "rb") as file:
-        sys.stdout.buffer.write(decode(file.read()))
+        sys.stdout.buffer.write(decode(file.read(), only_metadata=len(sys.argv) > 2))
 
 
 if __name__ == "__main__":

@@ -10,7 +10,10 @@ enum { BAND_OVERREAD = 9 << 10 };
 struct band {
     struct shape shape; /* its height is the band's */
     uint8_t *stored;    /* the samples, as Netpbm has them */
-    uint32_t top;       /* its first row in the image, which only an encoder needs */
+
+    /* Only an encoder needs these. */
+    uint32_t top;    /* its first row in the image */
+    bool is_indexed; /* its samples stand for colours, so they do not suit a linear predictor */
 };
 
 static inline size_t band_pixel_bytes(const struct band *band)

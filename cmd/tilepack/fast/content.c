@@ -109,12 +109,14 @@ static enum content_kind kind_of(const struct census *census)
 
 struct content content_of(const struct band *band)
 {
-    struct census census = {0};
+    struct census census = {.has_color = band->is_indexed};
 
     for (size_t top = 1; top < band->shape.height; top += ROW_STEP)
         count_row(&census, band, top + splitmix64(top) % MIN(ROW_STEP, band->shape.height - top));
+    enum content_kind kind = kind_of(&census);
+
     return (struct content){
-        .kind = kind_of(&census),
+        .kind = kind == CONTENT_PHOTO && band->is_indexed ? CONTENT_UNSURE : kind,
         .colors = census.colors,
         .has_color = census.has_color,
         .has_blanks = has_blanks(&census),

@@ -26,13 +26,14 @@ struct task {
 
 struct packer {
     struct image *image;
+    bool is_indexed;
     uint16_t *row;
     uint32_t part_rows, most_rows, tallest;
     struct sink sink;
 };
 
 struct unpacker {
-    struct exact_source source;
+    struct tpk_file *file;
     struct image_writer *writer;
     uint32_t most_rows, rows_left;
 };
@@ -111,7 +112,9 @@ static bool read_band(void *context, void *item, void *scratch, bool *more)
     (void)scratch;
     if (!(*more = rows))
         return true;
-    *band = (struct band){.shape = packer->image->shape, .top = packer->image->rows_read};
+    *band = (struct band){.shape = packer->image->shape,
+                          .top = packer->image->rows_read,
+                          .is_indexed = packer->is_indexed};
     band->shape.height = 0;
     if (!read_part(packer, task, rows, &task->content))
         return false;
@@ -151,7 +154,8 @@ static bool write_coded(void *context, void *item)
     return good;
 }
 
-bool fast_pack(struct image *image, uint8_t *band_bits, struct budget budget, struct sink sink)
+bool fast_pack(struct image *image, bool is_indexed, uint8_t *band_bits, struct budget budget,
+               struct sink sink)
 {
     const struct shape *shape = &image->shape;
     uint32_t limit = most_rows(shape, *band_bits);
@@ -159,6 +163,7 @@ bool fast_pack(struct image *image, uint8_t *band_bits, struct budget budget, st
     uint32_t parts = (shape->height - 1) / part_limit + 1;
     struct packer packer = {
         .image = image,
+        .is_indexed = is_indexed,
         .row = allocate(shape_row_samples(shape), sizeof(uint16_t)),
         .part_rows = (shape->height - 1) / parts + 1,
         .most_rows = limit,
@@ -180,18 +185,10 @@ bool fast_pack(struct image *image, uint8_t *band_bits, struct budget budget, st
     return good;
 }
 
-static bool read_number(struct exact_source source, uint64_t most, uint64_t *value)
+static bool read_size(struct tpk_file *file, uint64_t most, uint64_t *value)
 {
-    struct varint varint = {0};
-    uint8_t byte;
-
-    do {
-        if (!source.read(source.context, &byte, 1))
-            return false;
-    } while (!varint_add_byte(&varint, byte) && varint.length < LONGEST_VARINT);
-    *value = varint.value;
-    return (byte < 0x80 && *value && *value <= most) ||
-           fail_damaged("a band has an impossible size");
+    return tpk_read_varint(file, value) &&
+           ((*value && *value <= most) || fail_damaged("a band has an invalid size"));
 }
 
 static bool read_coded(void *context, void *item, void *scratch, bool *more)
@@ -203,18 +200,18 @@ static bool read_coded(void *context, void *item, void *scratch, bool *more)
     (void)scratch;
     if (!(*more = unpacker->rows_left))
         return true;
-    if (!read_number(unpacker->source, MIN(unpacker->most_rows, unpacker->rows_left), &rows))
+    if (!read_size(unpacker->file, MIN(unpacker->most_rows, unpacker->rows_left), &rows))
         return false;
     task->band.shape = unpacker->writer->shape;
     task->band.shape.height = (uint32_t)rows;
     unpacker->rows_left -= (uint32_t)rows;
     task->coded.size = 0;
-    if (!read_number(unpacker->source, shape_bytes(&task->band.shape) + 1, &size) ||
+    if (!read_size(unpacker->file, shape_bytes(&task->band.shape) + 1, &size) ||
         !huge_reserve(&task->coded, (size_t)size + BAND_OVERREAD))
         return false;
     task->coded.size = (size_t)size;
-    memset(task->coded.data + size, 0, BAND_OVERREAD);
-    return unpacker->source.read(unpacker->source.context, task->coded.data, task->coded.size);
+    memset((uint8_t *)task->coded.data + size, 0, BAND_OVERREAD);
+    return tpk_read(unpacker->file, task->coded.data, task->coded.size);
 }
 
 static bool decode_band(void *context, void *item, void *scratch)
@@ -237,12 +234,11 @@ static bool write_band(void *context, void *item)
     return image_write_stored(unpacker->writer, task->band.stored, task->band.shape.height);
 }
 
-bool fast_unpack(struct exact_source source, unsigned band_bits, int threads,
-                 struct image_writer *writer)
+bool fast_unpack(struct tpk_file *file, int threads, struct image_writer *writer)
 {
-    struct unpacker unpacker = {.source = source,
+    struct unpacker unpacker = {.file = file,
                                 .writer = writer,
-                                .most_rows = most_rows(&writer->shape, band_bits),
+                                .most_rows = most_rows(&writer->shape, file->header.window_bits),
                                 .rows_left = writer->shape.height};
     struct work work = {.take = read_coded,
                         .run = decode_band,

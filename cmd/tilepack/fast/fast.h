@@ -7,8 +7,7 @@
 #define TILEPACK_FAST_FAST_H
 
 #include "base/workers.h"
-#include "image/image.h"
-#include "io/sink.h"
+#include "tilepack/file.h"
 
 /* A band has at most 2^bits pixels, or else one row. */
 enum { LEAST_BAND_BITS = 14, MOST_BAND_BITS = 24 };
@@ -19,16 +18,11 @@ uint8_t fast_band_bits(const struct shape *shape);
 /* What unpacking allocates for each thread. It does not depend on the height. */
 uint64_t fast_memory(const struct shape *shape, unsigned band_bits);
 
-/* Hands `sink` the bands, and lowers `band_bits` to what the largest of them needs. */
-bool fast_pack(struct image *image, uint8_t *band_bits, struct budget budget, struct sink sink);
+/* Hands `sink` the bands, and lowers `band_bits` to what the largest of them needs.
+ * `is_indexed` is as in struct band. */
+bool fast_pack(struct image *image, bool is_indexed, uint8_t *band_bits, struct budget budget,
+               struct sink sink);
 
-/* Gives exactly `size` bytes. */
-struct exact_source {
-    bool (*read)(void *context, void *bytes, size_t size);
-    void *context;
-};
-
-bool fast_unpack(struct exact_source source, unsigned band_bits, int threads,
-                 struct image_writer *writer);
+bool fast_unpack(struct tpk_file *file, int threads, struct image_writer *writer);
 
 #endif

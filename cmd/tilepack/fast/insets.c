@@ -233,7 +233,7 @@ bool insets_find(struct insets *insets, const struct band *band)
 
 struct band inset_band(const struct band *whole, struct rectangle place, uint8_t *stored)
 {
-    struct band inset = {.shape = whole->shape, .stored = stored};
+    struct band inset = {.shape = whole->shape, .stored = stored, .is_indexed = whole->is_indexed};
 
     inset.shape.width = place.width;
     inset.shape.height = place.height;

@@ -151,7 +151,7 @@ static bool take_sized(struct span *coded, struct span *part)
     uint64_t size;
 
     if (!varint_take(coded, &size) || !size || size > coded->size)
-        return fail_damaged("a part of a band has an impossible size");
+        return fail_damaged("a part of a band has an invalid size");
     *part = (struct span){coded->bytes, (size_t)size};
     span_skip(coded, part->size);
     return true;

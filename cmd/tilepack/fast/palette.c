@@ -105,7 +105,7 @@ bool palette_code(struct palette *palette, struct ans *ans, struct shape *shape)
 
     palette->count = LEAST_COLORS + number_code(ans, &count, palette->count - LEAST_COLORS);
     if (palette->count > MOST_COLORS || shape->maxval > UINT8_MAX)
-        return fail_damaged("a band has an impossible palette");
+        return fail_damaged("a band has an invalid palette");
     for (uint32_t *color = palette->colors; color < palette->colors + palette->count; color++) {
         uint32_t coded = 0;
 

@@ -7,8 +7,6 @@
 #include "base/varint.h"
 #include "tilepack/fast/number.h"
 
-#define DAMAGED "is damaged: "
-
 enum { KEYS = MOST_CONTEXTS << 8, TOKEN_BITS = 3, LEAST_LOW_BITS = 4, MOST_LOW_BITS = 12 };
 
 /* A table is stored as the square roots of its counts, whose errors are all about the same. */
@@ -103,7 +101,7 @@ static size_t low_bytes_written(const struct photo_rans *rans)
 bool photo_rans_prepare(struct photo_rans *rans, size_t count)
 {
     if (rans->decoding)
-        return rans->words <= rans->words_end || fail(DAMAGED "a band's residuals end too soon");
+        return rans->words <= rans->words_end || fail_damaged("a band's residuals end too soon");
     size_t written = rans->low_bytes.size = low_bytes_written(rans);
     if (!buffer_extend(&rans->low_bytes, count * MOST_LOW_BITS / 8 + 2 * sizeof(uint64_t)))
         return false;
@@ -229,13 +227,13 @@ bool photo_rans_open_decoder(struct photo_rans *rans, size_t contexts, struct an
     struct span rest = ans->ahead;
     if (!varint_take(&rest, &low_size) || low_size > rest.size ||
         rest.size - low_size < sizeof rans->states)
-        return fail(DAMAGED "a band ends before its residuals");
+        return fail_damaged("a band ends before its residuals");
     rans->low_reader.bytes = (struct span){rest.bytes, (size_t)low_size};
     rans->words = rest.bytes + low_size;
     rans->words_end = rest.bytes + rest.size;
     for (size_t lane = 0; lane < LANES; lane++, rans->words += 4)
         if ((rans->states[lane] = load_le32(rans->words)) > INT32_MAX)
-            return fail(DAMAGED "a band has an impossible rANS state");
+            return fail_damaged("a band has an invalid rANS state");
     return true;
 }
 
@@ -245,10 +243,10 @@ bool photo_rans_finish_decoder(struct photo_rans *rans)
 
     for (size_t lane = 0; lane < LANES; lane++)
         if (rans->states[lane] != LEAST_STATE)
-            return fail(DAMAGED "a band has the wrong final rANS state");
+            return fail_damaged("a band has the wrong final rANS state");
     return (rans->words == rans->words_end && bits_finish(&rans->low_reader, &rest) &&
             !rest.size) ||
-           fail(DAMAGED "a band's residuals have the wrong length");
+           fail_damaged("a band's residuals have the wrong length");
 }
 
 void photo_rans_close(struct photo_rans *rans)
