@@ -23,14 +23,14 @@ static uint16_t half_of(int64_t value)
 }
 
 /* Bell-shaped, and in one draw of four wider, as trained weights have heavy tails. */
-static uint16_t draw_weight(void)
+uint16_t draw_weight(uint64_t *state)
 {
-    uint64_t bits = next_random();
+    uint64_t bits = splitmix64((*state)++);
     int64_t sum = -2 * (int64_t)UINT16_MAX;
 
     for (int i = 0; i < 4; i++, bits >>= 16)
         sum += (int64_t)(bits & UINT16_MAX);
-    bits = next_random();
+    bits = splitmix64((*state)++);
     return half_of(sum * (bits % 4 ? 11 : 29) + (int64_t)(bits >> 60));
 }
 
@@ -71,7 +71,7 @@ bool artifact_write(uint64_t size, uint64_t seed)
 
     counter = splitmix64(seed);
     for (int i = 0; i < DRAWS; i++)
-        weights[i] = draw_weight();
+        weights[i] = draw_weight(&counter);
     for (uint64_t stretch = 0; size; stretch++) {
         /* About a third is descriptors, in stretches of a few windows. */
         uint64_t pages = stretch % 2 ? 48 + next_random() % 128 : 32 + next_random() % 48;

@@ -6,6 +6,7 @@
 #include "sample.h"
 
 enum { SIDE_LIMIT = 1 << 20 };
+enum { ARTIFACT, MODEL, COMPILED, FIRST_PICTURE };
 
 static uint64_t size = 8 << 20;
 static int width, height, seed;
@@ -22,12 +23,27 @@ static const struct flag flags[] = {
 
 static const struct tool tool = {
     .name = "bytecost-sample",
-    .purpose = "Write a synthetic model artifact, or a synthetic image as PPM.",
+    .purpose =
+        "Write a synthetic artifact, a model or its compiled form, or a synthetic image as PPM.",
     .example = "bytecost-sample artifact --size 64M | winent -s",
-    .operands = "artifact|" PICTURE_NAMES,
+    .operands = "artifact|model|compiled|" PICTURE_NAMES,
     .flags = flags,
     .common = FLAGS_NO_INPUT,
 };
+
+static bool write_sample(int kind)
+{
+    switch (kind) {
+    case ARTIFACT:
+        return artifact_write(size, (uint64_t)seed);
+    case MODEL:
+        return model_write((uint64_t)seed);
+    case COMPILED:
+        return compiled_write((uint64_t)seed);
+    default:
+        return picture_write(kind - FIRST_PICTURE, width, height, (uint64_t)seed);
+    }
+}
 
 int main(int argc, char **argv)
 {
@@ -39,11 +55,10 @@ int main(int argc, char **argv)
         usage_error("name one of %s", tool.operands);
     if (!width != !height)
         usage_error("--width and --height go together");
-    if (kind ? options_given("size") : options_given("width"))
+    if ((kind != ARTIFACT && options_given("size")) || (kind < FIRST_PICTURE && width))
         usage_error("--size is for the artifact, and --width and --height for an image");
     options_refuse_terminal("pipe them to winent for a table");
-    if (kind ? !picture_write(kind - 1, width, height, (uint64_t)seed)
-             : !artifact_write(size, (uint64_t)seed))
+    if (!write_sample(kind))
         complain(NULL);
     return process_finish();
 }

@@ -1,0 +1,41 @@
+/* A sample of the keys of every tensor, in each type and layout that it may have in a file. */
+#ifndef PARTFIND_INDEX_H
+#define PARTFIND_INDEX_H
+
+#include "base/workers.h"
+#include "bloom.h"
+#include "model.h"
+
+/* One way to store a tensor. */
+struct form {
+    uint32_t tensor;
+    uint8_t type;     /* in value_types */
+    uint8_t constant; /* that is added to integers */
+    uint8_t layout;   /* in the order of layouts_list */
+};
+
+struct index_entry {
+    uint64_t key;     /* relative */
+    struct form form; /* for integers, its constant is the one that makes the first 0 */
+};
+
+/* Starts zeroed. */
+struct index {
+    struct buffer entries;
+    uint32_t *slots; /* a hash table, with linear probing, of entries' numbers plus one */
+    size_t slot_count;
+    struct bloom filter; /* of the same keys; it is small enough to stay in the cache */
+    unsigned widths;     /* of all the types, or'ed together */
+};
+
+/* Reads every tensor, and so also notes in the model which are equal. */
+bool index_build(struct index *index, struct model *model, struct budget budget);
+void index_free(struct index *index);
+
+/* Each key has at most so many entries. It says little if more tensors have it. */
+enum { MOST_MATCHES = 16 };
+
+/* Returns how many entries it has put into `matches`. */
+size_t index_find(const struct index *index, uint64_t key, const struct index_entry **matches);
+
+#endif
