@@ -14,6 +14,11 @@ costs() {
         'b x xz-6 200 -25.00 1' 'a x zlib-9 100 0.00 0' 'b y xz-6 180 -50.00 0'
 }
 
+@test "the default baseline is the highest zlib of each group that has a figure" {
+    tsv 'name backend packed' 'a zlib-1 300' 'a zlib-6 200' 'a zlib-2 250' 'a zstd-3 100' 'b zlib-9 NA' 'b zlib-0 50' \
+        'c zlib-90 7' 'c zlib-ng 8' | pickmin | gives name,baseline,change_pct 'a 200 -50.00' 'b 50 0.00' 'c NA NA'
+}
+
 @test "without a backend column there is one group and no baseline" {
     tsv 'part bytes' 'a 5' 'b 9' 'c 7' | pickmin --largest -k bytes | gives part,baseline,change_pct 'b NA NA'
 }

@@ -21,7 +21,8 @@ static const struct flag flags[] = {
     {"--plus COLUMN", "add this column to the key; repeatable", .words = &rules.plus},
     {"-g, --group COLUMNS", "what makes a group (the columns left of backend)",
      .words = &rules.group},
-    {"-B, --baseline BACKEND", "the control row (zlib-9), or COLUMN=VALUE,...", .words = &baseline},
+    {"-B, --baseline BACKEND", "the control row (the highest zlib), or COLUMN=VALUE,...",
+     .words = &baseline},
     {"--where CONDITION", "let only such rows win: 'dec_mem<=8M'; repeatable", .list = &where},
     {"--top N", "keep the best N rows of each group", .integer = &top, .min = 1, .max = INT32_MAX},
     {"--all", "keep every row, best first", .set = &all},
@@ -59,8 +60,6 @@ static void read_rules(void)
     for (size_t i = 0; i < where.count; i++)
         if (!conditions_add(&rules.where, where.items[i]))
             usage_error("--where: %s", error_cause());
-    if (!baseline.count)
-        conditions_add_equal(&rules.baseline, "backend", "zlib-9");
     for (size_t i = 0; i < baseline.count; i++)
         if (strchr(baseline.items[i], '=')
                 ? !conditions_add(&rules.baseline, baseline.items[i])
@@ -71,13 +70,13 @@ static void read_rules(void)
 static bool list_needed(void)
 {
     return rules_columns(&rules, &needed) && (!rules.wins || strings_add(&needed, rules.by)) &&
-           (!baseline.count || conditions_columns(&rules.baseline, &needed));
+           conditions_columns(&rules.baseline, &needed);
 }
 
 static void print_group(const struct selection *selection, struct group *group)
 {
     const struct candidate *candidates = ranking_settle(&group->ranking, rules.keep);
-    struct number control = group->has_baseline ? group->baseline : (struct number){.value = NAN};
+    struct number control = group->baseline_rank ? group->baseline : (struct number){.value = NAN};
 
     if (rules.second)
         ranking_keep_pareto(&group->ranking);

@@ -1,5 +1,6 @@
 #include "selection.h"
 
+#include <ctype.h>
 #include <inttypes.h>
 #include <math.h>
 #include <string.h>
@@ -27,7 +28,7 @@ static bool bind_columns(struct selection *selection, const struct table *table)
     selection->key = table_column(table, rules->key);
     selection->second = rules->second ? table_column(table, rules->second) : -1;
     selection->by = table_column(table, rules->by);
-    selection->has_baseline = conditions_bind(&rules->baseline, table);
+    conditions_bind(&rules->baseline, table);
     conditions_bind(&rules->where, table);
     for (int i = 0; i < (rules->grouped ? (int)rules->group.count : selection->by); i++) {
         int column = rules->grouped ? table_column(table, rules->group.items[i]) : i;
@@ -95,6 +96,16 @@ static bool read_figure(struct selection *selection, const struct table *table,
     return true;
 }
 
+/* That of the row's backend, or -1 if it is not zlib. */
+static int zlib_level(const struct table *table, int column)
+{
+    const char *name = column < 0 ? "" : table->row.items[column];
+
+    return strncmp(name, "zlib-", 5) == 0 && isdigit((unsigned char)name[5]) && !name[6]
+               ? name[5] - '0'
+               : -1;
+}
+
 static bool add_row(void *context, const struct table *table)
 {
     struct selection *selection = context;
@@ -107,7 +118,7 @@ static bool add_row(void *context, const struct table *table)
     if (!state || !read_figure(selection, table, &figure) ||
         (selection->second >= 0 && !table_number(table, selection->second, &second)) ||
         !conditions_test(&rules->where, table, &eligible) ||
-        (selection->has_baseline && !conditions_test(&rules->baseline, table, &control)))
+        !conditions_test(&rules->baseline, table, &control))
         return false;
 
     struct number score = rules->largest ? number_negate(figure) : figure;
@@ -120,8 +131,9 @@ static bool add_row(void *context, const struct table *table)
         return true;
     }
     struct group *group = state;
-    if (control && !group->has_baseline && !isnan(figure.value)) {
-        group->has_baseline = true;
+    int rank = rules->baseline.count ? control : 1 + zlib_level(table, selection->by);
+    if (rank > group->baseline_rank && !isnan(figure.value)) {
+        group->baseline_rank = rank;
         group->baseline = figure;
     }
     if (!eligible || isnan(second.value) || (isnan(figure.value) && !rules->list_na))
@@ -143,7 +155,7 @@ bool selection_read(void *context, struct table *table, bool first)
         if (verdict == TOTAL_CERTAIN)
             continue;
         bool waits = conditions_note(&selection->rules->where, table);
-        waits |= selection->has_baseline && conditions_note(&selection->rules->baseline, table);
+        waits |= conditions_note(&selection->rules->baseline, table);
         if (waits || selection->backlog.spool ? !backlog_add(&selection->backlog, table)
                                               : !add_row(selection, table))
             return false;

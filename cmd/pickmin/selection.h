@@ -14,11 +14,11 @@ struct rules {
     bool largest;
     bool grouped; /* by `group`; otherwise by the columns left of `by` */
     struct strings group;
-    struct conditions where, baseline;
-    size_t keep;  /* rows per group */
-    bool list_na; /* rows without a score are kept too */
-    char *by;     /* the column of the contestants: backend */
-    bool wins;    /* a group is a `struct winner`, and no rows are kept */
+    struct conditions where, baseline; /* with no baseline, the highest zlib is the control */
+    size_t keep;                       /* rows per group */
+    bool list_na;                      /* rows without a score are kept too */
+    char *by;                          /* the column of the contestants: backend */
+    bool wins;                         /* a group is a `struct winner`, and no rows are kept */
 };
 
 /* Both kinds of group start with a bit for each of the first 64 contestants that it has had. */
@@ -31,7 +31,7 @@ struct winner {
 struct group {
     uint64_t seen;
     struct ranking ranking;
-    bool has_baseline;
+    int baseline_rank; /* 0 until it has one; a row of a higher rank replaces it */
     struct number baseline;
 };
 
@@ -41,7 +41,6 @@ struct selection {
     struct groups groups;
     struct intern_table contestants;
 
-    bool has_baseline;
     bool warned;                    /* of a key that may be thousands */
     int key, second, by;            /* columns */
     struct intern_table pairs_seen; /* of a default group and a contestant past those 64 */
