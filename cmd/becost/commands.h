@@ -16,7 +16,7 @@ struct command {
 /* Adds the rows of a table of `backend encode decode`. */
 bool commands_read(struct backends *commands, const char *path);
 
-/* Call once, after commands_read and while this process is still small. */
+/* Call once, while this process is still small. */
 bool commands_start(double timeout);
 
 /* On any thread. */

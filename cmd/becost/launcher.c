@@ -14,8 +14,7 @@
 
 static int launcher = -1;
 
-/* A request has the monitor's end of a socket, and for `offset` the address of its command, which
- * forking has kept valid. */
+/* A request has the monitor's end of a socket. */
 static _Noreturn void launch(int socket, double timeout)
 {
     static const int ignored[] = {SIGINT, SIGTERM, SIGHUP, SIGQUIT, SIGCHLD};
@@ -30,8 +29,7 @@ static _Noreturn void launch(int socket, double timeout)
         if (fork() != 0)
             continue;
         close(socket);
-        /* NOLINTNEXTLINE(performance-no-int-to-ptr) */
-        monitor_run(request.fd, (const struct command *)(uintptr_t)request.offset, timeout);
+        monitor_run(request.fd, timeout);
         _exit(0);
     }
     _exit(0);
@@ -63,30 +61,27 @@ static bool send_bytes(void *socket, struct span bytes)
 }
 
 /* The bytes have a socket of their own. If the monitor stops taking them, its reply says why. */
-static bool send_input(int socket, struct stored input)
+static bool send_job(int socket, const struct command *command, struct stored input)
 {
     struct reader reader = {input.source, input.offset, input.offset + input.bytes, .quiet = true};
     int ends[2];
 
     if (!message_connect(ends))
         return false;
-    bool good = message_send(socket, (struct message){.size = input.bytes, .fd = ends[1]});
+    bool good = message_send(socket, (struct message){.text = command->encode, .fd = -1}) &&
+                message_send(socket, (struct message){.text = command->decode, .fd = -1}) &&
+                message_send(socket, (struct message){.size = input.bytes, .fd = ends[1]});
     close(ends[1]);
     good = good && (reader_drain(&reader, (struct sink){send_bytes, &ends[0]}) || !reader.failed);
     close(ends[0]);
     return good;
 }
 
-/* Its replies are the figures of encoding and then of decoding. */
 static bool receive_cost(int socket, struct cost *cost)
 {
-    struct message encoding, decoding;
-
-    if (!message_receive_reply(socket, &encoding) || !message_receive_reply(socket, &decoding))
-        return false;
-    *cost = (struct cost){encoding.size, encoding.offset, decoding.offset,
-                          .decode_memory = decoding.size};
-    return true;
+    return message_receive_reply(socket, &(struct message){0}) &&
+           (recv(socket, cost, sizeof *cost, MSG_WAITALL) == sizeof *cost ||
+            fail("a helper process has ended unexpectedly"));
 }
 
 bool command_run(const struct backend *backend, struct stored input, struct cost *cost)
@@ -97,11 +92,10 @@ bool command_run(const struct backend *backend, struct stored input, struct cost
     if (!message_connect(ends))
         return false;
     pthread_mutex_lock(&lock);
-    bool good =
-        message_send(launcher, (struct message){.offset = (uintptr_t)backend->hint, .fd = ends[1]});
+    bool good = message_send(launcher, (struct message){.fd = ends[1]});
     pthread_mutex_unlock(&lock);
     close(ends[1]);
-    good = good && send_input(ends[0], input) && receive_cost(ends[0], cost);
+    good = good && send_job(ends[0], backend->hint, input) && receive_cost(ends[0], cost);
     close(ends[0]);
     return good;
 }

@@ -11,6 +11,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/resource.h>
+#include <sys/socket.h>
 #include <sys/stat.h>
 #include <sys/wait.h>
 #include <time.h>
@@ -23,6 +24,12 @@
 
 enum { BLOCK = 32 << 10, LONGEST_WAIT_MS = 20 };
 
+#ifdef __APPLE__
+enum { MAXRSS_UNIT = 1 };
+#else
+enum { MAXRSS_UNIT = 1024 };
+#endif
+
 struct monitor {
     int socket;
     double timeout;
@@ -32,7 +39,7 @@ struct monitor {
 };
 
 /* Whether the command has $NAME or ${NAME}. */
-static bool names(const char *command, const char *name)
+static bool uses_variable(const char *command, const char *name)
 {
     for (const char *at = command; (at = strchr(at, '$'));) {
         at += 1 + (at[1] == '{');
@@ -63,8 +70,8 @@ static _Noreturn void execute(const struct monitor *monitor, const char *command
         signal(restored[i], SIG_DFL);
     setrlimit(RLIMIT_FSIZE, &(struct rlimit){most, most});
     setrlimit(RLIMIT_CORE, &(struct rlimit){0, 0});
-    redirect(STDIN_FILENO, names(command, "in") ? "/dev/null" : in, O_RDONLY);
-    redirect(STDOUT_FILENO, names(command, "out") ? "/dev/null" : out, O_WRONLY | O_CREAT);
+    redirect(STDIN_FILENO, uses_variable(command, "in") ? "/dev/null" : in, O_RDONLY);
+    redirect(STDOUT_FILENO, uses_variable(command, "out") ? "/dev/null" : out, O_WRONLY | O_CREAT);
     redirect(STDERR_FILENO, monitor->log, O_WRONLY | O_CREAT | O_TRUNC);
     if (setenv("in", in, 1) == 0 && setenv("out", out, 1) == 0 &&
         setenv("TMPDIR", monitor->folder, 1) == 0)
@@ -111,17 +118,16 @@ static bool explain_status(const struct monitor *monitor, int status)
                              : fail("was ended by signal %d%s", WTERMSIG(status), last);
 }
 
-static uint64_t nanoseconds_of(struct timeval time)
+static uint64_t cpu_nanoseconds(const struct rusage *usage)
 {
-    return (uint64_t)time.tv_sec * 1000000000 + (uint64_t)time.tv_usec * 1000;
+    return (uint64_t)(usage->ru_utime.tv_sec + usage->ru_stime.tv_sec) * 1000000000 +
+           (uint64_t)(usage->ru_utime.tv_usec + usage->ru_stime.tv_usec) * 1000;
 }
 
-/* The figures are its CPU time in `offset`, and its peak memory in `size`. */
 static bool run(const struct monitor *monitor, const char *command, const char *in, const char *out,
-                struct message *figures)
+                struct rusage *usage)
 {
     pid_t child = fork();
-    struct rusage usage = {0};
     struct stat made;
     int status = 0;
 
@@ -132,18 +138,13 @@ static bool run(const struct monitor *monitor, const char *command, const char *
     setpgid(child, child);
     bool ended = await_end(monitor, child);
     kill(-child, SIGKILL);
-    wait4(child, &status, 0, &usage);
-    figures->offset = nanoseconds_of(usage.ru_utime) + nanoseconds_of(usage.ru_stime);
-    figures->size = (uint64_t)usage.ru_maxrss;
-#ifndef __APPLE__
-    figures->size *= 1024;
-#endif
+    wait4(child, &status, 0, usage);
     unlink(in);
     return ended && (!status || explain_status(monitor, status)) &&
            ((stat(out, &made) == 0 && S_ISREG(made.st_mode)) || fail("wrote no file $out"));
 }
 
-/* The commands get one copy, and the other has no name. */
+/* The commands get a file. A second copy, which they cannot change, is kept for comparing. */
 static bool receive_input(struct monitor *monitor, int from)
 {
     int plain = open(monitor->plain, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
@@ -182,8 +183,9 @@ static bool compare(const struct monitor *monitor)
 }
 
 static bool round_trip(struct monitor *monitor, const struct command *command, int from,
-                       struct message replies[2])
+                       struct cost *cost)
 {
+    struct rusage encoding = {0}, decoding = {0};
     struct stat packed;
 
     snprintf(monitor->plain, PATH_MAX, "%s/plain", monitor->folder);
@@ -192,12 +194,15 @@ static bool round_trip(struct monitor *monitor, const struct command *command, i
     snprintf(monitor->log, PATH_MAX, "%s/log", monitor->folder);
     if (!receive_input(monitor, from))
         return fail_reworded("cannot be given its input: %s", error_cause());
-    if (!run(monitor, command->encode, monitor->plain, monitor->packed, &replies[0]) ||
+    if (!run(monitor, command->encode, monitor->plain, monitor->packed, &encoding) ||
         stat(monitor->packed, &packed) != 0)
         return fail_reworded("the encoder %s", error_cause());
-    replies[0].size = (uint64_t)packed.st_size;
-    if (!run(monitor, command->decode, monitor->packed, monitor->decoded, &replies[1]))
+    if (!run(monitor, command->decode, monitor->packed, monitor->decoded, &decoding))
         return fail_reworded("the decoder %s", error_cause());
+    *cost = (struct cost){.packed = (uint64_t)packed.st_size,
+                          .encode_ns = cpu_nanoseconds(&encoding),
+                          .decode_ns = cpu_nanoseconds(&decoding),
+                          .decode_memory = (uint64_t)decoding.ru_maxrss * MAXRSS_UNIT};
     return compare(monitor);
 }
 
@@ -209,23 +214,27 @@ static int remove_entry(const char *path, const struct stat *status, int kind, s
 }
 
 /* The folder is gone before becost hears of the result. */
-void monitor_run(int socket, const struct command *command, double timeout)
+void monitor_run(int socket, double timeout)
 {
     static struct monitor monitor;
-    struct message request, replies[2] = {{.fd = -1}, {.fd = -1}};
+    struct message encode, decode, request;
+    struct cost cost;
 
     signal(SIGCHLD, SIG_DFL);
-    if (!message_receive(socket, &request))
+    if (!message_receive(socket, &encode) || !message_receive(socket, &decode) ||
+        !message_receive(socket, &request))
         return;
     monitor = (struct monitor){socket, timeout, .size = request.size};
     snprintf(monitor.folder, sizeof monitor.folder, "%s/becost.XXXXXX", spool_folder());
     bool made = mkdtemp(monitor.folder) ||
                 fail("cannot make a folder in %s: %s; set TMPDIR to another place", spool_folder(),
                      strerror(errno));
-    bool good = made && round_trip(&monitor, command, request.fd, replies);
+    bool good = made && round_trip(&monitor,
+                                   &(struct command){.encode = encode.text, .decode = decode.text},
+                                   request.fd, &cost);
     close(request.fd);
     if (made)
         nftw(monitor.folder, remove_entry, 16, FTW_DEPTH | FTW_PHYS);
-    if (message_reply(socket, good, replies[0]) && good)
-        message_reply(socket, good, replies[1]);
+    if (message_reply(socket, good, (struct message){.fd = -1}) && good)
+        send(socket, &cost, sizeof cost, MSG_NOSIGNAL);
 }

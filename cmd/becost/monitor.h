@@ -5,8 +5,8 @@
 #include "commands.h"
 
 /* Runs in a process of its own, which outlives becost: if the socket closes, it ends the command
- * and still removes the folder. It gets the input, and replies with the time and size of encoding
- * and the time and memory of decoding. */
-void monitor_run(int socket, const struct command *command, double timeout);
+ * and still removes the folder. It gets three messages: the encoder, the decoder and the input.
+ * A struct cost follows its reply, if that is no failure. */
+void monitor_run(int socket, double timeout);
 
 #endif
