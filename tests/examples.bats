@@ -176,3 +176,25 @@ gradient.ppm 230700 noise.ppm 196864 plaid.ppm 110736 poster.ppm 89973 repeat.pp
     fails 2 'a codec failed' study backends codecs IMAGES=images CODECS=codecs.tsv
     grep -Eq '^lossy +NA' out
 }
+
+@test "backends.mk runs coders of one's own on the streams, and gates on one" {
+    small_images images a
+    printf '#!/bin/sh\ngzip -1n\n' >coder
+    chmod +x coder
+    printf '%s\t%s\t%s\n' backend encode decode mine ./coder 'gzip -d' copy cat cat >"my \$HOME's.tsv"
+    set -- IMAGES=images STREAM_CODECS="my \$HOME's.tsv" ARMS=med BACKENDS=zstd-1 CHOOSERS=zlib-1
+    mine() { tabfmt --tsv --where backend=mine "backends.out/$1.tsv" | pick packed | xargs; }
+    size() { tilestream "$@" images/a.ppm | ./coder | wc -c; }
+    study backends "$@" | grep 'All 4 round trips'
+    same "$(mine costs) $(mine decoders) $(mine coders)" "$(size --bare) $(size --bare) $(size)"
+    same "$(mine layouts)" "$(size --bare) $(size --bare --planar)"
+    grep ^mine backends.out/wins.tsv
+    study backends stage1 "$@" BASELINE=copy >/dev/null
+    gives baseline 3606 <backends.out/winners.tsv
+    study backends gate "$@" HELDOUT=images CANDIDATE=mine BASELINE=copy | grep 'The gate passes: mine never loses to copy'
+    printf '%s\t%s\t%s\n' backend encode decode whole cat cat >codecs.tsv
+    fails 2 'a.ppm::med grew' study backends gate "$@" HELDOUT=images CANDIDATE=copy CODECS=codecs.tsv BASELINE=whole
+    grep 'copy loses to zlib-9' out
+    printf '#!/bin/sh\nhead -c 9 | gzip\n' >coder
+    fails 2 'mine: is not lossless' study backends stage1 "$@" BASELINE=copy
+}

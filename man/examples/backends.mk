@@ -1,14 +1,20 @@
 # Which predictor, which backend and which codec win on a folder of images?
 #
-#     make -j4 -f backends.mk IMAGES=folder [CODECS=codecs.tsv] [HELDOUT=folder] [stage1 | stage2 | codecs | gate]
+#     make -j4 -f backends.mk IMAGES=folder [CODECS=table] [STREAM_CODECS=table] [HELDOUT=folder] \
+#         [stage1 | stage2 | codecs | gate]
 #
 # Without IMAGES it studies ten synthetic images. A second run measures only what has changed.
 #
 # Stage 1 makes each PNG and Netpbm image into a tile stream in several ways, the arms, and sends
 # each stream through each backend and back. Stage 2 lets each backend choose the modes, and takes
 # several times as long. CODECS is a table of commands for becost, which get the images themselves,
-# as Netpbm; an image's class is its name up to a dash. The gate runs if there is a HELDOUT folder:
-# it fails, and so does make, if CANDIDATE ever loses to BASELINE there. Either may be a codec.
+# as Netpbm; an image's class is its name up to a dash. STREAM_CODECS is such a table too, for
+# coders of your own: they get the tile streams, and join the backends in stage 1, layouts.tsv and
+# coders.tsv. Only the streams of coders.tsv have a header; bytecost-formats(5) has their format.
+#
+# The gate runs if there is a HELDOUT folder: it fails, and so does make, if CANDIDATE ever loses to
+# BASELINE there. Either may be a command of those tables. One of STREAM_CODECS is judged on the
+# streams, where zlib-9 stands in for a BASELINE that takes only images.
 # The tables stay in $(OUT):
 #
 #     costs.tsv      every stream under every backend
@@ -57,7 +63,7 @@ ONLY =
 # to a flipped or turned tile, and its samples less those of the pixel before in the stream.
 stream_literal = tilestream --bare -t $(TILE) -m literal $1
 stream_med = tilestream --bare -t $(TILE) -m med $1
-stream_geom = tilestream --bare -t $(TILE) -m med,geom --select tile -b $(stream_baseline) $1
+stream_geom = tilestream --bare -t $(TILE) -m med,geom --select tile -b $(geom_chooser) $1
 stream_delta = read -r channels _ deep < <(od -An -tu1 -j5 -N3 $<.header); $(stream_literal) | medpred --delta $$((channels * (deep ? 2 : 1)))
 
 SHELL = bash
@@ -70,10 +76,11 @@ MAKEFLAGS += --silent --no-builtin-rules
 this := $(lastword $(MAKEFILE_LIST))
 here := $(dir $(this))
 export PATH := $(PATH):$(here)../../build/bin:$(here)../../../bin
-unexport IMAGES HELDOUT CODECS
+unexport IMAGES HELDOUT CODECS STREAM_CODECS
 export HELDOUT_FOLDER := $(value HELDOUT)
 export FOLDER := $(or $(value IMAGES),$(OUT)/synthetic)
 export COMMANDS := $(value CODECS)
+export STREAM_COMMANDS := $(value STREAM_CODECS)
 ifneq ($(words $(OUT)),1)
 $(error OUT must be one path without spaces)
 endif
@@ -81,9 +88,22 @@ endif
 # A table gets its name only when it is complete.
 save = trap 'rm -f $@.part' EXIT; { $1; } >$@.part; mv $@.part $@
 each_image = while read -r _ _ id _; do cat $(1:%=$(OUT)/links/$$id.%); done <$(OUT)/files.mk | tabfmt --tsv
-is_codec = $(if $(COMMANDS),$(shell PATH="$(PATH)" becost --list -b $1 >/dev/null 2>&1 || echo yes))
-stream_baseline := $(if $(call is_codec,$(BASELINE)),zlib-9,$(BASELINE))
-gated := $(if $(call is_codec,$(CANDIDATE))$(call is_codec,$(BASELINE)),images,costs)
+commands_of = becost --list --codecs $1 | tabfmt --tsv -N -c backend --where library=command | paste -sd ,
+
+# $(shell) does not get the exported variables.
+stream_table := $(if $(STREAM_COMMANDS),'$(subst ','\'',$(STREAM_COMMANDS))')
+export STREAM_NAMES := $(if $(stream_table),$(shell PATH="$(PATH)"; $(call commands_of,$(stream_table))))
+stream_codecs = $(if $(stream_table),--codecs "$$STREAM_COMMANDS" $(if $(STREAM_NAMES),-b "$$STREAM_NAMES"))
+
+# What a name stands for: a backend, a command for streams, or else one for images.
+knows = $(shell PATH="$(PATH)"; becost --list -b $1 $2 >/dev/null 2>&1 && echo yes)
+kind_of = $(if $(COMMANDS)$(stream_table),$(if $(call knows,$1),backend,$(if $(call knows,$1,$(if $(stream_table),--codecs $(stream_table))),stream,$(if $(COMMANDS),image))))
+baseline_kind := $(call kind_of,$(BASELINE))
+candidate_kind := $(call kind_of,$(CANDIDATE))
+stream_baseline := $(if $(filter image,$(baseline_kind)),zlib-9,$(BASELINE))
+geom_chooser := $(if $(filter image stream,$(baseline_kind)),zlib-9,$(BASELINE))
+gated := $(if $(filter stream,$(candidate_kind)),costs,$(if $(filter image,$(candidate_kind) $(baseline_kind)),images,costs))
+gate_baseline := $(if $(filter costs,$(gated)),$(stream_baseline),$(BASELINE))
 
 STAGE1 = $(OUT)/winners.tsv $(OUT)/best.tsv $(OUT)/wins.tsv $(OUT)/decoders.tsv
 STAGE2 = $(OUT)/selected.tsv $(OUT)/layouts.tsv $(OUT)/coders.tsv
@@ -143,16 +163,20 @@ pareto = $(overall) | entplot -x dec_mb_s -y bits_per_pixel -g backend --log x
 
 # Each part is an image in one arm.
 define report_gate
-	tabfmt --tsv --where backend=$(BASELINE) $(OUT)/heldout/$(gated).tsv >$(OUT)/heldout/baseline.tsv
+	tabfmt --tsv --where backend=$(gate_baseline) $(OUT)/heldout/$(gated).tsv >$(OUT)/heldout/baseline.tsv
 	tabfmt --tsv --where backend=$(CANDIDATE) $(OUT)/heldout/$(gated).tsv | \
-		sizediff -g name,arm -k packed --part-limit 0 $(OUT)/heldout/baseline.tsv - | tabfmt --exact -c part,old=$(BASELINE),new=$(CANDIDATE),change || \
-		{ echo 'The gate fails: $(CANDIDATE) loses to $(BASELINE) on held-out images.'; exit 1; }
-	echo 'The gate passes: $(CANDIDATE) never loses to $(BASELINE) on the held-out images.'
+		sizediff -g name,arm -k packed --part-limit 0 $(OUT)/heldout/baseline.tsv - | tabfmt --exact -c part,old=$(gate_baseline),new=$(CANDIDATE),change || \
+		{ echo 'The gate fails: $(CANDIDATE) loses to $(gate_baseline) on held-out images.'; exit 1; }
+	echo 'The gate passes: $(CANDIDATE) never loses to $(gate_baseline) on the held-out images.'
 endef
 
 KINDS = gradient noise repeat solid screenshot blob blocks document plaid poster
 $(OUT)/synthetic/%.ppm:
 	mkdir -p $(@D); $(call save,bytecost-sample $*)
+
+# A table of commands, and the programs and scripts that it names, so that a new build is measured.
+fingerprint = { [ -z "$$$1" ] || { echo $1; cat -- "$$$1" && tr -s "[:space:]\"';" '\n' <"$$$1" | while read -r word; do \
+	[[ $$word = *.py || $$word = *.sh ]] && [ -f "$$word" ] || word=$$(type -P -- "$$word") || continue; cksum <"$$word"; done; }; }
 
 # Make cannot handle every file name, so each image gets a link with a plain one. That depends on
 # the file's content and the settings, and the list of links changes only when they do.
@@ -161,7 +185,7 @@ $(OUT)/files.mk: $(if $(MAKE_RESTARTS),,FORCE) | $(if $(value IMAGES),,$(KINDS:%
 	mkdir -p $(OUT)/links; trap 'rm -f $@.part' EXIT; \
 	[[ $$FOLDER = /* ]] || FOLDER=$$PWD/$$FOLDER; \
 	[ -f "$$FOLDER" ] || set -- ! -name '.*' \( -iname '*.png' -o -iname '*.p[abgnp]m' \); \
-	settings=$$(echo $(BACKENDS) $(BASELINE) $(TILE) $(CHOOSERS) $(SELECT) $(REPEAT) $(ONLY); cat -- "$${COMMANDS:-/dev/null}"); \
+	settings=$$(echo $(BACKENDS) $(BASELINE) $(TILE) $(CHOOSERS) $(SELECT) $(REPEAT) $(ONLY) && $(call fingerprint,COMMANDS) && $(call fingerprint,STREAM_COMMANDS)); \
 	find -L "$$FOLDER" -maxdepth 1 -type f "$$@" -print0 | LC_ALL=C sort -z | \
 	while IFS= read -rd '' path; do \
 		id=$$({ echo "$$path $$settings"; cksum <"$$path"; } | sha256sum | cut -c-16); \
@@ -181,7 +205,7 @@ $(OUT)/links/%.header: $(OUT)/links/%
 
 define arm_rule
 $(OUT)/links/%.$1: $(OUT)/links/% $(OUT)/links/%.header
-	$$(call save,$$(call stream_$1,$$(image)) | becost -b $$(stream_baseline) $$(BACKENDS:%=-b %) --geometry @$$<.header $$(name) -L arm=$1)
+	$$(call save,$$(call stream_$1,$$(image)) | becost -b $$(stream_baseline) $$(BACKENDS:%=-b %) $$(stream_codecs) --geometry @$$<.header $$(name) -L arm=$1)
 endef
 $(foreach arm,$(ARMS),$(eval $(call arm_rule,$(arm))))
 
@@ -205,7 +229,7 @@ define decoders
 	sets=$$(for cost in dec_ms dec_mem; do pickmin --pareto $$cost -L cost=$$cost <<<"$$totals" || exit; done); \
 	while IFS= read -r row; do \
 		costs=$$(tabfmt --tsv -N -c cost --where "backend=$${row%%	*}" <<<"$$sets" | paste -sd ,); \
-		[[ $$row = backend* ]] && costs=pareto; echo "$$row	$${costs:--}"; \
+		[[ $${row%%	*} = backend ]] && costs=pareto; echo "$$row	$${costs:--}"; \
 	done <<<"$$totals"
 endef
 $(OUT)/decoders.tsv: $(OUT)/costs.tsv
@@ -218,20 +242,19 @@ $(OUT)/links/%.selected: $(OUT)/links/%
 		tilestream -s --bare -m literal -m med -m ref -m geom --select $(SELECT) -b $$backend $(name) -t $(TILE) $(image); done)
 
 $(OUT)/links/%.layouts: $(OUT)/links/%
-	$(call save,tilestream --bare -t $(TILE) $(image) | becost $(choosers:%=-b %) $(name) -L layout=interleaved; \
-		tilestream --bare --planar -t $(TILE) $(image) | becost $(choosers:%=-b %) $(name) -L layout=planar)
+	$(call save,tilestream --bare -t $(TILE) $(image) | becost $(choosers:%=-b %) $(stream_codecs) $(name) -L layout=interleaved; \
+		tilestream --bare --planar -t $(TILE) $(image) | becost $(choosers:%=-b %) $(stream_codecs) $(name) -L layout=planar)
 
 $(OUT)/links/%.coders: $(OUT)/links/%
-	$(call save,tilestream -t $(TILE) $(image) | becost -b $(stream_baseline) -b rice -b order0 -b order1 -b mix $(name))
+	$(call save,tilestream -t $(TILE) $(image) | becost -b $(stream_baseline) -b rice -b order0 -b order1 -b mix $(stream_codecs) $(name))
 
 # A codec that fails still has its row, and fails make after the report.
 define under_codecs
 	class=$$(sed -n '1s/-.*//p' $<.name); pixels=$$(medpred -s $(image) | tabfmt --tsv -N -c samples --where channel=0 | paste -sd +); \
-	names=$(BASELINE),$(or $(ONLY),$(installed)); \
+	names=$(BASELINE),$(or $(ONLY),$$($(call commands_of,"$$COMMANDS"))); \
 	rows=$$(medpred $(image) | medpred -d | becost --codecs "$$COMMANDS" -b "$${names%,}" --repeat $(REPEAT) $(name) \
 		-L arm=image -L "class=$${class:-other}" -L pixels=$$((pixels))) || [[ $$rows = *FAILED* ]]; echo "$$rows"
 endef
-installed = $$(becost --list --codecs "$$COMMANDS" | tabfmt --tsv -N -c backend --where library=command | paste -sd ,)
 $(OUT)/links/%.images: $(OUT)/links/%
 	$(if $(COMMANDS),,echo 'backends.mk: the codecs need CODECS=table' >&2; exit 1)
 	$(call save,$(under_codecs))
@@ -256,5 +279,5 @@ $(OUT)/pareto.svg: $(OUT)/summary.tsv
 
 $(OUT)/heldout/$(gated).tsv: FORCE
 	$(if $(HELDOUT_FOLDER),,echo 'backends.mk: the gate needs HELDOUT=folder' >&2; exit 1)
-	env -u HELDOUT MAKEFLAGS= $(MAKE) --no-print-directory -f $(this) $@ OUT=$(@D) IMAGES="$$HELDOUT_FOLDER" CODECS="$$COMMANDS" \
+	env -u HELDOUT MAKEFLAGS= $(MAKE) --no-print-directory -f $(this) $@ OUT=$(@D) IMAGES="$$HELDOUT_FOLDER" CODECS="$$COMMANDS" STREAM_CODECS="$$STREAM_COMMANDS" \
 		ARMS='literal med' BACKENDS=$(CANDIDATE) BASELINE=$(BASELINE) TILE=$(TILE) ONLY=$(CANDIDATE)
