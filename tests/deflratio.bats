@@ -1,5 +1,12 @@
 #!/usr/bin/env bats
 load support/common
+load support/zlib
+
+# agrees_with_zlib TEST: one of tests/unit/deflate.c.
+agrees_with_zlib() {
+    need_classic_zlib
+    "$BUILD/unit/deflate" "$1"
+}
 
 @test "the columns are those of the manual" {
     deflratio </dev/null | has_header 'name offset bytes unpacked packed ratio_pct'
@@ -7,6 +14,7 @@ load support/common
 }
 
 @test "packed is the size of zlib's raw stream at each level" {
+    need_classic_zlib
     artifact 600001 >data
     deflratio data | gives packed "$(oracle deflate data 6)"
     for level in 1 2 3 4 5 7 8 9; do
@@ -15,12 +23,51 @@ load support/common
 }
 
 @test "each window is deflated on its own" {
+    need_classic_zlib
     artifact 700000 >data
     for size in 5000 65536 300000; do
         deflratio -w $size data | pick packed >sizes
         same "$(wc -l <sizes)" $(((700000 + size - 1) / size))
         oracle deflate data 6 $size | cmp - sizes
     done
+}
+
+@test "the count is zlib's at every small size, after a dictionary, and with a sync flush" {
+    agrees_with_zlib mixtures
+}
+
+@test "the count is zlib's around the farthest matches, and where its window slides" {
+    agrees_with_zlib distances
+}
+
+@test "the count is zlib's around each level's limits on steps and lengths" {
+    agrees_with_zlib steps
+    agrees_with_zlib lengths
+}
+
+@test "the count is zlib's at the end of a block, for stored blocks, and for codes that are too long" {
+    agrees_with_zlib blocks
+    agrees_with_zlib long-codes
+}
+
+@test "the count is zlib's whether or not the parses of two pieces meet" {
+    agrees_with_zlib joins
+}
+
+@test "the vector kernel finds the repeats that the plain one does" {
+    "$BUILD/unit/deflate" kernels
+}
+
+@test "a large input is exact for any -j and CPU, as a file, a pipe, windows and ranges" {
+    need_classic_zlib
+    { artifact 2M; head -c 2500K /dev/zero; artifact 500K --seed 1; } >half
+    cat half half >data
+    exact=$(oracle deflate data 4) half=$(oracle deflate half 4) size=$(wc -c <half)
+    BYTECOST_CPU=portable deflratio -l 4 -j 1 data | gives packed "$exact"
+    deflratio -l 4 -j 5 data half | gives packed "$exact" "$half"
+    deflratio -l 4 -j 2 < <(cat data) | gives packed "$exact"
+    deflratio -l 4 -j 3 -w "$size" < <(cat data) | gives packed "$half" "$half"
+    tsv 'offset bytes' "$size $size" | deflratio -l 4 -j 2 -r - data | gives packed "$half"
 }
 
 @test "the ratio is packed over unpacked, and NA for nothing" {
@@ -34,6 +81,7 @@ load support/common
 }
 
 @test "real models agree with zlib" {
+    need_classic_zlib
     need_corpus
     for file in "$CORPUS"/models/*.{tflite,pth}; do
         deflratio "$file" | gives packed "$(oracle deflate "$file" 6)"
@@ -41,6 +89,7 @@ load support/common
 }
 
 @test "-e is exact on an input no larger than its sample" {
+    need_classic_zlib
     artifact 1M >data
     expected="$(oracle deflate data 6) 0.00"
     deflratio -e data | has_header 'name offset bytes unpacked packed ratio_pct error_pct'
@@ -76,6 +125,7 @@ load support/common
 }
 
 @test "--split comes within 0.05 points, whatever -j is, from a file or a pipe" {
+    need_classic_zlib
     artifact 5M >data
     exact=$(oracle deflate data 6)
     split=$(deflratio --split 1M data | pick packed)

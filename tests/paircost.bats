@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 load support/common
+load support/zlib
 
 @test "deflate is blind to identical windows of 64K, and the default is not" {
     oracle floats f16 32768 >window
@@ -20,6 +21,15 @@ load support/common
     percents=$(awk "BEGIN { printf \"%.2f %.2f\", 100 - 100 * $joint / $separate, 100 - 50 * $(packed a a) / $(packed a) }")
     paircost a - < <(cat b) | gives name,bytes,name_b,bytes_b,separate,joint,saved_pct,self_saved_pct,verdict \
         "a 600001 - 400000 $separate $joint $percents distinct"
+}
+
+@test "the counted sizes of zlib are those that becost packs to" {
+    need_classic_zlib
+    artifact 700001 --seed 1 >a
+    artifact 400000 --seed 2 >b
+    packed() { cat "$@" | becost -b zlib-5 | pick packed; }
+    first=$(packed a) second=$(packed b) joint=$(packed a b)
+    paircost -b zlib-5 a b | gives separate,joint "$((first + second)) $joint"
 }
 
 @test "every pair of rows is tried, the most distant first" {

@@ -81,9 +81,9 @@ extern const struct coder_ops gzip_file_decoder, zstd_file_decoder, xz_file_deco
 /* For their steps: whether, past any zeros after the end of a stream, another begins. */
 bool coder_skip_zeros(struct span *input);
 
-/* The size of one piece of a raw deflate stream, which may refer to its history. A piece that is
- * not the last ends at a byte, with a sync flush. */
-bool deflate_piece(int level, struct span history, struct span bytes, bool last, uint64_t *packed);
+/* The size of one piece of a raw deflate stream: `bytes` but for the first `history`, at most 32K,
+ * which it may refer to. A piece that is not the last ends at a byte, with a sync flush. */
+bool deflate_piece(int level, struct span bytes, size_t history, bool last, uint64_t *packed);
 
 /* Needs coder_close whether it succeeds or not. The figures in the coder outlast that. */
 bool coder_open(struct coder *coder, const struct coder_ops *ops, const struct backend *backend,

@@ -6,8 +6,11 @@
 #include "base/error.h"
 #include "base/workers.h"
 #include "codec/codec.h"
+#include "codec/deflate/join.h"
 
-enum { HISTORY = 32 << 10 }; /* deflate's window */
+/* An exact size takes a thread for every few pieces. More than this many would only wait for the
+ * blocks, which are cut in order, and are better left to other inputs. */
+enum { BYTES_PER_THREAD = 2 * DEFLATE_PIECE, MOST_THREADS = 8 };
 
 /* A piece on its own ends its last deflate block early, which costs part of a block's header: from
  * 0 to 65 bytes on real models, by how the blocks fall. Half of that is taken off, and the possible
@@ -31,7 +34,7 @@ struct job {
     double packed[MOST_DRAWN + MOST_STREAMS];
 };
 
-static bool measure_exactly(struct streams streams, struct job *job)
+static bool pack_streams(struct streams streams, struct job *job)
 {
     struct coder coders[MOST_STREAMS] = {0};
     struct backend backend = {.level = job->level};
@@ -55,11 +58,26 @@ static bool measure_exactly(struct streams streams, struct job *job)
     return good;
 }
 
+static bool measure_exactly(struct streams streams, struct job *job)
+{
+    struct deflate_counter counters[MOST_STREAMS];
+
+    if (!deflate_can_count(job->level))
+        return pack_streams(streams, job);
+    if (!deflate_count_streams(streams, job->level, MIN(job->threads, MOST_THREADS), counters))
+        return false;
+    for (size_t i = 0; i < MOST_STREAMS; i++)
+        job->results[i] =
+            (struct estimate){counters[i].position, .packed = deflate_counted(&counters[i])};
+    return true;
+}
+
 static bool deflate_split(void *context, const struct piece *piece, void *packed)
 {
     const struct job *job = context;
 
-    return deflate_piece(job->level, piece_history(piece), piece_bytes(piece), piece->last, packed);
+    return deflate_piece(job->level, buffer_span(&piece->memory), piece->history, piece->last,
+                         packed);
 }
 
 static bool add_split(void *context, struct piece *piece, const void *packed)
@@ -79,7 +97,7 @@ static bool deflate_drawn(void *context, size_t number)
 
     if (drawn->stage != job->stage)
         return true;
-    if (!deflate_piece(job->level, piece_history(&drawn->piece), piece_bytes(&drawn->piece), true,
+    if (!deflate_piece(job->level, buffer_span(&drawn->piece.memory), drawn->piece.history, true,
                        &packed))
         return false;
     job->packed[number] = (double)packed;
@@ -134,15 +152,44 @@ static bool measure_sample(struct job *job)
     return true;
 }
 
-bool deflate_sizes(struct streams streams, int level, const struct estimate_settings *settings,
-                   struct estimate results[MOST_STREAMS])
+static int busy_threads;
+
+/* Inputs that are measured side by side share the threads, and so also the memory that goes with
+ * each. This waits until so many more can be busy; a negative number gives them back. */
+static void claim_threads(int count, int limit)
 {
-    /* Pieces take much memory and all the threads, so one input has them at a time. */
-    static pthread_mutex_t turn = PTHREAD_MUTEX_INITIALIZER;
-    struct job job = {level, settings->threads, .results = results};
+    static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+    static pthread_cond_t changed = PTHREAD_COND_INITIALIZER;
+
+    pthread_mutex_lock(&lock);
+    while (busy_threads + count > limit)
+        pthread_cond_wait(&changed, &lock);
+    busy_threads += count;
+    if (count < 0)
+        pthread_cond_broadcast(&changed);
+    pthread_mutex_unlock(&lock);
+}
+
+static int threads_for_exact(int level, uint64_t size, int limit)
+{
+    uint64_t useful = deflate_can_count(level) ? MIN(size / BYTES_PER_THREAD, MOST_THREADS) : 1;
+
+    return MIN(MAX((int)useful, 1), limit);
+}
+
+/* `size` is that of all the streams, or more. */
+static bool measure_streams(struct streams streams, uint64_t size, int level,
+                            const struct estimate_settings *settings,
+                            struct estimate results[MOST_STREAMS])
+{
+    bool exact = size <= MAX(settings->sample.size, settings->split) ||
+                 (!settings->sample.size && !settings->split);
+    struct job job = {level,
+                      exact ? threads_for_exact(level, size, settings->threads) : settings->threads,
+                      .results = results};
     struct block_job split = {
         .size = (size_t)settings->split,
-        .history = HISTORY,
+        .history = WINDOW,
         .measure = deflate_split,
         .collect = add_split,
         .context = &job,
@@ -151,18 +198,24 @@ bool deflate_sizes(struct streams streams, int level, const struct estimate_sett
     bool good;
 
     memset(results, 0, MOST_STREAMS * sizeof *results);
-    if (!settings->sample.size && !settings->split)
-        return measure_exactly(streams, &job);
-    pthread_mutex_lock(&turn);
-    if (settings->split) {
+    claim_threads(job.threads, settings->threads);
+    if (exact) {
+        good = measure_exactly(streams, &job);
+    } else if (settings->split) {
         good = pieces_run(streams, &split, job.threads);
     } else {
-        job.sample = sample_draw(streams, settings->sample, GUESS_BLOCK, HISTORY, job.threads);
+        job.sample = sample_draw(streams, settings->sample, GUESS_BLOCK, WINDOW, job.threads);
         good = job.sample && measure_sample(&job);
         sample_free(job.sample);
     }
-    pthread_mutex_unlock(&turn);
+    claim_threads(-job.threads, settings->threads);
     return good;
+}
+
+bool deflate_sizes(struct streams streams, int level, const struct estimate_settings *settings,
+                   struct estimate results[MOST_STREAMS])
+{
+    return measure_streams(streams, UNBOUNDED, level, settings, results);
 }
 
 static bool next_block(void *context, size_t *stream, struct span *bytes)
@@ -182,10 +235,9 @@ struct streams reader_stream(struct reader *reader)
 bool deflate_size(struct reader *reader, int level, const struct estimate_settings *settings,
                   struct estimate *result)
 {
-    static const struct estimate_settings exactly = {.threads = 1};
-    bool small = reader_left(reader) <= MAX(settings->sample.size, settings->split);
     struct estimate results[MOST_STREAMS];
-    bool good = deflate_sizes(reader_stream(reader), level, small ? &exactly : settings, results);
+    bool good =
+        measure_streams(reader_stream(reader), reader_left(reader), level, settings, results);
 
     *result = results[0];
     return good;

@@ -1,5 +1,5 @@
-/* The deflate sizes of a few streams, in one pass: exact, in pieces on all threads, or estimated
- * from a sample. */
+/* The deflate sizes of a few streams, in one pass: exact, split into pieces as pigz does, or
+ * estimated from a sample. */
 #ifndef CODEC_ESTIMATE_H
 #define CODEC_ESTIMATE_H
 

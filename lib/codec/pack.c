@@ -6,21 +6,62 @@
 #endif
 
 #include "base/error.h"
+#include "codec/deflate/join.h"
 #include "io/spool.h"
+
+enum { ZLIB_WRAPPER = 6 }; /* the header and the checksum, in bytes */
+
+/* Readers that are read one after another. */
+struct series {
+    struct reader *reader, *end;
+};
+
+bool pack_is_counted(const struct backend *backend)
+{
+    return backend->codec == &codec_zlib && deflate_can_count(backend->level);
+}
 
 bool pack_bytes(const struct backend *backend, struct span bytes, uint64_t *packed)
 {
     struct coder coder;
 
     *packed = 0;
+    if (pack_is_counted(backend)) {
+        bool counted = deflate_piece(backend->level, bytes, 0, true, packed);
+
+        *packed += ZLIB_WRAPPER;
+        return counted;
+    }
     bool good = coder_open(&coder, &backend->codec->encoder, backend, bytes.size) &&
                 coder_pump(&coder, bytes, true, counting_sink(packed));
     coder_close(&coder);
     return good;
 }
 
-bool pack_readers(const struct backend *backend, struct reader *readers, size_t count,
-                  uint64_t *packed)
+static bool next_of_series(void *context, size_t *stream, struct span *bytes)
+{
+    struct series *series = context;
+
+    *stream = 0;
+    *bytes = (struct span){0};
+    for (; series->reader < series->end && !reader_next(series->reader, bytes); series->reader++)
+        if (series->reader->failed)
+            return false;
+    return true;
+}
+
+static bool count_readers(int level, struct series series, uint64_t *packed)
+{
+    struct deflate_counter counters[MOST_STREAMS];
+    bool good =
+        deflate_count_streams((struct streams){next_of_series, &series}, level, 1, counters);
+
+    *packed = deflate_counted(counters) + ZLIB_WRAPPER;
+    return good;
+}
+
+static bool encode_readers(const struct backend *backend, struct reader *readers, size_t count,
+                           uint64_t *packed)
 {
     uint64_t left = 0;
     struct coder coder;
@@ -30,8 +71,6 @@ bool pack_readers(const struct backend *backend, struct reader *readers, size_t 
     size_t capacity = (size_t)MIN(left, CODEC_BLOCK);
     uint8_t *block = allocate(capacity, 1);
     bool good = coder_open(&coder, &backend->codec->encoder, backend, left) && block;
-    for (size_t i = 0; good && i < count; i++)
-        good = reader_allocate(&readers[i], READER_BLOCK);
     for (*packed = 0; good && !coder.done;) {
         size_t size = 0;
 
@@ -42,10 +81,24 @@ bool pack_readers(const struct backend *backend, struct reader *readers, size_t 
         left -= size;
         good = good && coder_pump(&coder, (struct span){block, size}, !left, counting_sink(packed));
     }
-    for (size_t i = 0; i < count; i++)
-        reader_free(&readers[i]);
     coder_close(&coder);
     free(block);
+    return good;
+}
+
+bool pack_readers(const struct backend *backend, struct reader *readers, size_t count,
+                  uint64_t *packed)
+{
+    bool good = true;
+
+    for (size_t i = 0; good && i < count; i++)
+        good = reader_allocate(&readers[i], READER_BLOCK);
+    good = good &&
+           (pack_is_counted(backend)
+                ? count_readers(backend->level, (struct series){readers, readers + count}, packed)
+                : encode_readers(backend, readers, count, packed));
+    for (size_t i = 0; i < count; i++)
+        reader_free(&readers[i]);
     return good;
 }
 

@@ -5,6 +5,9 @@
 #include "codec/codec.h"
 #include "io/reader.h"
 
+/* Whether the size is counted, with codec/deflate, and nothing is packed. */
+bool pack_is_counted(const struct backend *backend);
+
 bool pack_bytes(const struct backend *backend, struct span bytes, uint64_t *packed);
 
 /* The size that becost would give for these extents one after another. The readers have no blocks

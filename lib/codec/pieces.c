@@ -7,6 +7,7 @@
 
 struct task {
     struct piece piece;
+    void (*release)(void *result);
     alignas(max_align_t) char result[];
 };
 
@@ -27,7 +28,8 @@ static bool hand_over(struct run *run, size_t stream, struct piece *piece, bool 
     struct piece *filling = &run->filling[stream];
     struct buffer spare = {piece->memory.data, .capacity = piece->memory.capacity};
 
-    *piece = (struct piece){stream, last, filling->history, filling->memory};
+    *piece = (struct piece){stream, last, filling->history, filling->memory, filling->offset};
+    filling->offset += piece_bytes(piece).size;
     filling->memory = spare;
     filling->history = MIN(run->job->history, piece->memory.size);
     return buffer_append_tail(&filling->memory, &piece->memory, filling->history);
@@ -75,6 +77,7 @@ static bool measure(void *context, void *item, void *scratch)
     struct task *task = item;
 
     (void)scratch;
+    task->release = job->release;
     return job->measure(job->context, &task->piece, task->result);
 }
 
@@ -88,7 +91,11 @@ static bool collect(void *context, void *item)
 
 static void release(void *item)
 {
-    buffer_free(&((struct task *)item)->piece.memory);
+    struct task *task = item;
+
+    buffer_free(&task->piece.memory);
+    if (task->release)
+        task->release(task->result);
 }
 
 bool pieces_run(struct streams streams, const struct block_job *job, int threads)

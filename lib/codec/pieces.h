@@ -19,12 +19,8 @@ struct piece {
     bool last; /* of its stream; only that may be short, or empty */
     size_t history;
     struct buffer memory; /* the history, and then the piece's own bytes */
+    uint64_t offset;      /* of those in the stream */
 };
-
-static inline struct span piece_history(const struct piece *piece)
-{
-    return (struct span){piece->memory.data, piece->history};
-}
 
 static inline struct span piece_bytes(const struct piece *piece)
 {
@@ -35,10 +31,12 @@ static inline struct span piece_bytes(const struct piece *piece)
 struct block_job {
     size_t size;
     size_t history; /* how many of the bytes before a piece come with it */
-    /* On many threads at once. It fills in a result of `result_size` bytes. */
+    /* On many threads at once. It fills in a result of `result_size` bytes. These start zeroed, and
+     * come back for reuse. */
     bool (*measure)(void *context, const struct piece *piece, void *result);
     /* In order, one at a time. It may take the piece's memory, and leave an empty buffer. */
     bool (*collect)(void *context, struct piece *piece, const void *result);
+    void (*release)(void *result); /* optional */
     void *context;
     size_t result_size;
 };

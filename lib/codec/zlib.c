@@ -7,8 +7,9 @@
 
 #include "base/error.h"
 #include "codec/codec.h"
+#include "codec/deflate/count.h"
 
-enum { DEFAULT_MEMORY_LEVEL = 8, REACH = (32 << 10) - 262 /* the window less zlib's lookahead */ };
+enum { DEFAULT_MEMORY_LEVEL = 8 };
 
 static void *allocate_items(void *coder, unsigned items, unsigned size)
 {
@@ -111,15 +112,17 @@ static void close_decoder(struct coder *coder)
     free(coder->state);
 }
 
-bool deflate_piece(int level, struct span history, struct span bytes, bool last, uint64_t *packed)
+static bool pack_piece(int level, struct span bytes, size_t history, bool last, uint64_t *packed)
 {
+    const uint8_t *dictionary = bytes.bytes;
     struct coder coder;
 
+    span_skip(&bytes, history);
     *packed = 0;
-    bool good = coder_open(&coder, &raw_deflate, &(struct backend){.level = level}, bytes.size) &&
-                (!history.size ||
-                 check(deflateSetDictionary(coder.state, history.bytes, (unsigned)history.size))) &&
-                coder_pump(&coder, bytes, last, counting_sink(packed));
+    bool good =
+        coder_open(&coder, &raw_deflate, &(struct backend){.level = level}, bytes.size) &&
+        (!history || check(deflateSetDictionary(coder.state, dictionary, (unsigned)history))) &&
+        coder_pump(&coder, bytes, last, counting_sink(packed));
     for (bool more = !last; good && more;) {
         z_stream *stream = coder.state;
 
@@ -133,6 +136,17 @@ bool deflate_piece(int level, struct span history, struct span bytes, bool last,
     return good;
 }
 
+bool deflate_piece(int level, struct span bytes, size_t history, bool last, uint64_t *packed)
+{
+    struct deflate_counter counter = {.level = level, .position = history};
+
+    if (!deflate_can_count(level))
+        return pack_piece(level, bytes, history, last, packed);
+    bool good = deflate_count(&counter, bytes, 0, last ? DEFLATE_FINISH : DEFLATE_SYNC_FLUSH);
+    *packed = deflate_counted(&counter);
+    return good;
+}
+
 static void version(char *text, size_t size)
 {
     snprintf(text, size, "%s", zlibVersion());
@@ -142,7 +156,7 @@ static struct encode_cost encode_cost(const struct backend *backend, uint64_t si
 {
     (void)size;
     return (struct encode_cost){backend->level < 8 ? 10 + 4 * backend->level : 150, 1 << 20,
-                                .reach = backend->level ? REACH : 0};
+                                .reach = backend->level ? MAX_DISTANCE : 0};
 }
 
 const struct coder_ops raw_deflate = {open_raw_encoder, encode, .close = close_encoder};
