@@ -99,7 +99,8 @@ UNITS = $(patsubst tests/%.c,$(BUILD)/%,$(wildcard tests/unit/*.c))
 all: $(PROGRAMS)
 	$(if $(NO_PNG),@echo 'Left out: reading PNG and writing it (Netpbm still works). It needs libpng.')
 	$(if $(NO_PARTS),@echo 'Left out: partls and partcat. They need libcurl and Jansson and xxHash.')
-	$(if $(NO_HASH),@echo 'Left out: dupcost. It needs xxHash.')
+	$(if $(NO_HASH),@echo 'Left out: dupcost and partfind. They need xxHash.')
+	$(if $(NO_JSON),@echo 'Left out: bytecost. It needs Jansson.')
 	$(if $(NO_JSON)$(NO_HASH),@echo 'Left out: weightpack. It needs Jansson and xxHash.')
 
 deps:

@@ -27,6 +27,8 @@ run_examples() {
     artifact 260K >model.bin
     containers sample_model >model.safetensors
     containers sample_zip >model.zip
+    bytecost-sample model >source.safetensors
+    bytecost-sample compiled >context.bin
     checkpoint training zip 2 >old.pt
     checkpoint views zip 2 >new.pt
     tsv 'count size payload' '1 20 5' '2 30 10' >sweep.tsv

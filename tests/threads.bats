@@ -5,6 +5,7 @@ load support/common
 # Whatever the threads, the output is the same, less the times that becost has.
 agree() {
     for command; do
+        echo "${command%% *}" >>"$BATS_FILE_TMPDIR/covered"
         filter='cat'
         [[ $command != becost* ]] || filter='cut -f 1-6'
         $command -j 1 <input | $filter >one
@@ -46,4 +47,32 @@ agree() {
     on_terminal '{ cat data; sleep 1.3; cat data; } | winent -j 3' >screen
     [[ $(<screen) = *MiB* ]]
     "$BUILD/unit/workers"
+}
+
+@test "a model is converted and packed side by side" {
+    weights transformer >model
+    partls -R model >input
+    agree 'quantcost -r -' 'dupcost --transposed -r -'
+    quantcost -f bf16 -r input >plan
+    mv plan input
+    agree partcat
+    { cat model && artifact 9M; } >input
+    agree weightpack 'weightpack -e' 'weightpack --base model'
+    weightpack --base model input >packed
+    mv packed input
+    agree 'weightpack -d --base model'
+}
+
+@test "a model's tensors are looked for side by side" {
+    bytecost-sample model >source
+    bytecost-sample compiled >input
+    agree 'partfind --source source' 'partfind -s --source source'
+}
+
+@test "the tests above leave out no tool that has threads" {
+    need_native_build
+    (cd "$BUILD/bin" && grep -l workers_run -- *) | sort >expected
+    sort -u "$BATS_FILE_TMPDIR/covered" | comm -13 - expected >missing
+    has_result expected
+    same "$(<missing)" ''
 }

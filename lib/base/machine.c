@@ -4,7 +4,6 @@
 #include <sched.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/mman.h>
 #include <sys/resource.h>
 #include <unistd.h>
 
@@ -105,16 +104,4 @@ bool machine_can_spare(int fd)
     enum { RESERVE = 24 }; /* for spools, pipes and the files of libraries */
 
     return (uint64_t)fd + RESERVE < within_rlimit(RLIMIT_NOFILE, UINT64_MAX);
-}
-
-void machine_prefer_large_pages(void *memory, size_t size)
-{
-#ifdef MADV_HUGEPAGE
-    size_t lead = -(uintptr_t)memory % (size_t)sysconf(_SC_PAGESIZE);
-    if (lead < size)
-        madvise((char *)memory + lead, size - lead, MADV_HUGEPAGE);
-#else
-    (void)memory;
-    (void)size;
-#endif
 }

@@ -39,7 +39,4 @@ uint64_t machine_memory(void);
 /* Whether a descriptor that has just been opened leaves enough others, if it is kept open. */
 bool machine_can_spare(int fd);
 
-/* A hint for a table that is read all over. */
-void machine_prefer_large_pages(void *memory, size_t size);
-
 #endif

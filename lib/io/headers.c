@@ -8,7 +8,7 @@
 #include "io/lines.h"
 
 /* The strings are never freed. */
-static struct strings named_urls, untied, tied;
+static struct strings named_urls, unscoped, per_host;
 
 static bool add_line(char *line, bool *after_url)
 {
@@ -19,9 +19,9 @@ static bool add_line(char *line, bool *after_url)
         return fail("a header must be one line, 'Key: value'");
     if (strncasecmp(line, "Range:", key + 1) == 0 ||
         strncasecmp(line, "Accept-Encoding:", key + 1) == 0)
-        return fail("%.*s is ours to send", (int)key, line);
+        return fail("%.*s cannot be overridden", (int)key, line);
     *after_url |= is_url(line);
-    return strings_add(*after_url ? &tied : &untied, line);
+    return strings_add(*after_url ? &per_host : &unscoped, line);
 }
 
 static bool add_file(const char *path)
@@ -56,7 +56,7 @@ bool headers_add(char *argument)
         return add_file(argument + 1);
     if (is_url(argument))
         url = argument;
-    return (!url || strings_add(&tied, url)) && add_line(argument, &after_url);
+    return (!url || strings_add(&per_host, url)) && add_line(argument, &after_url);
 }
 
 bool headers_name_url(char *url)
@@ -70,15 +70,15 @@ const struct strings *headers_by_url(void)
     const char *path = getenv("BYTECOST_HEADERS");
 
     if (done)
-        return &tied;
+        return &per_host;
     if (path && *path && !add_file(path)) {
         error_reword("BYTECOST_HEADERS: %s", error_cause());
         return NULL;
     }
-    for (size_t i = 0; untied.count && i < named_urls.count; i++)
-        for (size_t j = 0; j <= untied.count; j++)
-            if (!strings_add(&tied, j ? untied.items[j - 1] : named_urls.items[i]))
+    for (size_t i = 0; unscoped.count && i < named_urls.count; i++)
+        for (size_t j = 0; j <= unscoped.count; j++)
+            if (!strings_add(&per_host, j ? unscoped.items[j - 1] : named_urls.items[i]))
                 return NULL;
     done = true;
-    return &tied;
+    return &per_host;
 }

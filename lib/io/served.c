@@ -159,8 +159,7 @@ static struct source *file_of(int fd)
     bool good = fstat(fd, &status) == 0;
 
     for (struct recent_file *file = recent; good && file < recent + LENGTH(recent); file++)
-        if (file->source && file->status.st_dev == status.st_dev &&
-            file->status.st_ino == status.st_ino) {
+        if (file->source && is_same_file(&file->status, &status)) {
             close(fd);
             return file->source;
         }
@@ -218,11 +217,10 @@ bool served_tensors(const char *address, struct buffer *answer)
     pthread_mutex_lock(&lock);
     bool good = ask(MESSAGE_TENSORS, address, 0, 0, &reply);
     if (good) {
-        struct error error;
         bool whole = read_to_end(reply.fd, answer);
-
         /* If we stop reading, the reply only says that the pipe is broken. */
-        error = *error_latest();
+        struct error error = *error_latest();
+
         close(reply.fd);
         good = message_receive_reply(server, &reply);
         good = whole ? good : error_restore(&error);
