@@ -52,14 +52,12 @@ check_prefix() {
 @test "with only the four compression libraries the filters build, and make says what it left out" {
     need_first_build
     install_few
-    [[ $(<"$BATS_FILE_TMPDIR/said") = *'Left out: reading PNG'*libpng*'Left out: partls'*libcurl*'Left out: dupcost'*xxHash*'Left out: weightpack'* ]]
-    same "$(find "$BATS_FILE_TMPDIR/few" -name '*partls*' -o -name '*dupcost*' -o -name '*weightpack*' -o -name '*partcat*')" ''
+    [[ $(<"$BATS_FILE_TMPDIR/said") = *'Left out: reading PNG'*libpng*'Left out: partls'*libcurl*'Left out: dupcost'*xxHash*'Left out: bytecost'*Jansson*'Left out: weightpack'* ]]
+    same "$(find "$BATS_FILE_TMPDIR/few" -name '*partls*' -o -name '*dupcost*' -o -name '*weightpack*' -o -name '*partcat*' -o -name '*partfind*')" ''
     PATH=$BATS_FILE_TMPDIR/few/bin:/usr/bin:/bin
     bytecost-sample plaid | medpred | tilestream | becost -b fast | pickmin | gives roundtrip ok
     bytecost-sample artifact --size 1M >model.bin
     winent model.bin | fp16split -r - | deflratio -r - >/dev/null
-    fails 0 '' bytecost model.bin
-    [[ $(<out) = *'typical high'* && $(<out) = *'no partls'*'no weightpack'*'no dupcost'* && ! -s err ]]
     fails 1 'is PNG, and this build has no libpng' tilepack < <(oracle png 3 2 0 2)
 }
 
