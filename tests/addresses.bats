@@ -94,3 +94,47 @@ load support/common
     fails 1 'partls, which opens those, cannot be started' env PATH=/nowhere ./winent model.zip::empty
     fails 2 'for the other tools' partls --serve
 }
+
+@test "a link in a tar gives the member that it leads to, or an error" {
+    long=$(printf %0120d 0)
+    mkdir -p run/one "run/$long"
+    echo data >"run/$long/a"
+    ln "run/$long/a" run/one/hard
+    ln -s "$long" run/latest
+    ln -s ../latest/./a run/one/soft
+    ln -s one/soft run/chain
+    ln -s "../$long/a" run/one/long
+    ln -s loop run/loop
+    ln -s gone run/dangling
+    ln -s ../../run/one/hard run/above
+    ln -s /run/one/hard run/absolute
+    mkfifo run/fifo
+    for format in gnu pax; do
+        tar --format $format -cf run.tar ./run/"$long" ./run/{one,latest,chain,loop,dangling,above,absolute,fifo}
+        gzip -fk run.tar
+        for name in one/hard one/soft one/long chain; do
+            same "$(partls -x ./run/$name run.tar) $(partls -x run.tar::./run/$name run.tar.gz)" 'data data'
+            deflratio "run.tar::./run/$name" | gives bytes 5
+        done
+        for pair in 'loop:in a circle' 'dangling:no file of the tar' 'above:out of the tar' 'absolute:out of the tar' \
+            'latest:leads to a folder' 'one/:is a folder' 'fifo:a FIFO'; do
+            fails 1 "${pair#*:}" partls -x "./run/${pair%:*}" run.tar
+            fails 1 "${pair#*:}" deflratio "run.tar::./run/${pair%:*}"
+        done
+    done
+    partls -R --long run.tar | tabfmt --tsv --where 'entry!=NA' | pick part,entry,link | grep '^./run/\(fifo\|one/[ hs]\)' | LC_ALL=C sort |
+        cmp - <(printf '%s\n' './run/fifo special NA' './run/one/ folder NA' "./run/one/hard hardlink ./run/$long/a" './run/one/soft symlink ../latest/./a')
+}
+
+@test "a hard link keeps its bytes when a later member takes the name of its target, and a zip's folder is an error" {
+    echo old >a
+    ln a b
+    tar -cf both.tar a b
+    rm a
+    echo new >a
+    tar -rf both.tar a
+    same "$(partls -x b both.tar)" old
+    mkdir folder
+    python3 -Sm zipfile -c folder.zip folder
+    fails 1 'folder/ is a folder' partls -x folder/ folder.zip
+}

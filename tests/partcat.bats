@@ -103,6 +103,10 @@ SMALL=('flag BOOL 3 010001' 'huge F32 1 00008071' 'nil F32 0 -' 'none F32 0x2 -'
     done
     partls -R a.npz | sed '/complex/d; /fortran/d' | with_format f16 | writes
     holds model 'big F16 2 003c00c0'
+    containers npy "'<f4'" '(0,)' 0 >empty.npy
+    containers archive 0 empty.npy >empty.npz
+    partls -R empty.npz | writes
+    holds model 'empty F32 0 -'
     tensors safetensors named '{}' '"w.npy", "U8", [1], "B", [1]'
     partls -R named | writes
     holds model 'w.npy U8 1 01'
@@ -120,6 +124,42 @@ SMALL=('flag BOOL 3 010001' 'huge F32 1 00008071' 'nil F32 0 -' 'none F32 0x2 -'
     partls -R run.pt | grep -v 'optimizer\.' | partcat -o tied
     partls -R tied | writes --strip model.
     same "$(tensors metadata model)" 'format=pt head=embed'
+}
+
+@test "a tie in the metadata is an alias: it is kept, written in full, renamed or dropped with its tensor" {
+    tensors safetensors tied '{"head": "embed", "again": "head", "note": "mine", "format": "pt"}' \
+        '"embed", "U8", [1], "B", [1]' '"pt", "U8", [1], "B", [2]'
+    partls -R tied | gives part,aliases '(header) NA' 'embed head,again' 'pt NA'
+    partls tied | gives part embed pt
+    partls -R tied | writes --untie
+    partls model | gives part embed head again pt
+    same "$(tensors metadata model)" 'format=pt note=mine'
+    partls -R tied | sed 's/\tembed\t/\tembedding\t/' | writes
+    same "$(tensors metadata model)" 'again=embedding format=pt head=embedding note=mine'
+    partls -R tied | grep -v embed | writes
+    same "$(tensors metadata model)" 'format=pt note=mine'
+
+    tensors safetensors shard '{"far": "embed", "head": "embed"}' '"other", "U8", [1], "B", [3]'
+    partls -R shard tied | writes --untie
+    partls model | pick part | sort | xargs | grep -x 'again embed far head other pt'
+    partls -R shard tied | writes
+    same "$(tensors metadata model)" 'again=embed far=embed format=pt head=embed note=mine'
+}
+
+@test "of equal tensors, the one that transformers ties the others to is written" {
+    for names in 'lm_head.weight model.embed_tokens.weight' 'embed_out.weight gpt_neox.embed_in.weight' \
+        'lm_head.weight decoder.embed_tokens.weight encoder.embed_tokens.weight shared.weight' \
+        'proj_out.weight model.decoder.embed_tokens.weight' 'cls.predictions.decoder.bias cls.predictions.bias'; do
+        equal=()
+        for name in $names; do equal+=("'$name', 'U8', [2, 2], 'B', [1, 2, 3, 4]"); done
+        tensors safetensors equal '{}' "${equal[@]}"
+        partls -R equal | dupcost -r - | writes
+        partls model | gives part "${names##* }"
+        tensors show model | cmp - <(tensors show equal)
+    done
+    tensors safetensors tied '{"wte.weight": "lm_head.weight"}' '"lm_head.weight", "U8", [1], "B", [1]'
+    partls -R tied | writes
+    same "$(tensors metadata model)" 'format=pt lm_head.weight=wte.weight'
 }
 
 @test "only a copy with the same type, shape and values is tied" {
@@ -172,6 +212,37 @@ SMALL=('flag BOOL 3 010001' 'huge F32 1 00008071' 'nil F32 0 -' 'none F32 0x2 -'
     partls -R named.gguf | partcat --format gguf | cmp - model
 }
 
+@test "for GGUF, what llama.cpp cannot load is refused by name" {
+    tensors gguf a.gguf
+    as() { partls -R a.gguf | grep '^name\|attn_q' | sed "s/blk.0.attn_q.weight/$1/" | with_format "$2"; }
+    partls -R a.gguf | with_format f16 | refuses 'blk.0.attn_norm.weight: cannot be f16, since llama.cpp takes it only as f32' --format gguf
+    for name in blk.0.ssm_conv1d_q.weight token_types.weight v.position_embd.weight blk.0.ffn_up_exps.bias; do
+        as $name bf16 | refuses "$name: cannot be bf16" --format gguf
+    done
+    as v.patch_embd.weight q8_0 | refuses 'only as f32 or f16' --format gguf
+    as v.patch_embd.weight f16 | writes --format gguf
+    as blk.0.ffn_gate_inp.weight q8_0 | writes --format gguf
+    as "$(printf %063d 0)" keep | writes --format gguf
+    as "$(printf %064d 0)" keep | refuses '000: has a name of over 63 bytes' --format gguf
+}
+
+@test "the output is no more open than any file that the rows name" {
+    umask 022
+    small_model small
+    tensors safetensors other '{}' '"a", "U8", [1], "B", [1]'
+    for modes in '600 644 600' '644 640 640' '644 644 644'; do
+        read -r first second expected <<<"$modes"
+        chmod "$first" small
+        chmod "$second" other
+        partls -R small other | partcat -o "$first$second"
+        same "$(find "$first$second" -perm "$expected")" "$first$second"
+    done
+    tar -czf private.tgz small
+    chmod 600 private.tgz
+    partls -R private.tgz | partcat -o unpacked
+    same "$(find unpacked -perm 600)" unpacked
+}
+
 @test "a split GGUF becomes one, with the keys of its first file" {
     for shard in 0 1 2; do tensors gguf m-0000$((shard + 1))-of-00003.gguf '<' $shard 3; done
     partls -R m-00001-of-00003.gguf | grep -v odd | writes --format gguf
@@ -219,16 +290,17 @@ SMALL=('flag BOOL 3 010001' 'huge F32 1 00008071' 'nil F32 0 -' 'none F32 0x2 -'
     partls -R small | quantcost -f i8 -r - | refuses 'w: the format i8 cannot be written'
     partls -R small | with_format f16 | refuses 'flag: is bool, which cannot be converted'
     partls -R a.gguf | grep -v odd | with_format q8_0 | refuses 'token_embd.weight: safetensors cannot hold the type q8_0'
-    partls -R a.gguf | with_format q4_0 | refuses 'odd: cannot be q4_0' --format gguf
+    partls -R a.gguf | with_format q4_0 | refuses 'odd.weight: cannot be q4_0' --format gguf
     partls -R small | refuses 'small: is not GGUF' --format gguf
     containers gguf >b.gguf
     partls -R a.gguf b.gguf | refuses 'b.gguf: is another model than a.gguf' --format gguf
     partls -R small | head -n 2 | refuses 'has no tensor'
     partls -R small | cut -f 1-4 | refuses "no column 'dtype'"
-    partls -R <small | refuses '-: is no file that can be read again'
+    partls -R <small | refuses '-: is not a regular file'
     partls -R small | winent -w 4 -r - | refuses 'w: its row does not fit'
     tsv 'name part offset bytes dtype shape error' 'small other.pt 0 9 NA NA damaged' | refuses 'other.pt: is damaged'
     echo 12345678 >raw
+    tsv 'name part offset bytes dtype shape' 'raw w 0 8 f32 NA' | refuses 'has no tensor'
     tsv 'name part offset bytes dtype shape' 'raw w 0 8 f32 3' | refuses 'w: has 8 bytes, which are not 3 values'
     tsv 'name part offset bytes dtype shape' 'raw w 8 8 f32 2' | refuses 'w: its row does not fit'
     tensors bytes_checkpoint a.pt '"long", 0, 0, (7,), (1,)'
@@ -291,7 +363,7 @@ SMALL=('flag BOOL 3 010001' 'huge F32 1 00008071' 'nil F32 0 -' 'none F32 0x2 -'
     touch -t 200001010000 live
     partls -R live >rows
     meddled() { partcat rows | { head -c 1 && printf x | dd of=live bs=1 seek=300000 conv=notrunc 2>/dev/null && cat; }; }
-    fails 1 'live: changed while it was being read' meddled
+    fails 1 'live changed while it was being read' meddled
 }
 
 @test "memory does not grow with a tensor" {

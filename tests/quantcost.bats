@@ -71,6 +71,25 @@ allowed() {
     fails 2 'needs -r' quantcost -t f32 --weights zeros
 }
 
+@test "--weights keeps what llama.cpp does not quantize, under its names and those of transformers" {
+    kept=(blk.0.{ffn_gate_inp,ssm_conv1d_q,time_mix_w1,laurel_l,altup_router,shortconv.conv}.weight {,v.}position_embd.weight
+        v.patch_embd.weight enc.blk.0.attn_rel_b.weight blk.0.ffn_up_exps.bias transformer.wpe.weight
+        model.layers.10.{mlp.gate,block_sparse_moe.gate,mlp.router,mlp.shared_expert_gate,self_attn.q_conv1d,conv.conv}.weight
+        embeddings.{position,token_type}_embeddings.weight backbone.layers.0.mixer.A_log)
+    same "$(allowed keep,bf16,q4_0 "${kept[@]/%/ 2x32}")" keep
+    narrowed=(blk.0.{ffn_gate,ffn_gate_exps,time_mix_gate,shortconv.in_proj}.weight rwkv.blocks.0.attention.gate.weight
+        model.layers.0.mlp.{gate_proj.weight,experts.0.gate_proj.weight,experts.gate_up_proj,shared_experts.up_proj.weight})
+    same "$(allowed keep,bf16,q4_0 "${narrowed[@]/%/ 2x32}")" 'keep bf16 q4_0'
+    tsv 'part offset bytes dtype shape container' 'v.class_tokens 0 256 f32 2x32 tar::gguf' 'v.class_tokens 0 256 f32 2x32 onnx' |
+        quantcost --weights -f q4_0 -r - zeros | gives format keep q4_0
+}
+
+@test "--weights keeps the state of any optimizer, but not master weights" {
+    state=(optimizer_states.0.state.7.{state1,qmap2,sum,row_var,ax,anything} optimizer.state.fc.weight.sum)
+    same "$(allowed keep,q4_0 "${state[@]/%/ 2x32}")" keep
+    same "$(allowed keep,q4_0 'optimizer.state.0.master_param 2x32' 'model.state.0.weight 2x32' 'sum 2x32')" 'keep q4_0'
+}
+
 @test "values that were widened are exact in their own type, from their phase on" {
     oracle floats f32 999 f16 | quantcost -t f32 -f f16,bf16 | gives exact yes no
     oracle floats f32 999 bf16 >values

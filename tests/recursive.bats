@@ -262,7 +262,7 @@ one_of_each() {
     fails 1 'not valid JSON' partls -R cut.index.json
 }
 
-@test "the first file of a split GGUF stands for all, and none is listed twice" {
+@test "the first file of a split GGUF includes the others, and none is listed twice" {
     mkdir split
     for i in 0 1 2; do containers split_gguf $i 3 >split/m-0000$((i + 1))-of-00003.gguf; done
     first=split/m-00001-of-00003.gguf
@@ -368,6 +368,34 @@ one_of_each() {
     done
     { containers skippable 2000; echo other; } | partls -R | gives part '(whole)'
     fails 1 'is damaged' partls -R < <(cat frame; printf '\0\0rubbish')
+}
+
+@test "--long gives a checkpoint's keys and counts its other values, and a damaged operand is a leaf" {
+    for form in zip deflated old; do
+        checkpoint training $form 2 | partls -R --long | awk -F '\t' 'NR == 1 || $2 ~ /embed|exp_avg$/' >rows
+        gives part,key 'model.embed embed' 'optimizer.state.0.exp_avg exp_avg' <rows
+        others=$(pick others <rows | sort -u)
+        ((others > 0))
+    done
+    containers sample_model | head -c 40 >short
+    fails 1 'truncated' partls -R --long short
+    gives part,error,container,key,others '(whole) damaged safetensors NA NA' <out
+}
+
+@test "--tee writes what a compressed operand unpacks to, and only if that is whole" {
+    containers tar >a.tar
+    seq 1000 >text
+    gzip -k a.tar text
+    for file in a.tar text; do
+        partls -R --tee $file.copy $file.gz | cmp - <(partls -R $file.gz)
+        cmp $file.copy $file
+    done
+    partls -R --tee /dev/fd/3 a.tar 3>none >/dev/null
+    [ ! -s none ]
+    head -c 100 text.gz >cut.gz
+    fails 1 truncated partls -R --tee lost cut.gz
+    [ ! -e lost ]
+    fails 1 exists partls -R --tee text text.gz
 }
 
 @test "container names the formats on the way, and one that is not opened" {

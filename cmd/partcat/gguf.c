@@ -15,6 +15,7 @@
 #define ONE_MODEL "GGUF is written only from one GGUF model, whose keys it needs"
 
 enum { VERSION_WRITTEN = 3, QUANTIZATION_VERSION = 2, SHARD_DIGITS = 5 };
+enum { LONGEST_NAME = 63 }; /* GGML_MAX_NAME, less the NUL */
 
 /* The number in NAME-00002-of-00005.gguf, or NULL. */
 static char *shard_number(char *address)
@@ -52,6 +53,16 @@ static bool note_file(void *context, const char *address, const struct format *f
 /* The blocks of a big-endian file have fields in an order that its writer chose. */
 static bool check_tensor(const struct tensor *tensor, bool big_endian)
 {
+    const char *needed = tensor_is_converted(tensor)
+                             ? role_gguf_refuses(tensor->name, tensor->shape, tensor->type)
+                             : NULL;
+
+    if (needed)
+        return fail(
+            "cannot be %s, since llama.cpp takes it only as %s; plan with quantcost --weights",
+            tensor->type, needed);
+    if (strlen(tensor->name) > LONGEST_NAME)
+        return fail("has a name of over %d bytes, which llama.cpp cannot load", LONGEST_NAME);
     return (gguf_type_number(tensor->type) >= 0 ||
             fail("GGUF cannot hold the type %.40s", tensor->type)) &&
            (!big_endian || dtype_bits(tensor->dtype) ||
@@ -137,7 +148,8 @@ static bool write_header(const struct model *model, struct container *source, st
         return fail_in(source->path);
     keys.bytes = sink;
     arrangement->alignment = keys.alignment;
-    bool good = sink_write(sink, "GGUF", 4) && gguf_put_number(sink, 4, VERSION_WRITTEN) &&
+    bool good = (arrangement->tensors = allocate(model->count, sizeof(struct tensor *))) &&
+                sink_write(sink, "GGUF", 4) && gguf_put_number(sink, 4, VERSION_WRITTEN) &&
                 gguf_put_number(sink, 8, model->count) && gguf_put_number(sink, 8, keys.count) &&
                 (copy_keys(model, source, &keys) || fail_in(source->path));
     for (size_t i = 0; good && i < model->count; i++) {

@@ -73,7 +73,6 @@ static bool find_size(uint64_t *size)
 static bool plan(struct model *model, const char *table, uint64_t *size)
 {
     return rows_read(model, table) && (output.header = spool_create(HEADER_MEMORY)) &&
-           (output.arrangement.tensors = allocate(model->count, sizeof(struct tensor *))) &&
            (format == GGUF ? gguf_plan : safetensors_plan)(model, &output) && find_size(size);
 }
 
@@ -104,7 +103,7 @@ static bool write_bytes(struct model *model, struct sink sink)
     return reader_drain(&header, sink) &&
            values_write(&model->origins, &output.arrangement, output.header->size, sink,
                         options.jobs) &&
-           origins_unchanged(&model->origins);
+           watch_check(&model->origins.read);
 }
 
 /* The file is opened first, so that a refusal does not wait for a long pipeline. */
@@ -113,9 +112,14 @@ static bool write_model(struct model *model, const char *table)
     struct outfile file;
     uint64_t size;
 
-    model->origins.output = path ? path : "-";
-    return (outfile_spares(path, table) || fail_in(table)) && outfile_open(&file, path, force) &&
-           outfile_close(&file, plan(model, table, &size) && write_bytes(model, file.sink));
+    model->origins.named.output = model->origins.read.output = path ? path : "-";
+    if (!output_is_not_input(path, table))
+        return fail_in(table);
+    if (!outfile_open(&file, path, force))
+        return false;
+    bool complete = plan(model, table, &size) && write_bytes(model, file.sink);
+    file.permissions = model->origins.named.permissions;
+    return outfile_close(&file, complete);
 }
 
 int main(int argc, char **argv)

@@ -97,6 +97,15 @@ static bool add_name(struct model *model, const struct tensor *tensor)
                 first->origin->address, tensor->origin->address);
 }
 
+static bool append(struct model *model, const struct tensor *tensor)
+{
+    if (!add_name(model, tensor) || !buffer_append(&model->room, tensor, sizeof *tensor))
+        return false;
+    model->tensors = model->room.data;
+    model->count++;
+    return true;
+}
+
 bool model_add(struct model *model, struct origin *origin, const struct tensor_view *view,
                const struct row *row, const char *format)
 {
@@ -117,10 +126,18 @@ bool model_add(struct model *model, struct origin *origin, const struct tensor_v
     bool good = (!view->obstacle || fail("%s", view->obstacle)) &&
                 (dims_parse(tensor.shape, &shape) || fail("'%.200s' is no shape", tensor.shape)) &&
                 choose_type(&tensor, format, &shape) && find_size(&tensor) &&
-                add_name(model, &tensor) && buffer_append(&model->room, &tensor, sizeof tensor);
-    model->tensors = model->room.data;
-    model->count += good;
+                append(model, &tensor);
     return good || fail_in(view->name);
+}
+
+bool model_add_alias(struct model *model, const char *name, const struct tensor *tensor)
+{
+    struct tensor alias = *tensor;
+
+    name = model_strip(model, name);
+    model->has_added_alias = true;
+    return model_find(model, name) ||
+           ((alias.name = model_text(model, name, strlen(name))) && append(model, &alias));
 }
 
 const struct tensor *model_find(const struct model *model, const char *name)

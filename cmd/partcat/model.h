@@ -20,9 +20,9 @@ struct tensor {
     uint64_t offset, bytes; /* in the origin, from its first value to the end of its last */
     struct row row;
 
-    const char *type;             /* in the output */
-    uint64_t size;                /* its bytes there */
-    const struct tensor *tied_to; /* it takes no bytes, since that one has its values */
+    const char *type;       /* in the output */
+    uint64_t size;          /* its bytes there */
+    struct tensor *tied_to; /* it takes no bytes, since that one has its values */
 };
 
 /* Starts zeroed, but for `prefix`. */
@@ -33,6 +33,7 @@ struct model {
     struct tensor *tensors;
     size_t count;
     struct intern_table names; /* of the tensors, in their order */
+    bool has_added_alias;
     uint64_t row_bytes, other_rows;
     const char *first_other; /* the part of the first row that is no tensor */
 
@@ -47,6 +48,8 @@ const char *model_strip(const struct model *model, const char *name);
 /* Takes the tensor that a view describes, to be written as `format`. The view's texts must last. */
 bool model_add(struct model *model, struct origin *origin, const struct tensor_view *view,
                const struct row *row, const char *format);
+/* Gives a tensor another name, unless that is taken. The tensors may move. */
+bool model_add_alias(struct model *model, const char *name, const struct tensor *tensor);
 const struct tensor *model_find(const struct model *model, const char *name);
 void model_free(struct model *model);
 

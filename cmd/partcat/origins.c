@@ -3,26 +3,12 @@
 #include <stdlib.h>
 
 #include "base/text.h"
-#include "cli/outfile.h"
 #include "io/address.h"
 #include "model.h"
-
-#ifdef __APPLE__
-#define st_mtim st_mtimespec
-#endif
 
 static struct origin *origin_at(const struct origins *origins, size_t number)
 {
     return ((struct origin **)origins->items.data)[number];
-}
-
-static bool find_status(const char *address, struct stat *status, bool *is_local)
-{
-    char *root = text_format("%.*s", (int)address_root(address), address);
-
-    *is_local = root && !is_url(root) && stat(root, status) == 0;
-    free(root);
-    return root;
 }
 
 struct origin *origins_add(struct origins *origins, const char *address)
@@ -31,7 +17,7 @@ struct origin *origins_add(struct origins *origins, const char *address)
 
     if (number != SIZE_MAX)
         return origin_at(origins, number);
-    if (origins->output && !outfile_spares(origins->output, address)) {
+    if (origins->named.output && !watch_add(&origins->named, address)) {
         fail_in(address);
         return NULL;
     }
@@ -40,8 +26,10 @@ struct origin *origins_add(struct origins *origins, const char *address)
         free(origin);
         return NULL;
     }
+    struct stat status;
+    origin->is_local = address_status(address, &status);
+    origin->is_special = origin->is_local && !S_ISREG(status.st_mode);
     return (origin->address = duplicate(address)) &&
-                   find_status(address, &origin->status, &origin->is_local) &&
                    intern(&origins->addresses, address, strlen(address), &number)
                ? origin
                : NULL;
@@ -87,7 +75,7 @@ bool origins_spare_folders(const struct origins *origins)
     char *folder = NULL;
     bool good = true;
 
-    for (size_t i = 0; good && origins->output && i < origins->addresses.count; i++) {
+    for (size_t i = 0; good && origins->named.output && i < origins->addresses.count; i++) {
         const struct origin *origin = origin_at(origins, i);
 
         if (!origin->folder || (folder && strlen(folder) == origin->folder &&
@@ -95,7 +83,7 @@ bool origins_spare_folders(const struct origins *origins)
             continue;
         free(folder);
         good = (folder = text_format("%.*s", (int)origin->folder, origin->address)) &&
-               (outfile_spares(origins->output, folder) ||
+               (output_is_not_input(origins->named.output, folder) ||
                 has_operand_in(origins, folder, origin->folder) || fail_in(folder));
     }
     free(folder);
@@ -108,10 +96,10 @@ bool origins_ask(struct origins *origins, struct origin *origin, const char *wit
     struct buffer place = {0};
     size_t number;
 
-    if ((*address == '-' && address_root(address) == 1) ||
-        (origin->is_local && !S_ISREG(origin->status.st_mode)))
-        return fail("%.300s: is no file that can be read again; save it as one first", address);
-    if (!origin->asked && !tensor_views_ask(&origin->views, address))
+    if ((*address == '-' && address_root(address) == 1) || origin->is_special)
+        return fail("%.300s: is not a regular file; save it as one first", address);
+    if (!origin->asked && ((origins->read.output && !watch_add(&origins->read, address)) ||
+                           !tensor_views_ask(&origin->views, address)))
         return fail_in(address);
     origin->asked = true;
     within = within ? within : "";
@@ -246,26 +234,6 @@ bool origins_each_container(struct origins *origins, container_use *use, void *c
     return true;
 }
 
-bool origins_unchanged(const struct origins *origins)
-{
-    for (size_t i = 0; i < origins->addresses.count; i++) {
-        const struct origin *origin = origin_at(origins, i);
-        const struct stat *before = &origin->status;
-        struct stat now;
-        bool exists;
-
-        if (!origin->asked || !origin->is_local)
-            continue;
-        if (!find_status(origin->address, &now, &exists))
-            return false;
-        if (!exists || now.st_ino != before->st_ino || now.st_size != before->st_size ||
-            now.st_mtim.tv_sec != before->st_mtim.tv_sec ||
-            now.st_mtim.tv_nsec != before->st_mtim.tv_nsec)
-            return fail("%.300s: changed while it was being read", origin->address);
-    }
-    return true;
-}
-
 void origins_free(struct origins *origins)
 {
     for (size_t i = 0; i < origins->items.size / sizeof(struct origin *); i++) {
@@ -275,6 +243,8 @@ void origins_free(struct origins *origins)
     }
     for (size_t i = 0; i < LENGTH(origins->recent); i++)
         source_close(origins->recent[i]);
+    watch_free(&origins->named);
+    watch_free(&origins->read);
     buffer_free(&origins->items);
     intern_free(&origins->addresses);
     intern_free(&origins->places);

@@ -2,23 +2,22 @@
 #ifndef PARTCAT_ORIGINS_H
 #define PARTCAT_ORIGINS_H
 
-#include <sys/stat.h>
-
+#include "cli/watch.h"
 #include "parts/tensors.h"
 
 struct origin {
     char *address;
     struct tensor_views views;
-    bool asked;         /* for those */
-    bool is_local;      /* and so has a status */
-    struct stat status; /* of the file that the address starts with, when it was first named */
-    size_t folder;      /* the length of the address's start that its rows are relative to, or 0 */
-    bool is_operand;    /* of partls, as far as its rows tell */
+    bool asked;                /* for those */
+    bool is_local, is_special; /* the latter: local, but not a regular file */
+    size_t folder;   /* the length of the address's start that its rows are relative to, or 0 */
+    bool is_operand; /* of partls, as far as its rows tell */
 };
 
-/* Starts zeroed, but for `output`. */
+/* Starts zeroed, but for the `output` of the watches, which is NULL if nothing is written. */
 struct origins {
-    const char *output; /* as for outfile_open, or NULL if nothing is written */
+    struct watch named; /* all the files, for the output's permissions */
+    struct watch read;  /* those with tensors, which must not change */
 
     struct intern_table addresses;
     struct buffer items;        /* pointers to the origins */
@@ -48,8 +47,6 @@ typedef bool container_use(void *context, const char *address, const struct form
                            struct container *container);
 bool origins_each_container(struct origins *origins, container_use *use, void *context);
 
-/* Fails if a file has changed since it was first named. */
-bool origins_unchanged(const struct origins *origins);
 void origins_free(struct origins *origins);
 
 /* Opens a model's file for its header. The container needs container_close in any case. */

@@ -4,8 +4,7 @@
 
 #include "values.h"
 
-/* The caller sets the fields from `untie` to `header`, and gives `arrangement` room for all
- * tensors. */
+/* The caller sets the fields from `untie` to `header`, and frees the arrangement's `tensors`. */
 struct output {
     bool untie;
     bool estimating;       /* so no values are read, and no notice is given */

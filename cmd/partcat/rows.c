@@ -208,6 +208,9 @@ static bool add_row(struct reading *reading)
         return false;
     const struct tensor_view *views =
         tensor_views_in(&reading->origin->views, part, reading->row.offset, reading->bytes, &count);
+    /* An empty tensor is found by its name, which for an array is not that of its row. */
+    if (!count && !reading->bytes)
+        views = tensor_views_in(&reading->origin->views, NPY_PART, reading->row.offset, 0, &count);
     if (count && strcmp(views->name, part) == 0)
         reading->row.part = views->name;
     else if (!keep_cell(reading, part, &reading->row.part))

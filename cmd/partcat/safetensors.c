@@ -10,16 +10,14 @@
 #include "cli/process.h"
 #include "io/spool.h"
 #include "output.h"
-#include "parts/encoding/json.h"
+#include "parts/model/safetensors.h"
 #include "stats/dims.h"
 #include "ties.h"
 
-#define METADATA "__metadata__"
-
-enum { LENGTH_SIZE = 8, WIDEST = 8, HEADER_LIMIT = 100000000 };
+enum { LENGTH_SIZE = SAFETENSORS_LENGTH_SIZE, WIDEST = 8, HEADER_LIMIT = 100000000 };
 
 struct writer {
-    const struct model *model;
+    struct model *model;
     struct output *output;
     json_t *metadata;
     struct source *spool; /* for the JSON, or NULL while that is only measured */
@@ -34,7 +32,7 @@ static bool check_tensor(const struct tensor *tensor)
         "i64",     "f16",     "bf16",    "f32",         "f64",         "c64", "f6_e2m3", "f6_e3m2",
         "f8_e4m3", "f8_e5m2", "f8_e8m0", "f8_e4m3fnuz", "f8_e5m2fnuz", "f4"};
 
-    if (!utf8_is_valid(tensor->name) || strcmp(tensor->name, METADATA) == 0)
+    if (!utf8_is_valid(tensor->name) || strcmp(tensor->name, SAFETENSORS_METADATA) == 0)
         return fail("safetensors cannot hold this name");
     for (size_t i = 0; i < LENGTH(types); i++)
         if (strcmp(tensor->type, types[i]) == 0)
@@ -55,15 +53,14 @@ static bool set_text(json_t *object, const char *key, const char *text)
     return json_object_set_new(object, key, json_string(text)) == 0 || fail_memory();
 }
 
-/* A tie that the source had follows its tensor to the stripped name. */
+/* A shard may tie a name to a tensor of another shard, which its own listing cannot show. */
 static bool keep_key(struct writer *writer, const char *address, const char *key, const char *text)
 {
-    const struct model *model = writer->model;
+    struct model *model = writer->model;
+    const struct tensor *target = model_find(model, model_strip(model, text));
 
-    if (model_find(model, model_strip(model, text)) && model_strip(model, text) != text) {
-        key = model_strip(model, key);
-        text = model_strip(model, text);
-    }
+    if (target && strcmp(key, "format") != 0)
+        return model_add_alias(model, key, target);
     const char *first = json_string_value(json_object_get(writer->metadata, key));
     if (!first)
         return set_text(writer->metadata, key, text);
@@ -74,6 +71,7 @@ static bool keep_key(struct writer *writer, const char *address, const char *key
     return true;
 }
 
+/* Ties came with the rows as aliases, and record_ties writes those that still hold. */
 static bool keep_metadata(void *context, const char *address, const struct format *format,
                           struct container *container)
 {
@@ -90,22 +88,20 @@ static bool keep_metadata(void *context, const char *address, const struct forma
     json_t *header =
         json_at(container, LENGTH_SIZE, number_at(container, 0, LENGTH_SIZE), "its header");
     bool good = header;
-    json_object_foreach(json_object_get(header, METADATA), key, value)
+    json_object_foreach(json_object_get(header, SAFETENSORS_METADATA), key, value)
     {
         good = good && (json_is_string(value) || fail("its metadata '%.200s' is not text", key)) &&
-               keep_key(writer, address, key, json_string_value(value));
+               (safetensors_tied_tensor(header, key) ||
+                keep_key(writer, address, key, json_string_value(value)));
     }
     json_decref(header);
     return good;
 }
 
 /* A tie may not take the place of other metadata. */
-static bool allows_tie(void *context, const char *name, const char *target)
+static bool allows_tie(void *context, const char *name)
 {
-    const char *text =
-        json_string_value(json_object_get(((struct writer *)context)->metadata, name));
-
-    return !text || strcmp(text, target) == 0;
+    return !json_object_get(((struct writer *)context)->metadata, name);
 }
 
 static bool record_ties(struct writer *writer)
@@ -131,8 +127,10 @@ static bool record_ties(struct writer *writer)
 }
 
 /* The widest types go first, which aligns every tensor, as the format's own library does. */
-static void arrange(const struct model *model, struct arrangement *arrangement)
+static bool arrange(const struct model *model, struct arrangement *arrangement)
 {
+    if (!(arrangement->tensors = allocate(model->count, sizeof(struct tensor *))))
+        return false;
     arrangement->alignment = 1;
     for (unsigned width = WIDEST; width; width /= 2)
         for (size_t i = 0; i < model->count; i++) {
@@ -141,6 +139,7 @@ static void arrange(const struct model *model, struct arrangement *arrangement)
             if (!tensor->tied_to && MAX(dtype_bits(tensor->type) / 8, 1) == width)
                 arrangement->tensors[arrangement->count++] = tensor;
         }
+    return true;
 }
 
 static int put_bytes(const char *bytes, size_t size, void *context)
@@ -201,7 +200,7 @@ static bool put_header(struct writer *writer, struct source *spool)
 
     writer->spool = spool;
     writer->length = 0;
-    put(writer, "{\"" METADATA "\":");
+    put(writer, "{\"" SAFETENSORS_METADATA "\":");
     put_json(writer, writer->metadata);
     for (size_t i = 0; i < arrangement->count; offset += arrangement->tensors[i++]->size)
         put_tensor(writer, arrangement->tensors[i], offset);
@@ -238,8 +237,7 @@ bool safetensors_plan(struct model *model, struct output *output)
         good && origins_each_container(&model->origins, keep_metadata, &writer) &&
         (json_object_get(writer.metadata, "format") || set_text(writer.metadata, "format", "pt")) &&
         (output->untie || (ties_find(model, &rules) && record_ties(&writer)));
-    arrange(model, &output->arrangement);
-    good = good && write_header(&writer);
+    good = good && arrange(model, &output->arrangement) && write_header(&writer);
     json_decref(writer.metadata);
     return good;
 }

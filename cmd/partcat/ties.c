@@ -6,6 +6,7 @@
 #include <stdlib.h>
 
 #include "base/text.h"
+#include "stats/roles.h"
 #include "values.h"
 
 enum key_kind { BY_PLACE, BY_ORIGINAL, BY_PART, KEY_KINDS };
@@ -45,8 +46,8 @@ static bool make_key(const struct tensor *tensor, enum key_kind kind, char **key
                                                      : row->part));
 }
 
-static const struct tensor *find_target(const struct model *model, const struct index *index,
-                                        const char *key)
+static struct tensor *find_target(const struct model *model, const struct index *index,
+                                  const char *key)
 {
     size_t number = key ? intern_lookup(&index->keys, key, strlen(key)) : SIZE_MAX;
 
@@ -85,11 +86,11 @@ static bool tie(struct model *model, const struct tie_rules *rules, struct index
 
     for (enum key_kind kind = 0; good && kind < KEY_KINDS; kind++)
         good = make_key(tensor, kind, &keys[kind]);
-    const struct tensor *target = find_target(model, index, keys[BY_PLACE]);
+    struct tensor *target = find_target(model, index, keys[BY_PLACE]);
     bool equal = target;
     if (good && !target && (target = find_target(model, index, keys[BY_ORIGINAL])))
         good = confirm_copy(model, rules, tensor, target, &equal);
-    if (equal && rules->allows(rules->context, tensor->name, target->name))
+    if (equal && rules->allows(rules->context, tensor->name))
         tensor->tied_to = target;
     for (enum key_kind kind = 0; kind < KEY_KINDS; kind++) {
         good = good && add_key(index, keys[kind],
@@ -108,17 +109,41 @@ static bool shares_row(const struct model *model, size_t number)
            (number + 1 < model->count && tensor[1].row.part == tensor->row.part);
 }
 
+/* Loaders tie a head to the embedding, and never the reverse. So of each set of equal tensors, the
+ * one that the others are most likely to be tied to is written. */
+static void prefer_embeddings(struct model *model, const struct tie_rules *rules)
+{
+    struct tensor *tensors = model->tensors, *end = tensors + model->count;
+
+    /* The first of each set comes to point at the best, which points at none. */
+    for (struct tensor *tensor = tensors; tensor < end; tensor++) {
+        if (!tensor->tied_to)
+            continue;
+        struct tensor *first = tensor->tied_to, *best = first->tied_to ? first->tied_to : first;
+        if (role_tie_rank(tensor->name) > role_tie_rank(best->name) &&
+            rules->allows(rules->context, first->name)) {
+            best->tied_to = first;
+            first->tied_to = tensor;
+            tensor->tied_to = NULL;
+        }
+    }
+    for (struct tensor *tensor = tensors; tensor < end; tensor++)
+        if (tensor->tied_to && tensor->tied_to->tied_to)
+            tensor->tied_to = tensor->tied_to->tied_to;
+}
+
 /* An empty tensor has no bytes to save. */
 bool ties_find(struct model *model, const struct tie_rules *rules)
 {
     struct index index = {0};
-    bool good = true, has_copies = false;
+    bool good = true, has_copies = model->has_added_alias;
 
     for (size_t i = 0; i < model->count; i++)
         has_copies |= model->tensors[i].row.copy_of != NULL;
     for (size_t i = 0; good && i < model->count; i++)
         if (model->tensors[i].size && (has_copies || shares_row(model, i)))
             good = tie(model, rules, &index, &model->tensors[i]);
+    prefer_embeddings(model, rules);
     intern_free(&index.keys);
     buffer_free(&index.targets);
     return good;

@@ -6,8 +6,8 @@
 
 struct tie_rules {
     bool compare; /* read a copy and its original, and do not rely on the table */
-    /* Whether the output can say that `name` stands for `target`. */
-    bool (*allows)(void *context, const char *name, const char *target);
+    /* Whether the output can say that `name` stands for another. */
+    bool (*allows)(void *context, const char *name);
     void *context;
 };
 

@@ -1,39 +1,9 @@
 /* -x: the bytes of a part, or of a part of a part. */
 #include <stdlib.h>
 
-#include "base/escape.h"
 #include "base/text.h"
 #include "cli/process.h"
 #include "partls.h"
-
-/* The name may have been copied from the table, with its escapes. */
-static struct part *find_named(struct listing *listing, const char *name, size_t size)
-{
-    struct part *part = resolver_find(listing, name, size);
-    char *plain_name = part ? NULL : text_format("%.*s", (int)size, name);
-
-    if (plain_name) {
-        escape_undo(plain_name);
-        part = resolver_find(listing, plain_name, strlen(plain_name));
-    }
-    free(plain_name);
-    return part;
-}
-
-/* A part's name may have separators, so the longest start of the path that names one wins. `rest`
- * gets what follows its separator, or NULL. */
-static struct part *find_first(struct listing *listing, const char *path, const char **rest)
-{
-    for (size_t size = MIN(strlen(path), 4 * NAME_LIMIT) + 1; size-- > 0;) {
-        bool goes_on = strncmp(path + size, ADDRESS_SEPARATOR, strlen(ADDRESS_SEPARATOR)) == 0;
-        struct part *part = goes_on || !path[size] ? find_named(listing, path, size) : NULL;
-
-        *rest = goes_on ? path + size + strlen(ADDRESS_SEPARATOR) : NULL;
-        if (part)
-            return part;
-    }
-    return NULL;
-}
 
 static void note_namesakes(const struct listing *listing, const struct part *part)
 {
@@ -80,20 +50,24 @@ static bool extract_within(struct extraction *extraction, struct listing *outer,
 static bool extract_from(struct extraction *extraction, struct listing *listing, const char *path)
 {
     struct listing detailed = {0};
-    const char *rest;
+    size_t size;
 
     if (!listing_index(listing))
         return false;
-    struct part *part = find_first(listing, path, &rest);
+    struct part *part = resolver_find(listing, path, &size);
     if (part)
         note_namesakes(listing, part);
     else if (listing_open(&detailed, listing->container.source,
                           extraction->depth ? -1 : extraction->format, true) &&
              listing_complete(&detailed))
-        part = find_first(listing = &detailed, path, &rest);
-    bool good = !part  ? fail("has no part '%.200s'; leave out -x to list them", path)
-                : rest ? extract_within(extraction, listing, part, rest)
-                       : part_extract(listing, part, standard_output);
+        part = resolver_find(listing = &detailed, path, &size);
+    if (part)
+        part = resolver_follow(listing, part);
+    else
+        error_set("has no part '%.200s'; leave out -x to list them", path);
+    bool good = part && (path[size] ? extract_within(extraction, listing, part,
+                                                     path + size + strlen(ADDRESS_SEPARATOR))
+                                    : part_extract(listing, part, standard_output));
     listing_close(&detailed);
     return good;
 }

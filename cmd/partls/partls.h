@@ -5,10 +5,13 @@
 #include "resolve.h"
 
 #define PART_COLUMNS "part offset bytes unpacked packed ratio_pct method dtype shape"
+#define LEAF_COLUMNS "within stored values strides aliases error container"
+#define LONG_COLUMNS "key others entry link"
 
-/* rows.c: those columns of a row, which is left open. */
+/* rows.c: each prints those columns, and leaves the row open. The second starts with the first. */
 void print_part(const char *address, const struct part *part);
-void print_size(uint64_t size);
+void print_leaf_columns(const char *address, const struct leaf *leaf);
+void print_long_columns(const struct leaf *leaf);
 
 struct plain_settings {
     bool gaps, offsets, external;
@@ -21,8 +24,16 @@ bool list_parts(struct listing *listing, const char *address, struct plain_setti
  * `format` is that for which the listing was opened. */
 bool extract_path(struct listing *listing, const char *path, int format);
 
-/* recursive.c. `levels` is as in struct walk. It complains for itself. */
-void list_leaves(struct resolver *resolver, const char *address, int levels, const char *shown_as);
+struct recursive_settings {
+    int levels; /* as in struct walk, and so is `tee` */
+    struct sink tee;
+    bool is_long;
+    const char *shown_as; /* in place of the operand, or NULL */
+};
+
+/* recursive.c. It complains for itself. Returns whether all was read and sound. */
+bool list_leaves(struct resolver *resolver, const char *address,
+                 struct recursive_settings settings);
 
 /* shards.c: whether a file is named as the index of a sharded model. */
 bool shards_may_be_index(const char *address);

@@ -1,11 +1,9 @@
 /* -R: the leaves of an operand, and of the files that belong to it. */
 #include <errno.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "base/dtype.h"
 #include "base/text.h"
 #include "cli/options.h"
 #include "cli/process.h"
@@ -20,20 +18,9 @@ struct operand {
     struct resolver *resolver;
     struct walk walk;
     const char *address, *shown_as;
+    bool is_long;
     struct intern_table files; /* the device and inode of each that has been listed */
 };
-
-static void print_container(const struct leaf *leaf)
-{
-    char both[(ADDRESS_DEPTH + 2) * FORMAT_NAME_SIZE];
-
-    if (leaf->container && leaf->format) {
-        snprintf(both, sizeof both, "%s" ADDRESS_SEPARATOR "%s", leaf->container, leaf->format);
-        row_text(both);
-    } else {
-        row_text(leaf->container ? leaf->container : leaf->format);
-    }
-}
 
 /* -n takes the operand's place in an address. */
 static bool print_leaf(void *context, const struct leaf *leaf)
@@ -47,17 +34,9 @@ static bool print_leaf(void *context, const struct leaf *leaf)
         complain(NULL);
         return false;
     }
-    print_part(renamed ? shown : leaf->address,
-               &(struct part){leaf->name, leaf->method, leaf->dtype, leaf->shape,
-                              .offset = leaf->offset, .bytes = leaf->bytes,
-                              .unpacked = leaf->unpacked});
-    row_text(leaf->within);
-    row_count(leaf->stored);
-    print_size(shape_values(leaf->shape));
-    row_text(leaf->strides);
-    row_text(leaf->aliases);
-    row_text(leaf->error);
-    print_container(leaf);
+    print_leaf_columns(renamed ? shown : leaf->address, leaf);
+    if (operand->is_long)
+        print_long_columns(leaf);
     row_end();
     free(shown);
     return !output_failed();
@@ -97,10 +76,8 @@ static struct source *open_seekable(struct operand *operand, const char *address
     if (!source || source->seekable)
         return source;
     struct source *spool = spool_if_pipe(source, PIPE_MEMORY);
-    struct source *slice = spool ? source_slice(spool, 0, spool->size, address) : NULL;
     source_close(source);
-    source_close(spool);
-    return slice;
+    return spool;
 }
 
 static struct source *open_companion(void *context, const char *address)
@@ -248,23 +225,26 @@ static void list_folder(struct operand *operand)
     folder_free(&folder);
 }
 
-void list_leaves(struct resolver *resolver, const char *address, int levels, const char *shown_as)
+bool list_leaves(struct resolver *resolver, const char *address, struct recursive_settings settings)
 {
     struct operand operand = {resolver,
-                              {print_leaf, report, &operand, .levels = levels,
+                              {print_leaf, report, &operand, .levels = settings.levels,
+                               .always_leaf = settings.is_long, .tee = settings.tee,
                                .open = open_companion, .operands = &options.operands},
                               address,
-                              .shown_as = shown_as};
+                              .shown_as = settings.shown_as,
+                              .is_long = settings.is_long};
     struct externals *externals = &operand.walk.externals;
-    struct stat status;
+    bool found = true;
 
-    if (strcmp(address, "-") != 0 && stat(address, &status) == 0 && S_ISDIR(status.st_mode))
+    if (is_folder(address))
         list_folder(&operand);
     else
-        list_file(&operand, address, NULL);
+        found = list_file(&operand, address, NULL);
     for (size_t i = 0; i < externals->addresses.count && !output_failed(); i++)
         if (!externals_at(externals, i)->listed)
             list_external(&operand, externals_at(externals, i));
     leaves_free(&operand.walk);
     intern_free(&operand.files);
+    return found && !operand.walk.error;
 }

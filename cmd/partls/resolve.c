@@ -2,9 +2,11 @@
 
 #include <stdlib.h>
 
+#include "base/escape.h"
 #include "base/text.h"
 #include "io/file.h"
 #include "io/spool.h"
+#include "parts/archive/tar_links.h"
 #include "parts/extract.h"
 #include "parts/signatures.h"
 
@@ -135,7 +137,7 @@ static struct resolved *resolve_root(struct resolver *resolver, const char *addr
     return root;
 }
 
-struct part *resolver_find(struct listing *listing, const char *key, size_t size)
+static struct part *find_exactly(struct listing *listing, const char *key, size_t size)
 {
     /* A compressed file's part has no name but the file's, and a pipe has none. */
     if (listing->format->is_wrapper && size == 1 && *key == '-')
@@ -149,6 +151,50 @@ struct part *resolver_find(struct listing *listing, const char *key, size_t size
         if (strlen(name) == size && memcmp(name, key, size) == 0)
             return listing_part(listing, i);
     }
+    return NULL;
+}
+
+/* The name may have been copied from the table, with its escapes. */
+static struct part *find_named(struct listing *listing, const char *name, size_t size)
+{
+    struct part *part = find_exactly(listing, name, size);
+    char *plain = part || !memchr(name, '\\', size) ? NULL : text_format("%.*s", (int)size, name);
+
+    if (plain) {
+        escape_undo(plain);
+        part = find_exactly(listing, plain, strlen(plain));
+    }
+    free(plain);
+    return part;
+}
+
+struct part *resolver_find(struct listing *listing, const char *path, size_t *size)
+{
+    /* An escape makes four characters of one. */
+    for (*size = MIN(strlen(path), 4 * NAME_LIMIT) + 1; (*size)-- > 0;) {
+        bool ends = !path[*size] || starts_with(path + *size, ADDRESS_SEPARATOR);
+        struct part *part = ends ? find_named(listing, path, *size) : NULL;
+
+        if (part)
+            return part;
+    }
+    return NULL;
+}
+
+struct part *resolver_follow(struct listing *listing, struct part *named)
+{
+    struct part *part = named->link ? tar_follow_link(listing, named) : named;
+    const char *verb = part == named ? "is" : "leads to";
+
+    if (!part)
+        error_reword("%.200s %s", named->name, error_cause());
+    else if (part->entry == MEMBER_SPECIAL)
+        error_set("%.200s %s a device or a FIFO, which has no bytes", named->name, verb);
+    else if (part->entry == MEMBER_FOLDER ||
+             (listing->format == &format_zip && !part->unpacked && ends_with(part->name, "/")))
+        error_set("%.200s %s a folder; name one of its files", named->name, verb);
+    else
+        return part;
     return NULL;
 }
 
@@ -169,8 +215,7 @@ static struct listing *listing_of(struct resolved *resolved, bool detailed)
     return NULL;
 }
 
-/* A part's name may have separators, so the longest start of `rest` that names one wins. The names
- * that only partls -R gives, such as a checkpoint's tensors, come second. */
+/* The names that only partls -R gives, such as a checkpoint's tensors, come second. */
 static struct part *find_part(struct resolved *resolved, const char *rest, size_t *size,
                               struct listing **listing)
 {
@@ -179,14 +224,9 @@ static struct part *find_part(struct resolved *resolved, const char *rest, size_
             error_reword("%.400s %s", resolved->source->path, error_cause());
             return NULL;
         }
-        for (*size = MIN(strlen(rest), NAME_LIMIT + 16) + 1; (*size)-- > 0;) {
-            bool ends =
-                !rest[*size] || strncmp(rest + *size, ADDRESS_SEPARATOR, SEPARATOR_SIZE) == 0;
-            struct part *part = ends ? resolver_find(*listing, rest, *size) : NULL;
-
-            if (part)
-                return part;
-        }
+        struct part *part = resolver_find(*listing, rest, size);
+        if (part)
+            return resolver_follow(*listing, part);
     }
     error_set("%.400s has no part '%.200s'; partls lists them", resolved->source->path, rest);
     return NULL;

@@ -34,7 +34,11 @@ struct source *resolver_open_or_describe(struct resolver *resolver, const char *
                                          const struct part **member);
 void resolver_free(struct resolver *resolver);
 
-/* The part that has this key, or in a detailed listing this name or label; or NULL. */
-struct part *resolver_find(struct listing *listing, const char *key, size_t size);
+/* The part whose key, or in a detailed listing whose name or label, starts the path; or NULL. A
+ * name may have separators, so the longest wins. `size` gets its length in the path. */
+struct part *resolver_find(struct listing *listing, const char *path, size_t *size);
+
+/* The part that has its bytes: itself, or the one that a link leads to. Fails for a folder. */
+struct part *resolver_follow(struct listing *listing, struct part *named);
 
 #endif

@@ -2,6 +2,7 @@
 #include <math.h>
 
 #include "base/dtype.h"
+#include "base/text.h"
 #include "cli/options.h"
 #include "cli/process.h"
 #include "cli/row.h"
@@ -69,12 +70,14 @@ enum { ANY_BITS = 0, EMBEDDING_BITS = 8, ONLY_KEEP = 65 };
 static unsigned least_bits(const struct input *input)
 {
     const char *part = input_text(input, "part"), *aliases = input_text(input, "aliases");
+    const char *container = input_cell(input, "container");
 
     if (!weights)
         return ANY_BITS;
     part = part ? part : "";
-    if (*part == '(' || role_is_vector(input_cell(input, "shape")) || role_optimizer_state(part) ||
-        role_is_never_quantized(part))
+    if (*part == '(' || role_is_vector(input_cell(input, "shape")) ||
+        role_is_optimizer_state(part) ||
+        role_is_never_quantized(part, container && ends_with(container, "gguf")))
         return ONLY_KEEP;
     return role_is_embedding(part) || (aliases && role_is_embedding(aliases)) ? EMBEDDING_BITS
                                                                               : ANY_BITS;

@@ -1,6 +1,8 @@
 # Generated from `partls --help` by `make completions`.
 complete -c partls -s R -l recursive -d 'every byte: open folders and containers within containers'
 complete -c partls -l depth -x -d 'with -R, open no more than N levels'
+complete -c partls -l long -d 'with -R, add a checkpoint\'s keys and a tar\'s links'
+complete -c partls -l tee -x -d 'with -R, also write what a gzip, zstd or xz file unpacks to'
 complete -c partls -s x -l extract -x -d 'write this part\'s bytes, unpacked and checked; A::B is B in A'
 complete -c partls -l gaps -d 'add a row for each stretch that no part covers'
 complete -c partls -l offsets -d 'find a remote zip\'s offsets too, by more requests'

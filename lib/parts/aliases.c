@@ -157,6 +157,7 @@ static void add_joined(struct overlap *overlap)
                                                   .aliases = overlap->aliases.data,
                                                   .offset = first->offset,
                                                   .bytes = bytes,
+                                                  .key_start = first->key_start,
                                                   .joined = true});
 }
 

@@ -5,6 +5,7 @@
 
 #include "base/text.h"
 #include "io/address.h"
+#include "io/reader.h"
 #include "parts/level.h"
 
 /* No container is smaller than an empty gzip file, and no known file than a PBM of one pixel. */
@@ -56,6 +57,13 @@ static bool is_claimed(const struct level *level, const char *address)
            externals_find(&level->walk->externals, address);
 }
 
+static bool is_teed(const struct level *level)
+{
+    const struct format *format = level->listing->format;
+
+    return level->walk->tee.write && !level->within && format->is_wrapper && !format->unpack;
+}
+
 static struct source *open_part(struct level *level, struct part *part, const char *address,
                                 struct spending *spending)
 {
@@ -87,6 +95,9 @@ static bool descend(struct level *outer, struct stretch place, struct leaf leaf,
         inner.self.bytes = inner.self.unpacked = inner.source->size;
         if (!walk_source(&inner, outer->listing->format->holds_files, part->label))
             emit(outer->walk, &inner.self);
+        struct reader all = {inner.source, .end = inner.source->size, .quiet = true};
+        if (is_teed(outer) && !reader_drain(&all, outer->walk->tee))
+            level_report_fault(outer, false);
     }
     source_close(inner.source);
     spending_free(&spending);
@@ -128,11 +139,11 @@ static bool visit_part(struct level *level, struct stretch stretch, struct leaf 
     bool stored = part_is_stored(part), nested;
     bool may_be_claimed = level->walk->externals.addresses.count &&
                           level->listing->format->holds_files && !part->dtype && !part->overhead &&
-                          (stored || !level->source->remote);
+                          !part->link && (stored || !level->source->remote);
     char *address = NULL;
     bool good = (stored && !may_be_claimed) || (address = address_of(level, part));
 
-    nested = good && may_be_claimed && is_claimed(level, address);
+    nested = good && (is_teed(level) || (may_be_claimed && is_claimed(level, address)));
     good = good && (nested || looks_nested(level, part, &leaf, &nested)) &&
            (!nested || address || (address = address_of(level, part)));
     if (!stored && good) {
@@ -167,6 +178,8 @@ static bool visit_stretch(void *context, struct stretch stretch)
     struct leaf leaf = {.address = level->self.address,
                         .within = level->within,
                         .container = level->container,
+                        .listing = level->source ? level->listing : level->outer->listing,
+                        .part = part,
                         .name = stretch.name,
                         .method = "store",
                         .offset = level->self.offset + stretch.offset,
@@ -288,7 +301,7 @@ static bool walk_source(struct level *level, bool is_file, const char *label)
     level->listing = NULL;
     level->container = NULL;
 
-    bool is_leaf = !opened && (level->within || listing.unknown);
+    bool is_leaf = !opened && (level->within || listing.unknown || level->walk->always_leaf);
     listing_close(&listing);
     return !is_leaf;
 }

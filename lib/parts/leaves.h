@@ -17,6 +17,8 @@ struct leaf {
     const char
         *container;     /* the names of the formats around it, joined as in an address; or NULL */
     const char *format; /* its own, if that is known and was not opened; or NULL */
+    const struct listing *listing; /* of the container that holds it, or NULL */
+    const struct part *part;       /* or NULL */
 };
 extern const char leaf_damaged[], leaf_unreadable[];
 
@@ -36,6 +38,8 @@ struct walk {
     void *context;
     int levels;       /* how many containers deep to go; negative for as far as there are any */
     bool stored_only; /* leave what is compressed as it is, and other files alone */
+    bool always_leaf; /* a file that stands alone is a leaf even if it is damaged */
+    struct sink tee;  /* optional: gets what such a file unpacks to, if it is gzip, zstd or xz */
     /* Optional. Gets each stored tensor, aliases too, and its offset in its leaf's address. */
     bool (*visit_tensor)(void *context, const struct part *part, uint64_t offset);
     /* Optional. Opens a file that says more of the one being walked. */

@@ -13,8 +13,9 @@ const struct format format_tensor_data = {.title = "tensor data"};
 /* Many records may point at one long name. Names that outweigh the file are not real. */
 static bool keep_texts(struct listing *listing, struct part *part)
 {
-    const char **fields[] = {&part->name, &part->method, &part->dtype,   &part->shape,
-                             &part->file, &part->label,  &part->strides, &part->aliases};
+    const char **fields[] = {&part->name,    &part->method,  &part->dtype,
+                             &part->shape,   &part->file,    &part->label,
+                             &part->strides, &part->aliases, &part->link};
     struct container *container = &listing->container;
     char *texts[LENGTH(fields)];
 

@@ -20,13 +20,19 @@ enum { SIGNATURE_SIZE = 1024 };
 /* Room for the short name of a format, and a separator. */
 enum { FORMAT_NAME_SIZE = 16 };
 
+/* What a member of a tar is. Any other part counts as a file. */
+enum member_kind { MEMBER_FILE, MEMBER_FOLDER, MEMBER_HARDLINK, MEMBER_SYMLINK, MEMBER_SPECIAL };
+
 struct part {
     const char *name;
     const char *method;        /* NULL means "store", and then `unpacked` is filled in */
     const char *dtype, *shape; /* or NULL */
     const char *file;          /* the other file that holds it, at `place`; or NULL */
     const char *label;         /* the tensor that a member holds, in a detailed listing; or NULL */
+    const char *link;          /* the target of a link in a tar, or NULL */
     uint64_t offset, bytes, unpacked;
+    enum member_kind entry;
+    uint32_t key_start; /* where in a checkpoint's tensor's name its key in its state_dict starts */
 
     const char *strides;  /* in values, if the bytes are not those of `shape` in row-major order */
     const char *aliases;  /* the other tensors in its bytes, joined by commas; or NULL */
@@ -87,7 +93,9 @@ struct listing {
     uint64_t alignment; /* any shorter stretch that is left before a part is padding */
 
     uint32_t split_number, split_count; /* of a GGUF model in several files; the first is 0 */
-    const char *label; /* what the container around it calls its tensors, or NULL */
+    bool is_checkpoint;
+    uint64_t other_values; /* in a checkpoint's pickle, beside its tensors */
+    const char *label;     /* what the container around it calls its tensors, or NULL */
 
     bool unknown;       /* it failed because the file is of no format that we open */
     const char *notice; /* for the user, or NULL */

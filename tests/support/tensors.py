@@ -180,7 +180,7 @@ GGUF_TENSORS = (
     ("blk.0.attn_norm.weight", (64,)),
     ("blk.0.attn_q.weight", (64, 3)),
     ("blk.0.attn_k.weight", (32, 9)),
-    ("odd", (5, 3)),
+    ("odd.weight", (5, 3)),
 )
 
 

@@ -4,7 +4,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "parts/parts.h"
+#include "base/text.h"
+#include "parts/archive/tar_links.h"
 
 enum { BLOCK = 512, PAX_LIMIT = 16 << 20, LONGEST_RECORD = 4 << 20 };
 
@@ -13,6 +14,7 @@ enum {
     SIZE = 124,
     CHECKSUM = 148,
     TYPE = 156,
+    LINK = 157,
     MAGIC = 257,
     PREFIX = 345,
     GNU_EXTENDED = 482,
@@ -28,7 +30,7 @@ enum {
 
 /* What earlier headers have said about the next member. */
 struct overrides {
-    char *name;
+    char *name, *link;
     bool sparse_name;
     uint64_t size, sparse_size;
 };
@@ -70,11 +72,11 @@ static bool is_header(const uint8_t *block)
     return stated == sum || stated == sum - 256 * high;
 }
 
-static void set_name(struct container *container, struct overrides *next, const char *name)
+static void set_text(struct container *container, char **field, const char *text)
 {
-    free(next->name);
-    next->name = container->failed ? NULL : duplicate(name);
-    container_check(container, next->name);
+    free(*field);
+    *field = container->failed ? NULL : duplicate(text);
+    container_check(container, *field);
 }
 
 /* Each record is "LENGTH key=value\n". Returns where the next one starts. */
@@ -101,7 +103,9 @@ static uint64_t read_pax_record(struct container *container, uint64_t at, uint64
     if (length == skipped + 1)
         return at + length;
     if (sparse_name || (strcmp(key, "path") == 0 && !next->sparse_name))
-        set_name(container, next, text_at(container, at + skipped, length - skipped - 1));
+        set_text(container, &next->name, text_at(container, at + skipped, length - skipped - 1));
+    else if (strcmp(key, "linkpath") == 0)
+        set_text(container, &next->link, text_at(container, at + skipped, length - skipped - 1));
     else if (strcmp(key, "size") == 0)
         next->size = MIN(strtoull(value, NULL, 10), INT64_MAX);
     else if (strcmp(key, "GNU.sparse.realsize") == 0 || strcmp(key, "GNU.sparse.size") == 0)
@@ -110,21 +114,37 @@ static uint64_t read_pax_record(struct container *container, uint64_t at, uint64
     return at + length;
 }
 
+/* V7 has no type for a folder, and marks it by a slash. */
+static enum member_kind kind_of(uint8_t type, const char *name)
+{
+    static const enum member_kind kinds[UINT8_MAX + 1] = {
+        ['1'] = MEMBER_HARDLINK, ['2'] = MEMBER_SYMLINK, ['3'] = MEMBER_SPECIAL,
+        ['4'] = MEMBER_SPECIAL,  ['5'] = MEMBER_FOLDER,  ['6'] = MEMBER_SPECIAL,
+        ['D'] = MEMBER_FOLDER};
+
+    return kinds[type] == MEMBER_FILE && ends_with(name, "/") ? MEMBER_FOLDER : kinds[type];
+}
+
 static void add_member(struct listing *listing, const uint8_t *block, struct part part,
                        struct overrides *next)
 {
     const char *header = (const char *)block;
     bool prefixed = memcmp(header + MAGIC, "ustar", 6) == 0 && header[PREFIX];
-    char name[PREFIX_SIZE + NAME_SIZE + 2];
+    char name[PREFIX_SIZE + NAME_SIZE + 2], link[NAME_SIZE + 1];
 
     snprintf(name, sizeof name, "%.*s%s%.*s", prefixed ? PREFIX_SIZE : 0, header + PREFIX,
              prefixed ? "/" : "", NAME_SIZE, header);
     part.name = next->name ? next->name : name;
+    part.entry = kind_of(block[TYPE], part.name);
+    snprintf(link, sizeof link, "%.*s", NAME_SIZE, header + LINK);
+    if (part.entry == MEMBER_HARDLINK || part.entry == MEMBER_SYMLINK)
+        part.link = next->link ? next->link : link;
     part.unpacked =
         block[TYPE] == 'S' ? number_in(block + GNU_REAL_SIZE, NUMBER_SIZE) : next->sparse_size;
     part.method = part.unpacked == UNKNOWN ? NULL : "sparse";
     parts_add(listing, part);
     free(next->name);
+    free(next->link);
     *next = none;
 }
 
@@ -162,8 +182,8 @@ static uint64_t read_entry(struct listing *listing, const uint8_t *block, uint64
     if (!describes) {
         add_member(listing, block, (struct part){.offset = at, .bytes = size}, next);
     } else if (container_holds(container, at, size, "an extended header")) {
-        if (type == 'L' && size)
-            set_name(container, next,
+        if ((type == 'L' || type == 'K') && size)
+            set_text(container, type == 'L' ? &next->name : &next->link,
                      text_at(container, at, size - !number_at(container, at + size - 1, 1)));
         if ((type == 'x' || type == 'X') &&
             container_limit(container, size, PAX_LIMIT, "bytes in a pax header"))
@@ -207,6 +227,7 @@ static void list(struct listing *listing)
     if (!container->failed)
         name_end(listing, at);
     free(next.name);
+    free(next.link);
 }
 
 static enum match recognize(struct span head)
@@ -218,4 +239,5 @@ static enum match recognize(struct span head)
                : MATCH_NONE;
 }
 
-const struct format format_tar = {"tar", recognize, list, .holds_files = true};
+const struct format format_tar = {"tar", recognize, list, .release = tar_links_release,
+                                  .holds_files = true};

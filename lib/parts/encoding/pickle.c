@@ -236,17 +236,23 @@ static void append(struct machine *machine, struct value owner, struct operands 
 {
     struct node *node = pickle_node(machine->pickle, owner);
 
-    for (size_t i = 0; node && i < operands.count; i++, node->length++)
+    for (size_t i = 0; node && i < operands.count; i++, node->length++) {
+        node->scalars += operands.values[i].kind < VALUE_TUPLE;
         if (owner.kind == VALUE_TUPLE || !node->length || operands.values[i].kind >= VALUE_STRING)
             add_item(machine, owner, (struct value){VALUE_NUMBER, .data = node->length},
                      operands.values[i]);
+    }
 }
 
 static void set(struct machine *machine, struct value owner, struct operands operands)
 {
-    for (size_t i = 0; i + 1 < operands.count; i += 2)
+    struct node *node = pickle_node(machine->pickle, owner);
+
+    for (size_t i = 0; node && i + 1 < operands.count; i += 2) {
+        node->scalars += operands.values[i + 1].kind < VALUE_TUPLE;
         if (machine->pickle->keeps_all || operands.values[i + 1].kind >= VALUE_TUPLE)
             add_item(machine, owner, operands.values[i], operands.values[i + 1]);
+    }
 }
 
 static struct value make(struct machine *machine, uint32_t kind, struct operands operands)

@@ -44,7 +44,8 @@ struct node {
     struct value maker;   /* of an object */
     uint32_t first, last; /* items, counted from 1 */
     uint32_t length;
-    uint8_t visit; /* for the reader's use */
+    uint32_t scalars; /* its values that have no node, kept or not */
+    uint8_t visit;    /* for the reader's use */
 };
 
 struct pickle {

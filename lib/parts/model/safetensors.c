@@ -1,13 +1,14 @@
 /* safetensors: the length of a JSON header, that header, and the tensors that it locates. */
+#include "parts/model/safetensors.h"
+
 #include <ctype.h>
 #include <stdio.h>
 #include <string.h>
 
 #include "base/byteorder.h"
-#include "parts/encoding/json.h"
 #include "parts/parts.h"
 
-enum { LENGTH_SIZE = 8 };
+enum { LENGTH_SIZE = SAFETENSORS_LENGTH_SIZE, LONGEST_CHAIN = 8 };
 
 static uint64_t count_in(struct container *container, const char *name, const json_t *list,
                          size_t place)
@@ -44,17 +45,37 @@ static void add_tensor(struct listing *listing, const char *name, const json_t *
                                      .offset = data + begin, .bytes = end - begin});
 }
 
+/* Loaders need the key "format" for themselves. */
+const json_t *safetensors_tied_tensor(const json_t *header, const char *key)
+{
+    const json_t *metadata = json_object_get(header, SAFETENSORS_METADATA), *tensor = NULL;
+
+    for (int i = 0; !tensor && i < LONGEST_CHAIN && strcmp(key, "format") != 0; i++) {
+        if (!(key = json_string_value(json_object_get(metadata, key))))
+            return NULL;
+        tensor = json_object_get(header, key);
+    }
+    return tensor == metadata ? NULL : tensor;
+}
+
 static void list(struct listing *listing)
 {
     struct container *container = &listing->container;
     uint64_t length = number_at(container, 0, LENGTH_SIZE);
-    json_t *header = json_at(container, LENGTH_SIZE, length, "its header"), *tensor;
+    json_t *header = json_at(container, LENGTH_SIZE, length, "its header"), *tensor, *value;
     const char *name;
 
     json_object_foreach(header, name, tensor)
     {
-        if (!container->failed && strcmp(name, "__metadata__") != 0)
+        if (!container->failed && strcmp(name, SAFETENSORS_METADATA) != 0)
             add_tensor(listing, name, tensor, LENGTH_SIZE + length);
+    }
+    json_object_foreach(json_object_get(header, SAFETENSORS_METADATA), name, value)
+    {
+        const json_t *tied = listing->detailed ? safetensors_tied_tensor(header, name) : NULL;
+
+        if (tied && !container->failed && !json_object_get(header, name))
+            add_tensor(listing, name, tied, LENGTH_SIZE + length);
     }
     json_decref(header);
     parts_add_filler(listing, filler_header, 0, LENGTH_SIZE + length);

@@ -58,6 +58,8 @@ static void list(struct listing *listing)
         at = add_storage(listing, &checkpoint, pickle_text(&pickle, key->value), at);
     if (!listing->detailed)
         listing_join_aliases(listing);
+    listing->is_checkpoint = true;
+    listing->other_values = checkpoint.other_values;
     listing->notice = checkpoint.notice;
     checkpoint_free(&checkpoint);
     pickle_free(&pickle);

@@ -9,6 +9,7 @@
 struct view {
     const char *name, *shape, *strides, *dtype, *obstacle; /* as in a part */
     size_t storage, order;
+    uint32_t key_start;     /* as in a part */
     uint64_t offset, bytes; /* within the storage */
     char **texts;           /* owns the first three strings */
 };
@@ -24,7 +25,8 @@ struct checkpoint {
     struct intern_table keys; /* of the storages */
     struct buffer storages, views;
     bool big_endian;
-    const char *notice; /* for the user, or NULL */
+    uint64_t other_values; /* as in a listing */
+    const char *notice;    /* for the user, or NULL */
 };
 
 /* Finds the tensors under `root`, and names each by `prefix` and the keys that lead to it. Failure

@@ -126,6 +126,7 @@ void checkpoint_add_parts(const struct checkpoint *checkpoint, const struct stor
         uint64_t start = MIN(view->offset, bytes), end = MIN(view->offset + view->bytes, bytes);
         struct part part = {.name = view->name,
                             .obstacle = view->obstacle,
+                            .key_start = view->key_start,
                             .offset = offset + start,
                             .bytes = end - start};
         struct description texts;

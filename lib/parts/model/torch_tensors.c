@@ -3,6 +3,7 @@
 #include <inttypes.h>
 #include <stdio.h>
 
+#include "base/text.h"
 #include "parts/model/torch.h"
 
 enum { DEEPEST = 1000, NAMES_LIMIT = 256 << 20 };
@@ -62,11 +63,20 @@ static const struct {
     {"bool", "bool"},
 };
 
+/* What holds for everything below an item. */
+struct scope {
+    size_t key_start; /* in the path */
+    bool in_module;   /* whose keys together are one key of its state_dict */
+    bool uncounted; /* its scalars describe a tensor or an object, as a state_dict's _metadata does
+                     */
+};
+
 struct search {
     struct checkpoint *checkpoint;
     struct pickle *pickle;
     struct container *container;
     struct buffer path; /* the keys so far, without a NUL */
+    struct scope scope;
     uint64_t names_size, revisits, cycles;
 };
 
@@ -123,7 +133,8 @@ static void add_view(struct search *search, struct value persistent, const struc
 {
     const struct pickle *pickle = search->pickle;
     struct value id = pickle_at(pickle, persistent, 0);
-    struct view view = {.storage = note_storage(search, id)};
+    struct view view = {.storage = note_storage(search, id),
+                        .key_start = (uint32_t)search->scope.key_start};
     struct layout layout = {.shape = {.rank = 1, .sizes = {pickle_at(pickle, id, ID_COUNT).data}},
                             .strides = {.rank = 1, .sizes = {1}}};
     uint64_t first = pickle_at(pickle, pickle_at(pickle, id, ID_VIEW), VIEW_OFFSET).data;
@@ -161,9 +172,15 @@ static void add_key(struct search *search, struct value key)
 {
     const char *text = pickle_text(search->pickle, key);
     char number[24];
+    bool of_module = strcmp(text, "_modules") == 0 || strcmp(text, "_parameters") == 0 ||
+                     strcmp(text, "_buffers") == 0;
 
-    if (key.kind == VALUE_ARGUMENTS || key.kind == VALUE_STATE || strcmp(text, "_modules") == 0 ||
-        strcmp(text, "_parameters") == 0 || strcmp(text, "_buffers") == 0)
+    if (key.kind == VALUE_ARGUMENTS || key.kind == VALUE_STATE)
+        return;
+    if (!search->scope.in_module)
+        search->scope.key_start = search->path.size + (search->path.size > 0);
+    search->scope.in_module |= of_module;
+    if (of_module)
         return;
     snprintf(number, sizeof number, "%" PRId64, (int64_t)key.data);
     text = key.kind == VALUE_NUMBER ? number : key.kind == VALUE_STRING || *text ? text : "?";
@@ -187,9 +204,19 @@ static enum naming naming_below(const struct search *search, struct value owner,
     /* Python 2 gives an OrderedDict a list of pairs. */
     if (strcmp(maker, "OrderedDict") == 0)
         return PAIRS;
-    return strncmp(maker, "_rebuild", strlen("_rebuild")) == 0 || (node && node->length == 1)
-               ? UNNAMED
-               : BY_KEY;
+    return starts_with(maker, "_rebuild") || (node && node->length == 1) ? UNNAMED : BY_KEY;
+}
+
+/* An object other than a tensor or a dictionary is a value too, as its class is. */
+static void count_other_values(struct search *search, struct value value)
+{
+    const struct node *node = pickle_node(search->pickle, value);
+    const char *maker = pickle_text(search->pickle, node->maker);
+
+    search->scope.uncounted |= starts_with(maker, "_rebuild");
+    if (!search->scope.uncounted)
+        search->checkpoint->other_values +=
+            node->scalars + (value.kind == VALUE_OBJECT && strcmp(maker, "OrderedDict") != 0);
 }
 
 static void visit(struct search *search, struct value value, enum naming naming, int depth);
@@ -211,6 +238,8 @@ static void visit_items(struct search *search, struct value value, enum naming n
         add_view(search, item->value, &value);
         item = pickle_next(pickle, item);
     }
+    count_other_values(search, value);
+    struct scope scope = search->scope;
     for (; item && !search->container->failed; item = pickle_next(pickle, item)) {
         bool pair = naming == PAIRS && value.kind == VALUE_LIST;
         struct value child = pair ? pickle_at(pickle, item->value, 1) : item->value;
@@ -220,8 +249,10 @@ static void visit_items(struct search *search, struct value value, enum naming n
             continue;
         if (pair || naming == BY_KEY)
             add_key(search, pair ? pickle_at(pickle, item->value, 0) : item->key);
+        search->scope.uncounted |= item->key.kind == VALUE_STATE;
         visit(search, child, naming_below(search, value, naming, item), depth + 1);
         search->path.size = length;
+        search->scope = scope;
     }
 }
 

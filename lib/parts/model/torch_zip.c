@@ -101,6 +101,8 @@ static void describe_storages(struct listing *listing, const char *folder, const
         if (part && storage->count)
             checkpoint_describe(&checkpoint, storage, listing, part);
     }
+    listing->is_checkpoint |= good;
+    listing->other_values += checkpoint.other_values;
     if (listing->detailed && checkpoint.notice)
         listing->notice = checkpoint.notice;
     checkpoint_free(&checkpoint);
