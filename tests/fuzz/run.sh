@@ -159,6 +159,15 @@ seeds_wpk() {
     fi
 }
 
+seeds_deflate() {
+    for lead in '\2\2\0\0' '\0\0\100\200' '\5\2\0\377'; do
+        keep led "$lead" bytecost-sample artifact --size 3000
+        keep led "$lead" seq 999
+    done
+    # Noise, and then copies of it from near and from as far as zlib reaches.
+    keep printf '\2\3\0\200\377\7\377\377\11\0\371\176\377\146\377\377\3\0\377\17\377\3\0\0'
+}
+
 seeds_coder() {
     for lead in '\0' '\1' '\2' '\5'; do
         tile_streams "$lead\1\1\0\0\0\0\0\0"
