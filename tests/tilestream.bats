@@ -163,6 +163,10 @@ stored_stream() {
         awk '$1 < 0 { worse = 1 } $1 > 100 { better = 1 } END { exit worse || !better || NR != 5 }'
 }
 
+@test "a candidate's price after a history is zlib's own, and zstd sees repeats from all of it" {
+    "$BUILD/unit/history"
+}
+
 @test "references take memory by the reach and the width, not the height" {
     need_plain_build
     tall() { printf 'P5 256 200000 255\n'; head -c 51200000 /dev/zero; }

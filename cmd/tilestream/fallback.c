@@ -4,6 +4,7 @@
 
 #include "base/error.h"
 #include "base/workers.h"
+#include "codec/history.h"
 #include "codec/pack.h"
 
 enum { HISTORY = 64 << 10, SPOOL_MEMORY = 2 << 20 };
@@ -20,10 +21,10 @@ struct form {
 struct fallback {
     int threads;
     struct tiling plane;
-    struct backend probe, whole; /* for strips, and for streams */
+    struct backend whole; /* for streams */
     struct form forms[FORMS];
     struct coded_strip plain[CHOSEN];
-    struct buffer history;
+    struct history history; /* for strips */
 };
 
 bool coded_strip_write(const struct coded_strip *strip, struct tile_output *output)
@@ -37,13 +38,9 @@ static bool cost_strip(void *context, size_t number)
 {
     struct fallback *fallback = context;
     struct form *form = &fallback->forms[number];
-    struct buffer bytes = {0};
 
-    bool good = !form->strip || (buffer_append_tail(&bytes, &fallback->history, HISTORY) &&
-                                 buffer_append_tail(&bytes, &form->strip->records, SIZE_MAX) &&
-                                 pack_bytes(&fallback->probe, buffer_span(&bytes), &form->cost));
-    buffer_free(&bytes);
-    return good;
+    return !form->strip ||
+           history_cost(&fallback->history, buffer_span(&form->strip->records), &form->cost);
 }
 
 static bool cost_stream(void *context, size_t number)
@@ -67,8 +64,6 @@ static const struct form *cheapest(const struct fallback *fallback)
 bool fallback_add(struct fallback *fallback, const struct strip *strip,
                   const struct coded_strip *chosen)
 {
-    struct buffer *history = &fallback->history;
-
     fallback->forms[CHOSEN].strip = chosen;
     for (enum tile_mode mode = TILE_LITERAL; mode <= TILE_MED; mode++) {
         struct buffer *records = &fallback->plain[mode].records;
@@ -78,7 +73,8 @@ bool fallback_add(struct fallback *fallback, const struct strip *strip,
             !strip_write_plain(strip, fallback->plane.tile, mode, buffer_sink(records)))
             return false;
     }
-    if (!workers_each(FORMS, fallback->threads, cost_strip, fallback))
+    if (!history_prepare(&fallback->history, chosen->records.size) ||
+        !workers_each(FORMS, fallback->threads, cost_strip, fallback))
         return false;
     const struct coded_strip *best = cheapest(fallback)->strip;
     for (size_t i = 0; i < FORMS; i++) {
@@ -87,18 +83,12 @@ bool fallback_add(struct fallback *fallback, const struct strip *strip,
         if (form->strip && !coded_strip_write(i == CHOSEN ? best : form->strip, &form->stream))
             return false;
     }
-    if (!buffer_append_tail(history, &best->records, HISTORY))
-        return false;
-    if (history->size > HISTORY) {
-        memmove(history->data, (uint8_t *)history->data + history->size - HISTORY, HISTORY);
-        history->size = HISTORY;
-    }
-    return true;
+    return history_add(&fallback->history, buffer_span(&best->records), HISTORY);
 }
 
-const struct buffer *fallback_history(const struct fallback *fallback)
+struct span fallback_history(const struct fallback *fallback)
 {
-    return &fallback->history;
+    return buffer_span(&fallback->history.bytes);
 }
 
 bool fallback_finish(struct fallback *fallback, struct tile_output *output)
@@ -131,7 +121,7 @@ struct fallback *fallback_open(const struct tiling *tiling, const struct tile_op
         return NULL;
     fallback->threads = options->threads;
     fallback->plane = (struct tiling){tiling_plane(tiling), .tile = tiling->tile};
-    fallback->probe = pack_probe(options->backend);
+    fallback->history.backend = pack_probe(options->backend);
     fallback->whole = options->backend;
     fallback->whole.hint = headed ? NULL : &fallback->plane;
     for (size_t mode = TILE_LITERAL; mode <= TILE_MED; mode++) {
@@ -152,6 +142,6 @@ void fallback_close(struct fallback *fallback)
         source_close(fallback->forms[i].stream.spool);
     for (size_t i = 0; i < CHOSEN; i++)
         buffer_free(&fallback->plain[i].records);
-    buffer_free(&fallback->history);
+    history_free(&fallback->history);
     free(fallback);
 }

@@ -25,7 +25,7 @@ bool fallback_add(struct fallback *fallback, const struct strip *strip,
                   const struct coded_strip *chosen);
 
 /* The last 64K of the strips kept. */
-const struct buffer *fallback_history(const struct fallback *fallback);
+struct span fallback_history(const struct fallback *fallback);
 
 /* Writes the cheapest form of the stream. */
 bool fallback_finish(struct fallback *fallback, struct tile_output *output);

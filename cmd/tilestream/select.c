@@ -1,5 +1,6 @@
-/* The search for references runs on all the tiles of a strip at once, and so does costing them
- * alone. Costing them in the stream goes tile by tile, with the candidates side by side. */
+/* Chooses each tile's mode. The search for references runs on all the tiles of a strip at once, and
+ * so does costing them alone. Costing them in the stream goes tile by tile, with the candidates
+ * side by side. */
 #include "select.h"
 
 #include <stdlib.h>
@@ -7,12 +8,13 @@
 #include "base/error.h"
 #include "base/hash.h"
 #include "base/workers.h"
+#include "codec/history.h"
 #include "codec/pack.h"
 #include "fallback.h"
 #include "search.h"
 
 enum {
-    TILE_HISTORY = 4 << 10, /* it is packed again for every candidate, so it sets the speed */
+    TILE_HISTORY = 4 << 10, /* most backends pack it again for every candidate */
     KNOWN_COSTS = 1 << 16,
     COST_BITS = 28, /* enough for the largest tile */
 };
@@ -28,7 +30,7 @@ struct selector {
     const struct tile_options *options;
     struct tile_output *output;
     struct fallback *fallback; /* NULL unless tiles are costed in the stream */
-    struct backend probe;
+    struct history history;    /* empty unless they are */
     struct shape shape;
     struct ring ring;
     struct search search;
@@ -50,7 +52,7 @@ static bool cost_alone(struct selector *selector, const struct buffer *record, u
     *cost = known & mask;
     if (known && known >> COST_BITS == hash >> COST_BITS)
         return true;
-    if (!pack_bytes(&selector->probe, buffer_span(record), cost))
+    if (!pack_bytes(&selector->history.backend, buffer_span(record), cost))
         return false;
     *slot = (hash & ~mask) | (*cost & mask);
     return true;
@@ -59,19 +61,14 @@ static bool cost_alone(struct selector *selector, const struct buffer *record, u
 static bool cost_candidate(struct selector *selector, size_t tile, size_t number)
 {
     struct candidates *candidates = &selector->candidates[tile];
-    const struct buffer *written = &selector->chosen.records;
-    bool in_stream = selector->fallback;
-    struct buffer bytes = {0};
+    uint64_t *cost = &candidates->costs[number];
+    struct buffer record = {0};
 
-    bool good =
-        (!in_stream || (buffer_append_tail(&bytes, fallback_history(selector->fallback),
-                                           TILE_HISTORY - MIN(written->size, TILE_HISTORY)) &&
-                        buffer_append_tail(&bytes, written, TILE_HISTORY))) &&
-        tile_append_record(&bytes, &selector->ring, selector->first + tile,
-                           candidates->choices[number], &selector->shape) &&
-        (in_stream ? pack_bytes(&selector->probe, buffer_span(&bytes), &candidates->costs[number])
-                   : cost_alone(selector, &bytes, &candidates->costs[number]));
-    buffer_free(&bytes);
+    bool good = tile_append_record(&record, &selector->ring, selector->first + tile,
+                                   candidates->choices[number], &selector->shape) &&
+                (selector->fallback ? history_cost(&selector->history, buffer_span(&record), cost)
+                                    : cost_alone(selector, &record, cost));
+    buffer_free(&record);
     return good;
 }
 
@@ -103,22 +100,30 @@ static bool find_candidates(void *context, size_t tile)
 
 static bool add_record(struct selector *selector, size_t tile, struct choice choice)
 {
+    struct buffer *records = &selector->chosen.records;
+    size_t start = records->size;
+
     selector->chosen.tiles[choice.mode < TILE_REF    ? choice.mode
                            : choice.mode < TILE_GEOM ? FAMILY_REF
                                                      : FAMILY_GEOM]++;
-    return tile_append_record(&selector->chosen.records, &selector->ring, selector->first + tile,
-                              choice, &selector->shape);
+    return tile_append_record(records, &selector->ring, selector->first + tile, choice,
+                              &selector->shape) &&
+           (!selector->fallback ||
+            history_add(&selector->history,
+                        (struct span){(uint8_t *)records->data + start, records->size - start},
+                        TILE_HISTORY));
 }
 
 /* The first of equals wins, so a plain mode beats a reference that saves nothing. */
 static bool choose_tile(struct selector *selector, size_t tile)
 {
     const struct candidates *candidates = &selector->candidates[tile];
-    size_t best = 0;
+    size_t best = 0, samples = tile_samples(ring_at(&selector->ring, selector->first + tile));
 
     selector->current = tile;
     if (selector->options->in_stream && candidates->count > 1 &&
-        !workers_each(candidates->count, selector->options->threads, cost_current, selector))
+        !(history_prepare(&selector->history, samples) &&
+          workers_each(candidates->count, selector->options->threads, cost_current, selector)))
         return false;
     for (size_t i = 1; i < candidates->count; i++)
         best = candidates->costs[i] < candidates->costs[best] ? i : best;
@@ -151,7 +156,10 @@ bool selector_add(struct selector *selector, const struct strip *strip)
     if (!selector->candidates &&
         !(selector->candidates = allocate(selector->across, sizeof *selector->candidates)))
         return false;
+    selector->history.bytes.size = 0;
     bool good =
+        (!selector->fallback ||
+         history_add(&selector->history, fallback_history(selector->fallback), TILE_HISTORY)) &&
         cut_tiles(selector, strip) &&
         workers_each(selector->across, selector->options->threads, find_candidates, selector);
     for (size_t tile = 0; good && tile < selector->across; tile++)
@@ -175,7 +183,7 @@ struct selector *selector_open(const struct tiling *tiling, const struct tile_op
     selector->tiling = tiling;
     selector->options = options;
     selector->output = output;
-    selector->probe = pack_probe(options->backend);
+    selector->history.backend = pack_probe(options->backend);
     selector->shape = tiling_plane(tiling);
     selector->across = tiling_across(tiling);
     selector->search = (struct search){
@@ -199,6 +207,7 @@ void selector_close(struct selector *selector)
     if (!selector)
         return;
     fallback_close(selector->fallback);
+    history_free(&selector->history);
     ring_close(&selector->ring);
     buffer_free(&selector->chosen.records);
     free(selector->candidates);
