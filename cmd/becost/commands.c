@@ -61,12 +61,12 @@ static bool add_command(struct backends *commands, const struct table *table)
     struct backend backend = {&codec_command, .hint = &all[commands->count]};
 
     if (commands->count == MOST_COMMANDS)
-        return fail("there are more than the limit of %d commands", MOST_COMMANDS);
+        return fail("there are more than %d commands", MOST_COMMANDS);
     if (!*name || strchr(name, ',') || strlen(name) >= sizeof backend.name)
         return fail("a backend's name must have 1 to %zu bytes, and no comma",
                     sizeof backend.name - 1);
     if (backends_add(&known, name) || backends_find(commands, name))
-        return fail("'%s' is a backend or a set already", name);
+        return fail("'%s' is already the name of a backend or a set", name);
     struct command *command = &all[commands->count];
     command->encode = duplicate(table->row.items[table_column(table, "encode")]);
     command->decode = duplicate(table->row.items[table_column(table, "decode")]);

@@ -141,7 +141,7 @@ static bool run(const struct monitor *monitor, const char *command, const char *
     wait4(child, &status, 0, usage);
     unlink(in);
     return ended && (!status || explain_status(monitor, status)) &&
-           ((stat(out, &made) == 0 && S_ISREG(made.st_mode)) || fail("wrote no file $out"));
+           ((stat(out, &made) == 0 && S_ISREG(made.st_mode)) || fail("did not write $out"));
 }
 
 /* The commands get a file. A second copy, which they cannot change, is kept for comparing. */

@@ -10,7 +10,7 @@
 /* Smaller pieces miss too much of what the strong backends find. */
 enum { PIECE = 1 << 20, LAST_STAGE = SAMPLE_STAGES - 1 };
 
-/* A piece starts with nothing learned, and sees no match from before. On models without long
+/* A piece starts with empty statistics, and cannot match earlier bytes. On models without long
  * repeats that costs up to this share of it. */
 #define COLD_START 0.005
 

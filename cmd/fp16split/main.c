@@ -129,7 +129,7 @@ static int emit_bytes(void)
     if (phase_given && phase == AUTO)
         usage_error("--emit needs a fixed --phase; the table shows which one auto finds");
     if (emit == PLANES_ALL && options.operands.count > 1)
-        usage_error("planes take one file at a time, or they could not be undone");
+        usage_error("--emit planes takes one file at a time, since -d could not separate several");
     options_refuse_terminal("leave out --emit and -d for a table");
     if (inputs_open())
         inputs_each(write_lanes);

@@ -75,31 +75,31 @@ static struct choice choice_of(const struct search *search, uint64_t index, unsi
     return (struct choice){(uint8_t)mode, (uint8_t)transform, (uint32_t)index};
 }
 
-/* Of several exact repeats it takes the one whose index is roundest. That one stays the same for
- * many tiles in a row, and so its selector repeats too. */
+/* Of several exact repeats it takes the one whose index has the most trailing zeros. That one stays
+ * the same for many tiles in a row, and so its selector repeats too. */
 static bool find_repeat(const struct search *search, uint64_t index, unsigned base,
                         unsigned transform, const uint16_t *turned, struct choice *choice)
 {
     const struct tile *tile = ring_at(search->ring, index);
     size_t size = tile_samples(tile) * sizeof *turned;
     uint64_t hash = hash_bytes(turned, size);
-    int roundest = -1;
+    int most_zeros = -1;
 
     for (uint64_t other = index - MIN(index, search->reach); other < index; other++) {
         const struct tile *earlier = ring_at(search->ring, other);
-        int roundness = other ? __builtin_ctzll(other) : 64;
+        int zeros = other ? __builtin_ctzll(other) : 64;
 
-        if (earlier->hashes[base] == hash && roundness > roundest &&
+        if (earlier->hashes[base] == hash && zeros > most_zeros &&
             tile_fits(earlier, transform, tile) &&
             memcmp(earlier->values[base], turned, size) == 0) {
-            roundest = roundness;
+            most_zeros = zeros;
             *choice = choice_of(search, other, base, transform);
         }
     }
-    return roundest >= 0;
+    return most_zeros >= 0;
 }
 
-static void enter(struct shortlist *list, struct choice choice, uint64_t distance)
+static void shortlist_insert(struct shortlist *list, struct choice choice, uint64_t distance)
 {
     size_t at = MIN(list->count, list->capacity - 1);
 
@@ -136,7 +136,7 @@ static void rank(const struct search *search, uint64_t index, unsigned base, uns
                     ring_at(search->ring, list->choices[i].index)->hashes[base] ==
                         earlier->hashes[base];
         if (found < limit && !twin)
-            enter(list, choice_of(search, other, base, transform), found);
+            shortlist_insert(list, choice_of(search, other, base, transform), found);
     }
 }
 

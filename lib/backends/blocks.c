@@ -37,7 +37,7 @@ void blocks_close(struct coder *coder)
     free(state);
 }
 
-static bool take(struct state *state, struct span *input, size_t wanted)
+static bool take_input(struct state *state, struct span *input, size_t wanted)
 {
     size_t size = MIN(input->size, wanted);
     bool good = buffer_append(&state->taken, input->bytes, size);
@@ -46,8 +46,8 @@ static bool take(struct state *state, struct span *input, size_t wanted)
     return good;
 }
 
-/* Returns whether all that was made has been given. */
-static bool give(struct state *state, struct out_span *output)
+/* Returns whether all pending output has been written. */
+static bool flush_output(struct state *state, struct out_span *output)
 {
     size_t size = MIN(state->made.size - state->given, output->size);
 
@@ -76,8 +76,8 @@ enum step blocks_encode(struct coder *coder, struct span *input, bool last, stru
 {
     struct state *state = coder->state;
 
-    while (give(state, output) && !state->ended) {
-        if (!take(state, input, BLOCK - state->taken.size))
+    while (flush_output(state, output) && !state->ended) {
+        if (!take_input(state, input, BLOCK - state->taken.size))
             return STEP_FAILED;
         state->ended = last && !input->size;
         if (!input->size && !last)
@@ -137,12 +137,12 @@ enum step blocks_decode(struct coder *coder, struct span *input, bool last, stru
     size_t wanted;
 
     (void)last;
-    while (give(state, output) && !state->ended) {
+    while (flush_output(state, output) && !state->ended) {
         if (!unpack_block(coder, &wanted))
             return STEP_FAILED;
         if (wanted && !input->size)
             return STEP_MORE;
-        if (!take(state, input, wanted))
+        if (!take_input(state, input, wanted))
             return STEP_FAILED;
     }
     return state->ended && !state->made.size ? STEP_DONE : STEP_MORE;

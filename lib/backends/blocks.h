@@ -2,7 +2,7 @@
  *
  * A stream is the geometry, if it was given, and then blocks. Each has two varints, twice its plain
  * size plus one if it is the last, and its packed size. These streams are only ever measured, never
- * stored, so their layout is no promise. */
+ * stored, so their layout may change. */
 #ifndef BACKENDS_BLOCKS_H
 #define BACKENDS_BLOCKS_H
 

@@ -152,18 +152,18 @@ static enum content type_at(const struct folded *lanes, size_t phase)
 
 static bool find_wide_floats(const struct folded *lanes, struct verdict *verdict)
 {
-    double calmest = INFINITY;
+    double least_spread = INFINITY;
 
     for (size_t phase = 0; phase < CLASS_LANES; phase++) {
         double spread = lanes[(phase + 3) % CLASS_LANES].spread;
-        enum content content = spread < calmest ? type_at(lanes, phase) : CONTENT_OTHER;
+        enum content content = spread < least_spread ? type_at(lanes, phase) : CONTENT_OTHER;
 
         if (content != CONTENT_OTHER) {
             *verdict = (struct verdict){content, .phase = phase % content_classes[content].width};
-            calmest = spread;
+            least_spread = spread;
         }
     }
-    return calmest < INFINITY;
+    return least_spread < INFINITY;
 }
 
 /* Where one f32 tensor ends and the next starts at another phase, two lanes share the exponents.

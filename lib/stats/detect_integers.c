@@ -5,7 +5,7 @@
 #include "stats/detect.h"
 
 /* Samples of fewer bits may be shifted left, so any set of equally common values will do. */
-static bool is_even(const struct histogram *low, uint64_t count)
+static bool is_uniform(const struct histogram *low, uint64_t count)
 {
     double symbols = 0, odd = 0;
 
@@ -28,7 +28,7 @@ bool find_i16(const struct features *features, struct verdict *verdict)
     bool quiet = 5 * MIN(zeros, ones) > count && roughness(low) < 0.3;
 
     *verdict = (struct verdict){CONTENT_I16, .phase = !place};
-    return count >= 256 && 10 * zeros < 9 * count && (quiet || is_even(low, count)) &&
+    return count >= 256 && 10 * zeros < 9 * count && (quiet || is_uniform(low, count)) &&
            (roughness(high) < 0.15 || histogram_entropy(high) < 1.5) &&
            distance(high->counts, low->counts, 256) > 0.15 + 6.4 / sqrt((double)count) &&
            lanes_alike(&features->lanes[0], &features->lanes[2]) &&
@@ -83,7 +83,8 @@ static bool has_block_maxima(const struct features *features)
            limits > 2 * (features->total.counts[0x7c] + features->total.counts[0x84]);
 }
 
-/* Two 4-bit values in a byte make the low four bits a bell too. Those of one value are even. */
+/* Two 4-bit values in a byte make the low four bits a bell too. Those of an 8-bit value are
+ * uniform. */
 static bool has_nibbles(const struct features *features)
 {
     uint64_t low[16] = {0};

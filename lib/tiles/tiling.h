@@ -6,7 +6,7 @@
 
 enum { TILE_LIMIT = 4096, REACH_LIMIT = 65535, TILING_HEADER_SIZE = 21, TILING_FIRST_BYTE = 0x89 };
 
-/* The mode bytes. The odd ones stand on MED residuals, and the even ones on samples. */
+/* The mode bytes. The odd ones code MED residuals, and the even ones samples. */
 enum tile_mode {
     TILE_LITERAL,
     TILE_MED,
