@@ -116,7 +116,7 @@ load support/common
             same "$(partls -x ./run/$name run.tar) $(partls -x run.tar::./run/$name run.tar.gz)" 'data data'
             deflratio "run.tar::./run/$name" | gives bytes 5
         done
-        for pair in 'loop:in a circle' 'dangling:no file of the tar' 'above:out of the tar' 'absolute:out of the tar' \
+        for pair in 'loop:in a circle' 'dangling:not a file in the tar' 'above:out of the tar' 'absolute:out of the tar' \
             'latest:leads to a folder' 'one/:is a folder' 'fifo:a FIFO'; do
             fails 1 "${pair#*:}" partls -x "./run/${pair%:*}" run.tar
             fails 1 "${pair#*:}" deflratio "run.tar::./run/${pair%:*}"

@@ -89,7 +89,7 @@ SMALL=('flag BOOL 3 010001' 'huge F32 1 00008071' 'nil F32 0 -' 'none F32 0x2 -'
         tensors views views.pt $spec >expected
         partls -R views.pt | writes
         tensors show model | diff - expected
-        [[ $(<err) = *'no tensor: archive/data.pkl'* ]]
+        [[ $(<err) = *'not a tensor: archive/data.pkl'* ]]
     done
     TMPDIR=$PWD/missing fails 1 "t0.0: *$PWD/missing" partcat -o lost rows
     [ ! -e lost ]
@@ -293,13 +293,14 @@ SMALL=('flag BOOL 3 010001' 'huge F32 1 00008071' 'nil F32 0 -' 'none F32 0x2 -'
     partls -R a.gguf | with_format q4_0 | refuses 'odd.weight: cannot be q4_0' --format gguf
     partls -R small | refuses 'small: is not GGUF' --format gguf
     containers gguf >b.gguf
-    partls -R a.gguf b.gguf | refuses 'b.gguf: is another model than a.gguf' --format gguf
+    partls -R a.gguf b.gguf | refuses 'b.gguf: is not the same model as a.gguf' --format gguf
     partls -R small | head -n 2 | refuses 'has no tensor'
     partls -R small | cut -f 1-4 | refuses "no column 'dtype'"
     partls -R <small | refuses '-: is not a regular file'
     partls -R small | winent -w 4 -r - | refuses 'w: its row does not fit'
     tsv 'name part offset bytes dtype shape error' 'small other.pt 0 9 NA NA damaged' | refuses 'other.pt: is damaged'
     echo 12345678 >raw
+    tsv 'name offset part shape dtype dense bytes' 'raw 0 w 2 f32 8 8' | refuses 'is a summary of partfind'
     tsv 'name part offset bytes dtype shape' 'raw w 0 8 f32 NA' | refuses 'has no tensor'
     tsv 'name part offset bytes dtype shape' 'raw w 0 8 f32 3' | refuses 'w: has 8 bytes, which are not 3 values'
     tsv 'name part offset bytes dtype shape' 'raw w 8 8 f32 2' | refuses 'w: its row does not fit'

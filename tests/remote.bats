@@ -206,7 +206,7 @@ lists_as_local() {
 @test "a header must be one line, and is never quoted back" {
     fails 2 'must be one line' partls -H $'X-Token: secret\r\nHost: other'
     [[ $(<err) != *secret* ]]
-    fails 2 'Range is ours' partls -H 'Range: bytes=0-'
+    fails 2 'Range cannot be overridden' partls -H 'Range: bytes=0-'
     fails 2 'missing: No such file' partls -H @missing
 }
 

@@ -44,7 +44,7 @@ static bool note_file(void *context, const char *address, const struct format *f
     if (good && number && keys.shards > 1)
         memcpy(number, "00001", SHARD_DIGITS);
     good = good && (!*known || strcmp(first, *known) == 0 ||
-                    fail("is another model than %.300s; " ONE_MODEL, *known));
+                    fail("is not the same model as %.300s; " ONE_MODEL, *known));
     free(*known);
     *known = first;
     return good;

@@ -2,9 +2,7 @@
 #ifndef PARTCAT_GGUF_KEYS_H
 #define PARTCAT_GGUF_KEYS_H
 
-#include "parts/container.h"
-
-enum { GGUF_U16 = 2, GGUF_U32 = 4, GGUF_I32 = 5, GGUF_STRING = 8, GGUF_ARRAY = 9 };
+#include "parts/model/gguf.h"
 
 /* An integer that takes the place of a key's value. */
 struct gguf_setting {

@@ -94,9 +94,9 @@ static bool write_bytes(struct model *model, struct sink sink)
     struct reader header = spool_reader(output.header);
 
     if (model->other_rows) {
-        error_set("left out, as no tensor: %.300s", model->first_other);
+        error_set("left out a row that is not a tensor: %.300s", model->first_other);
         if (model->other_rows > 1)
-            error_set("left out, as no tensors: %" PRIu64 " rows, such as %.300s",
+            error_set("left out %" PRIu64 " rows that are not tensors, such as %.300s",
                       model->other_rows, model->first_other);
         notice(NULL, error_cause());
     }

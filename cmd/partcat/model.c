@@ -123,10 +123,10 @@ bool model_add(struct model *model, struct origin *origin, const struct tensor_v
     if (tensor.big_endian &&
         !(tensor.dtype = model_text(model, view->dtype, strlen(view->dtype) - strlen("be"))))
         return false;
-    bool good = (!view->obstacle || fail("%s", view->obstacle)) &&
-                (dims_parse(tensor.shape, &shape) || fail("'%.200s' is no shape", tensor.shape)) &&
-                choose_type(&tensor, format, &shape) && find_size(&tensor) &&
-                append(model, &tensor);
+    bool good =
+        (!view->obstacle || fail("%s", view->obstacle)) &&
+        (dims_parse(tensor.shape, &shape) || fail("'%.200s' is not a shape", tensor.shape)) &&
+        choose_type(&tensor, format, &shape) && find_size(&tensor) && append(model, &tensor);
     return good || fail_in(view->name);
 }
 

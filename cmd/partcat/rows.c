@@ -227,6 +227,10 @@ bool rows_read(struct model *model, const char *path)
     struct reading reading = {.model = model};
     bool good = table_open(&reading.table, path, &needed) || fail_in(path);
 
+    /* Under -r those rows carry an offset, which is not the tensor's. */
+    if (good && table_column(&reading.table, "dense") >= 0)
+        good =
+            fail("%.300s: is a summary of partfind, which does not say where the values are", path);
     while (good && table_next(&reading.table))
         good = add_row(&reading);
     good = good && (!reading.table.failed || fail_in(path));

@@ -119,7 +119,7 @@ static bool record_ties(struct writer *writer)
         return true;
     error_set("%.300s is stored only as %.300s", first->name, first->tied_to->name);
     if (count > 1)
-        error_reword("%s, and %zu more likewise", error_cause(), count - 1);
+        error_reword("%s, and %zu more are tied too", error_cause(), count - 1);
     error_set("%s; the loader must tie them, as the metadata says, or else use --untie",
               error_cause());
     notice(NULL, error_cause());

@@ -31,7 +31,7 @@ static const struct flag flags[] = {
     {"--gaps", "add a row for each stretch that no part covers", .set = &plain.gaps},
     {"--offsets", "find a remote zip's offsets too, by more requests", .set = &plain.offsets},
     {"--external", "list external data under its own file's name", .set = &plain.external},
-    {format_synopsis, "take it for this format", .choice = &format},
+    {format_synopsis, "read it as this format", .choice = &format},
     {"--timeout SECONDS", "give up on a silent server after this long (20)",
      .integer = &resolver.http.timeout, .min = 1, .max = 86400},
     {"--serve", "open addresses for another tool, which starts it", .set = &serving},

@@ -117,19 +117,12 @@ static bool is_blob(const char *path)
     return found;
 }
 
-static bool skip_leaf(void *context, const struct leaf *leaf)
-{
-    (void)context;
-    (void)leaf;
-    return true;
-}
-
 /* Snapshots may share a model's graph and not its data, so it names the data files of each. */
 static void note_again(struct operand *operand, const char *address, const char *name)
 {
     struct source *source = open_companion(operand, address);
 
-    operand->walk.visit = skip_leaf;
+    operand->walk.visit = NULL;
     if (source)
         leaves_walk(&operand->walk, source, name, 0);
     operand->walk.visit = print_leaf;

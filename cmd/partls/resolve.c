@@ -238,9 +238,7 @@ static struct source *open_part(struct resolver *resolver, struct listing *listi
     size_t number;
 
     if (part_is_stored(part))
-        return listing_locate(listing, part)
-                   ? source_slice(listing->container.source, part->offset, part->bytes, address)
-                   : NULL;
+        return part_open(listing, part, NULL, NULL, address);
     if (!find_record(resolver, address, strlen(address), &number))
         return NULL;
     struct record *record = record_at(resolver, number);

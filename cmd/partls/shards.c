@@ -9,11 +9,10 @@
 /* NAME.index.json, or as transformers names a variant's, NAME.index.fp16.json. */
 bool shards_may_be_index(const char *address)
 {
-    static const char infix[] = ".index.", suffix[] = ".json";
+    static const char infix[] = ".index.";
     struct span name = address_last_name(address);
 
-    return name.size >= strlen(suffix) &&
-           span_has_at(name, name.size - strlen(suffix), suffix, strlen(suffix)) &&
+    return address_ends_with(address, ".json") &&
            memmem(name.bytes, name.size, infix, strlen(infix));
 }
 

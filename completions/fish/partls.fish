@@ -7,7 +7,7 @@ complete -c partls -s x -l extract -x -d 'write this part\'s bytes, unpacked and
 complete -c partls -l gaps -d 'add a row for each stretch that no part covers'
 complete -c partls -l offsets -d 'find a remote zip\'s offsets too, by more requests'
 complete -c partls -l external -d 'list external data under its own file\'s name'
-complete -c partls -l format -x -a 'gguf npy tflite elf tar safetensors onnx zip pte coreml torch ar gzip zstd xz png ptd distcp wpk' -d 'take it for this format'
+complete -c partls -l format -x -a 'gguf npy tflite elf tar safetensors onnx zip pte coreml torch ar gzip zstd xz png ptd distcp wpk' -d 'read it as this format'
 complete -c partls -l timeout -x -d 'give up on a silent server after this long (20)'
 complete -c partls -l serve -d 'open addresses for another tool, which starts it'
 complete -c partls -s n -l name -x -d 'value of the name column'

@@ -34,16 +34,14 @@ static char *split_address(const struct level *level, uint32_t number)
                        end);
 }
 
-/* The first file stands for all, as in llama.cpp, but for those that are operands themselves. */
+/* The first file brings the others, as in llama.cpp, unless they are operands themselves. */
 static void note_splits(const struct level *level)
 {
     uint32_t number = level->listing->split_number, count = level->listing->split_count;
-    struct span own = address_last_name(level->address);
     char suffix[32];
-    size_t length = split_suffix(suffix, sizeof suffix, number, count);
-    bool named = own.size >= length && span_has_at(own, own.size - length, suffix, length);
-    bool included = level->levels > 0;
 
+    split_suffix(suffix, sizeof suffix, number, count);
+    bool named = address_ends_with(level->address, suffix), included = level->levels > 0;
     for (uint32_t i = 0; named && i < (number ? 1 : count); i++) {
         char *address = split_address(level, i);
 
@@ -130,8 +128,7 @@ void level_settle_companions(struct level *level, size_t from)
             leaf.within = level->within;
             leaf.container = level->container;
             leaf.offset = level->self.offset;
-            level->walk->ended =
-                level->walk->ended || !level->walk->visit(level->walk->context, &leaf);
+            walk_emit(level->walk, &leaf);
         }
         external->listed = true;
     }

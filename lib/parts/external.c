@@ -7,6 +7,14 @@
 #include "base/text.h"
 #include "io/address.h"
 
+bool address_ends_with(const char *address, const char *suffix)
+{
+    struct span name = address_last_name(address);
+    size_t size = strlen(suffix);
+
+    return name.size >= size && span_has_at(name, name.size - size, suffix, size);
+}
+
 bool may_name_other_files(const char *name)
 {
     return ends_with(name, ".onnx") || ends_with(name, ".tflite");

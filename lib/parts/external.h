@@ -8,6 +8,9 @@
  * from a file, one that leads out of that folder is refused. */
 char *external_address(const char *address, const char *file);
 
+/* Whether the last name of an address, less a URL's query, has this suffix. */
+bool address_ends_with(const char *address, const char *suffix);
+
 /* Whether a file of this name may be a model with data files. */
 bool may_name_other_files(const char *name);
 

@@ -38,7 +38,7 @@ bool allowance_charge(struct allowance *allowance, const struct listing *listing
                       const struct part *part);
 
 /* Its unpacked bytes as a seekable source with that address, in TMPDIR if need be. Only then is
- * `spending` filled in, unless it is NULL. */
+ * `spending` filled in, unless it is NULL. A stored part needs no allowance. */
 struct source *part_open(struct listing *listing, struct part *part, struct allowance *allowance,
                          struct spending *spending, const char *address);
 

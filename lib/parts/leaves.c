@@ -14,9 +14,9 @@ enum { SMALLEST_CONTAINER = 20, SMALLEST_KNOWN = 8 };
 static bool walk_source(struct level *level, bool is_file, const char *label);
 static bool cover_level(struct level *level);
 
-static bool emit(struct walk *walk, const struct leaf *leaf)
+bool walk_emit(struct walk *walk, const struct leaf *leaf)
 {
-    walk->ended |= !walk->visit(walk->context, leaf);
+    walk->ended |= walk->visit && !walk->visit(walk->context, leaf);
     return !walk->ended;
 }
 
@@ -94,7 +94,7 @@ static bool descend(struct level *outer, struct stretch place, struct leaf leaf,
     if (within) {
         inner.self.bytes = inner.self.unpacked = inner.source->size;
         if (!walk_source(&inner, outer->listing->format->holds_files, part->label))
-            emit(outer->walk, &inner.self);
+            walk_emit(outer->walk, &inner.self);
         struct reader all = {inner.source, .end = inner.source->size, .quiet = true};
         if (is_teed(outer) && !reader_drain(&all, outer->walk->tee))
             level_report_fault(outer, false);
@@ -163,7 +163,7 @@ static bool visit_part(struct level *level, struct stretch stretch, struct leaf 
             leaf.unpacked = leaf.bytes;
         }
         if (good)
-            emit(level->walk, &leaf);
+            walk_emit(level->walk, &leaf);
     }
     free(address);
     return good;
@@ -190,7 +190,7 @@ static bool visit_stretch(void *context, struct stretch stretch)
     if (level->two_passes && (part && may_name_other_files(part->name)) != level->models)
         return true;
     if (!part || (part_is_stored(part) && bytes < part->bytes))
-        return emit(level->walk, &leaf);
+        return walk_emit(level->walk, &leaf);
     leaf.dtype = part->dtype;
     leaf.shape = part->shape;
     leaf.strides = part->strides;
@@ -211,7 +211,7 @@ static bool visit_stretch(void *context, struct stretch stretch)
     leaf.method =
         part->encrypted && strcmp(part->method, "store") == 0 ? "encrypted" : part->method;
     leaf.unpacked = part->unpacked;
-    return emit(level->walk, &leaf);
+    return walk_emit(level->walk, &leaf);
 }
 
 /* NOLINTNEXTLINE(misc-no-recursion): bounded by ADDRESS_DEPTH */
@@ -325,7 +325,7 @@ void leaves_walk(struct walk *walk, struct source *source, const char *name, int
     if (!allowance_start(&walk->allowance, source->size))
         level_report_fault(&level, false);
     else if (level.levels == walk->levels || !walk_source(&level, true, NULL))
-        emit(walk, &level.self);
+        walk_emit(walk, &level.self);
 }
 
 void leaves_free(struct walk *walk)

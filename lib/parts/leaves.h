@@ -32,7 +32,7 @@ static inline struct leaf leaf_of_missing(const char *address, const char *file)
 
 /* Starts zeroed, but for the fields up to the empty line. */
 struct walk {
-    bool (*visit)(void *context, const struct leaf *leaf); /* false ends the walk */
+    bool (*visit)(void *context, const struct leaf *leaf); /* optional; false ends the walk */
     /* Gets what is wrong at an address, from error_cause(). The walk goes on. */
     void (*report)(void *context, const char *address, bool is_fault);
     void *context;

@@ -24,6 +24,9 @@ struct level {
     uint64_t charged;          /* where in the file the leaves of this pass have got to */
 };
 
+/* leaves.c: hands over a leaf. Returns false if the walk has ended. */
+bool walk_emit(struct walk *walk, const struct leaf *leaf);
+
 /* level.c. These two report error_cause(). */
 void level_report_fault(const struct level *level, bool damaged);
 void level_report_notice(const struct level *level);

@@ -5,6 +5,7 @@
 
 #include "base/byteorder.h"
 #include "base/error.h"
+#include "base/search.h"
 
 /* A step is the error at each end of a leaf, and costs a call of the decoder. A small file can
  * afford a byte at a time; only a huge stream has steps over USUAL_STEP, to bound the marks. */
@@ -14,7 +15,7 @@ enum { LEAST_STEPS = 4096, USUAL_STEP = 1024, MOST_MARKS = 1 << 19 };
 enum { BIT = 16, MATCH_COST = 20 * BIT, LEAST_MATCH = 5, HASH_BITS = 13, PIECE = 64 };
 
 struct mark {
-    uint64_t packed, plain;
+    uint64_t plain, packed;
 };
 
 void spending_start(struct spending *spending, uint64_t packed, uint64_t file_size)
@@ -41,7 +42,8 @@ bool spending_mark(struct spending *spending, uint64_t packed, uint64_t plain)
         return true;
     }
     return (count || buffer_append(&spending->marks, &(struct mark){0}, sizeof *marks)) &&
-           buffer_append(&spending->marks, &(struct mark){packed, plain}, sizeof *marks);
+           buffer_append(&spending->marks, &(struct mark){.plain = plain, .packed = packed},
+                         sizeof *marks);
 }
 
 static size_t match_length(struct span block, size_t earlier, size_t at)
@@ -134,16 +136,9 @@ static double share_of_block(const uint32_t *costs, size_t at, size_t size)
 bool spending_before(struct spending *spending, uint64_t offset, uint64_t *packed)
 {
     const struct mark *marks = spending->marks.data;
-    size_t count = spending->marks.size / sizeof *marks, next = 0;
+    size_t count = spending->marks.size / sizeof *marks;
+    size_t next = count_up_to(offset, marks, count, sizeof *marks);
 
-    for (size_t high = count; next < high;) {
-        size_t middle = next + (high - next) / 2;
-
-        if (marks[middle].plain <= offset)
-            next = middle + 1;
-        else
-            high = middle;
-    }
     *packed = next ? marks[next - 1].packed : 0;
     if (next == count || marks[next - 1].plain == offset)
         return true;

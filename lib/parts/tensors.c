@@ -37,13 +37,7 @@ static bool write_tensor(void *context, const struct part *part, uint64_t offset
     return !answer->failed;
 }
 
-static bool skip_leaf(void *context, const struct leaf *leaf)
-{
-    (void)leaf;
-    return !((struct answer *)context)->failed;
-}
-
-/* Damage has had its message from partls -R, and left no tensor's row. Any other fault, such as a
+/* Damage was already reported by partls -R, and left no tensor's row. Any other fault, such as a
  * failed request, might hide tensors. */
 static void note_fault(void *context, const char *address, bool is_fault)
 {
@@ -57,8 +51,7 @@ static void note_fault(void *context, const char *address, bool is_fault)
 bool tensor_views_write(struct source *source, const struct part *member, struct sink sink)
 {
     struct answer answer = {.sink = sink};
-    struct walk walk = {.visit = skip_leaf,
-                        .report = note_fault,
+    struct walk walk = {.report = note_fault,
                         .context = &answer,
                         .levels = -1,
                         .stored_only = true,

@@ -90,7 +90,7 @@ static struct part *follow_symbolic(const struct paths *paths, const char *name,
     if (*target == '/' || !links_resolve(find_symbolic_link, paths, path, true, resolved))
         error_set("is a link to '%.200s', which leads out of the tar or in a circle", target);
     else if (!(member = member_named(paths, resolved)))
-        error_set("is a link to '%.200s', which is no file of the tar", target);
+        error_set("is a link to '%.200s', which is not a file in the tar", target);
     free(path);
     return member;
 }
@@ -106,6 +106,6 @@ struct part *tar_follow_link(struct listing *listing, const struct part *link)
         member = follow_symbolic(paths, link->name, member->link);
     if (!member || member->entry != MEMBER_HARDLINK || member->bytes)
         return member;
-    error_set("is a link to '%.200s', which is no earlier member of the tar", member->link);
+    error_set("is a link to '%.200s', which is not an earlier member of the tar", member->link);
     return NULL;
 }

@@ -93,7 +93,7 @@ static uint64_t read_entry(struct listing *listing, const struct zip_directory *
     if (end - at >= 6 && number_at(container, at, 4) == DIRECTORY_SIGNATURE)
         return end;
     if (end - at < ZIP_ENTRY_SIZE || number_at(container, at, 4) != ZIP_ENTRY) {
-        container_damage(container, "entry %zu of its directory is not one", listing->count);
+        container_damage(container, "entry %zu of its directory has no signature", listing->count);
         return end;
     }
     uint64_t method = number_at(container, at + 10, 2), name = at + ZIP_ENTRY_SIZE;

@@ -3,8 +3,8 @@
 #include <inttypes.h>
 #include <stdio.h>
 
-#include "io/address.h"
 #include "parts/archive/zip.h"
+#include "parts/external.h"
 
 /* torch.save calls the folder "archive" when it writes to a stream. */
 static enum match recognize(struct span head)
@@ -20,13 +20,10 @@ static enum match recognize(struct span head)
 /* A shard with one item is a checkpoint like any other, but for its name. */
 bool is_distcp(struct container *container)
 {
-    static const char suffix[] = ".distcp";
-    struct span name = address_last_name(container->path);
     struct zip_directory last;
 
     return recognize(container_head(container)) &&
-           ((name.size >= strlen(suffix) &&
-             span_has_at(name, name.size - strlen(suffix), suffix, strlen(suffix))) ||
+           (address_ends_with(container->path, ".distcp") ||
             (zip_has_directory(container) && zip_ends_at(container, container->size, &last) &&
              last.base && zip_ends_at(container, last.base, &last)));
 }

@@ -9,14 +9,7 @@
 #include "base/byteorder.h"
 #include "parts/parts.h"
 
-enum {
-    VALUE_U16 = 2,
-    VALUE_U32 = 4,
-    VALUE_STRING = 8,
-    VALUE_ARRAY = 9,
-    DEFAULT_ALIGNMENT = 32,
-    VALUE_LIMIT = 20000000
-};
+enum { VALUE_LIMIT = 20000000 };
 
 /* A quantized type packs `values` into blocks of `bytes`. The sizes are those of ggml's own
  * structs. */
@@ -46,104 +39,119 @@ int64_t gguf_type_number(const char *dtype)
     return strncmp(dtype, "type", 4) == 0 ? (uint32_t)strtoul(dtype + 4, NULL, 10) : INT64_C(-1);
 }
 
-struct parser {
-    struct container *container;
-    uint64_t at, values;
-    size_t count_size; /* of a count, a length or a dimension */
-};
-
-static uint64_t next_number(struct parser *parser, size_t size)
+uint64_t gguf_next_number(struct gguf_reader *reader, size_t size)
 {
-    parser->at += size;
-    return number_at(parser->container, parser->at - size, size);
+    reader->at += size;
+    return number_at(reader->container, reader->at - size, size);
 }
 
-static uint64_t next_count(struct parser *parser)
+struct gguf_reader gguf_start(struct container *container)
 {
-    return next_number(parser, parser->count_size);
+    struct gguf_reader reader = {container, .at = 4};
+
+    /* A big-endian file has the same magic, so its version looks enormous. */
+    container->big_endian = false;
+    container->big_endian = number_at(container, reader.at, 4) > UINT16_MAX;
+    uint64_t version = gguf_next_number(&reader, 4);
+    if (!container->failed && version > 3)
+        container_check(container,
+                        fail("is GGUF of version %" PRIu64 ", and we read 1 to 3", version));
+    reader.count_size = version == 1 ? 4 : 8;
+    return reader;
 }
 
-static void skip_bytes(struct parser *parser, uint64_t size)
+size_t gguf_value_size(struct container *container, uint64_t type)
 {
-    if (container_holds(parser->container, parser->at, size, "a value"))
-        parser->at += size;
+    static const uint8_t sizes[] = {1, 1, 2, 2, 4, 4, 4, 1, 0, 0, 8, 8, 8};
+
+    if (type < LENGTH(sizes))
+        return sizes[type];
+    container_damage(container, "its metadata has the unknown type %" PRIu64, type);
+    return 0;
 }
 
-static const char *next_name(struct parser *parser)
+static uint64_t next_count(struct gguf_reader *reader)
 {
-    uint64_t size = next_count(parser), start = parser->at;
+    return gguf_next_number(reader, reader->count_size);
+}
 
-    skip_bytes(parser, size);
-    return text_at(parser->container, start, size);
+static void skip_bytes(struct gguf_reader *reader, uint64_t size)
+{
+    if (container_holds(reader->container, reader->at, size, "a value"))
+        reader->at += size;
+}
+
+static const char *next_name(struct gguf_reader *reader)
+{
+    uint64_t size = next_count(reader), start = reader->at;
+
+    skip_bytes(reader, size);
+    return text_at(reader->container, start, size);
 }
 
 /* NOLINTNEXTLINE(misc-no-recursion): bounded by NESTING_LIMIT */
-static void skip_values(struct parser *parser, uint64_t type, uint64_t count, unsigned depth)
+static void skip_values(struct gguf_reader *reader, uint64_t type, uint64_t count, unsigned depth)
 {
-    static const uint8_t sizes[] = {1, 1, 2, 2, 4, 4, 4, 1, 0, 0, 8, 8, 8};
-    struct container *container = parser->container;
+    struct container *container = reader->container;
+    size_t size = gguf_value_size(container, type);
 
-    if (type >= LENGTH(sizes)) {
-        container_damage(container, "its metadata has the unknown type %" PRIu64, type);
+    if (size) {
+        skip_bytes(reader, count > UINT64_MAX / 8 ? UINT64_MAX : count * size);
         return;
     }
-    if (sizes[type]) {
-        skip_bytes(parser, count > UINT64_MAX / 8 ? UINT64_MAX : count * sizes[type]);
-        return;
-    }
-    parser->values += MIN(count, INT64_MAX);
-    container_limit(container, parser->values, VALUE_LIMIT, "strings and arrays in its metadata");
+    reader->values += MIN(count, INT64_MAX);
+    container_limit(container, reader->values, VALUE_LIMIT, "strings and arrays in its metadata");
     container_limit(container, depth, NESTING_LIMIT, "levels of nesting");
     while (count-- && !container->failed) {
-        if (type == VALUE_STRING) {
-            skip_bytes(parser, next_count(parser));
+        if (type == GGUF_STRING) {
+            skip_bytes(reader, next_count(reader));
         } else {
-            uint64_t inner = next_number(parser, 4);
+            uint64_t inner = gguf_next_number(reader, 4);
 
-            skip_values(parser, inner, next_count(parser), depth + 1);
+            skip_values(reader, inner, next_count(reader), depth + 1);
         }
     }
 }
 
 /* Returns the alignment. */
-static uint64_t read_metadata(struct parser *parser, struct listing *listing, uint64_t count)
+static uint64_t read_metadata(struct gguf_reader *reader, struct listing *listing, uint64_t count)
 {
-    struct container *container = parser->container;
-    uint64_t alignment = DEFAULT_ALIGNMENT;
+    struct container *container = reader->container;
+    uint64_t alignment = GGUF_DEFAULT_ALIGNMENT;
 
     container_limit(container, count, VALUE_LIMIT, "metadata keys");
     while (count-- && !container->failed) {
-        uint64_t start = parser->at;
-        const char *key = next_name(parser);
+        uint64_t start = reader->at;
+        const char *key = next_name(reader);
         bool aligns = strcmp(key, "general.alignment") == 0;
-        uint64_t type = next_number(parser, 4);
+        uint64_t type = gguf_next_number(reader, 4);
 
-        if (aligns && (type != VALUE_U32 || !(alignment = number_at(container, parser->at, 4))))
+        if (aligns && (type != GGUF_U32 || !(alignment = number_at(container, reader->at, 4))))
             container_damage(container, "general.alignment is not a positive uint32");
-        if (type == VALUE_U16 && strcmp(key, "split.no") == 0)
-            listing->split_number = (uint32_t)number_at(container, parser->at, 2);
-        if (type == VALUE_U16 && strcmp(key, "split.count") == 0)
-            listing->split_count = (uint32_t)number_at(container, parser->at, 2);
-        skip_values(parser, type, 1, 0);
-        if (listing->detailed && parser->at - start >= LARGE_PART)
-            parts_add_metadata(listing, key, start, parser->at - start);
+        if (type == GGUF_U16 && strcmp(key, "split.no") == 0)
+            listing->split_number = (uint32_t)number_at(container, reader->at, 2);
+        if (type == GGUF_U16 && strcmp(key, "split.count") == 0)
+            listing->split_count = (uint32_t)number_at(container, reader->at, 2);
+        skip_values(reader, type, 1, 0);
+        if (listing->detailed && reader->at - start >= LARGE_PART)
+            parts_add_metadata(listing, key, start, reader->at - start);
     }
     return MAX(alignment, 1);
 }
 
 /* The size is left UNKNOWN for a type that is newer than this table. */
-static void read_tensor(struct parser *parser, struct listing *listing)
+static void read_tensor(struct gguf_reader *reader, struct listing *listing)
 {
-    struct container *container = parser->container;
-    struct part part = {.name = next_name(parser)};
+    struct container *container = reader->container;
+    struct part part = {.name = next_name(reader)};
     struct dimensions dimensions = {0};
     char dtype[32];
 
-    for (uint64_t rank = next_number(parser, 4); rank && !container->failed; rank--)
-        dimensions_add(container, &dimensions, next_count(parser));
+    for (uint64_t rank = gguf_next_number(reader, 4); rank && !container->failed; rank--)
+        dimensions_add(container, &dimensions, next_count(reader));
     if (listing->detailed)
         dimensions_reverse(&dimensions);
-    uint64_t number = next_number(parser, 4), values = dimensions_bytes(&dimensions, 8),
+    uint64_t number = gguf_next_number(reader, 4), values = dimensions_bytes(&dimensions, 8),
              size = UNKNOWN;
     struct tensor_type type = number < LENGTH(types) ? types[number] : (struct tensor_type){0};
     if (type.name)
@@ -159,7 +167,7 @@ static void read_tensor(struct parser *parser, struct listing *listing)
     /* Where the data starts is known only after the last tensor, so for now it lies nowhere. */
     part.dtype = dtype;
     part.shape = dimensions_text(&dimensions);
-    part.place = next_number(parser, 8);
+    part.place = gguf_next_number(reader, 8);
     if (parts_add(listing, part))
         listing_part(listing, listing->count - 1)->bytes = size;
 }
@@ -192,22 +200,15 @@ static void place_tensors(struct listing *listing, uint64_t data)
 static void list(struct listing *listing)
 {
     struct container *container = &listing->container;
-    struct parser parser = {container, .at = 4};
+    struct gguf_reader reader = gguf_start(container);
+    uint64_t tensors = next_count(&reader);
 
-    /* A big-endian file has the same magic, so its version looks enormous. */
-    container->big_endian = number_at(container, parser.at, 4) > UINT16_MAX;
-    uint64_t version = next_number(&parser, 4);
-    if (!container->failed && version > 3)
-        container_check(container,
-                        fail("is GGUF of version %" PRIu64 ", and we read 1 to 3", version));
-    parser.count_size = version == 1 ? 4 : 8;
-    uint64_t tensors = next_count(&parser);
     container_limit(container, tensors, PART_LIMIT, "parts");
-    uint64_t alignment = listing->alignment = read_metadata(&parser, listing, next_count(&parser));
+    uint64_t alignment = listing->alignment = read_metadata(&reader, listing, next_count(&reader));
     while (tensors-- && !container->failed)
-        read_tensor(&parser, listing);
-    parts_add_filler(listing, filler_header, 0, parser.at);
-    place_tensors(listing, (parser.at + alignment - 1) / alignment * alignment);
+        read_tensor(&reader, listing);
+    parts_add_filler(listing, filler_header, 0, reader.at);
+    place_tensors(listing, (reader.at + alignment - 1) / alignment * alignment);
 }
 
 /* The version tells it from a text that starts with the word. */
