@@ -325,6 +325,7 @@ bool part_recognize(struct listing *listing, struct part *part, struct recogniti
     uint8_t head[SIGNATURE_SIZE];
     size_t size = (size_t)MIN(sizeof head, part->unpacked);
 
+    *found = (struct recognition){0};
     if (part->contents)
         return recognize_in_blocks(part->contents, 0, size, found);
     if (listing->container.source->in_blocks && part_is_stored(part))

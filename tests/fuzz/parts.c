@@ -1,6 +1,7 @@
 /* One container format: its listing, and its first parts' bytes. */
 #include "cli/options.h"
 #include "fuzz.h"
+#include "parts/archive/tar_links.h"
 #include "parts/extract.h"
 
 enum { MOST_EXTRACTED = 4, LARGEST_EXTRACTED = 1 << 20 };
@@ -17,6 +18,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
             struct part *part = listing_part(&listing, i);
 
             CHECK(part->file || (part->offset <= size && part->bytes <= size - part->offset));
+            if (part->link)
+                tar_follow_link(&listing, part);
             if (i < MOST_EXTRACTED)
                 part_extract_within(&listing, part, &(struct allowance){.left = LARGEST_EXTRACTED},
                                     fuzz_sink());
