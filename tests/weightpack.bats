@@ -6,14 +6,16 @@ load support/wpk
 # each_stored DECODER: it is given a file, and if that has a base, the base unpacked and packed.
 each_stored() {
     local count=0 file base sum bases
-    rm -rf old
+    rm -rf old linked-3
     weightpack -d "$STORED/base.wpk" >plain
     weightpack -d "$STORED/base-2.wpk" | tar -x
+    weightpack -d "$STORED/linked-3.wpk" | tar -x
     while read -r file base sum; do
         case $base in
         NA) bases=() ;;
         base.wpk) bases=(plain "$STORED/$base") ;;
-        *) bases=(old "$STORED/$base") ;;
+        base-2.wpk) bases=(old "$STORED/$base") ;;
+        *) bases=(linked-3 "$STORED/$base") ;;
         esac
         same "$file $("$1" "$STORED/$file" "${bases[@]}" | sha256sum)" "$file $sum  -"
         count=$((count + 1))
@@ -21,7 +23,7 @@ each_stored() {
     same $count "$(find "$STORED" -name '*.wpk' | wc -l)"
 }
 
-@test "every stored file of either version opens, whole, with any kernels" {
+@test "every stored file of each version opens, whole, with any kernels" {
     unpack() { weightpack -d ${2:+--base "$2"} "$1"; }
     for cpu in best avx2 portable; do BYTECOST_CPU=$cpu each_stored unpack; done
     unpack_with_packed_base() { weightpack -d ${3:+--base "$3"} - <"$1"; }
@@ -35,7 +37,7 @@ each_stored() {
     printf '%s\n' plain literal dictionary copy base {floats,delta}-{6,7,8} fields-{0,1,2,3,9,10,11,12,13,14,15,16} \
         palette-8 {steps,pairs}-{4,5} rows columns narrow sparse exceptions states-{2,64} \
         masks-{11..16} blocks-over raw-bits-{0..4} odd outliers \
-        folder zeros cast transposed changes-{6,7,8} {6,7}-as-8 {6,8}-as-7 8-as-6 >expected
+        folder own-files base-files patch zeros cast transposed changes-{6,7,8} {6,7}-as-8 {6,8}-as-7 8-as-6 >expected
     same "$(sort -u used)" "$(sort expected)"
 }
 

@@ -1,5 +1,5 @@
 #!/usr/bin/env bats
-# weightpack on related models: relatives, folders, bases and chains.
+# weightpack on related models: relatives and folders.
 load support/common
 load support/wpk
 
@@ -94,7 +94,7 @@ END
     mkdir run
     for seed in 1 2 3 4; do
         noise 20000000 $seed >run/$seed-a
-        ln run/$seed-{a,b}
+        cp run/$seed-{a,b}
     done
     weightpack -o packed run
     # Of the 80 MB that are referred to, 20 are needed at a time, and memory takes 16 MiB.
@@ -115,17 +115,17 @@ END
     ln -s "$long" run/step-10/to-nowhere
     chmod 751 run/step-9/a
     touch -d 1960-01-01T00:00:00.5Z run/step-9/a
-    weightpack -o packed run/
+    weightpack --links follow -o packed run/
     weightpack -d packed | python3 -S -c 'import sys, tarfile
 for own in tarfile.open(fileobj=sys.stdin.buffer, mode="r|"):
     assert (own.uid, own.gid, own.mtime % 1) == (0, 0, 0)
     print(own.name, own.type.decode(), own.size, *[own.linkname] * own.issym(), *[f"{own.mode:o}", int(own.mtime)] * (own.mtime < 0))' >listed
     same "$(<listed)" "$(printf 'run%s\n' ' 5 0' '/empty 5 0' "/$long 5 0" "/$long/é 0 4" '/step-9 5 0' '/step-9/a 0 5 751 -315619200' \
         '/step-9.log 0 0' '/step-10 5 0' '/step-10/b c 0 4' "/step-10/to-nowhere 2 0 $long" '/to-file 0 4' '/to-folder 2 0 ../elsewhere')"
-    (cd run && weightpack .) | cmp - packed
-    weightpack -e run | gives packed "$(wc -c <packed)"
+    (cd run && weightpack --links follow .) | cmp - packed
+    weightpack --links follow -e run | gives packed "$(wc -c <packed)"
     mkfifo run/step-9/pipe
-    fails 1 'run: step-9/pipe: is a special file' weightpack -o new run
+    fails 1 'run: step-9/pipe: is a special file' weightpack --links follow -o new run
     [ ! -e new ]
 }
 
@@ -134,53 +134,4 @@ for own in tarfile.open(fileobj=sys.stdin.buffer, mode="r|"):
     for i in {1..60}; do truncate -s 1100000 "many/$i"; done
     (ulimit -n 40 && weightpack -o packed many)
     restores packed many
-}
-
-@test "a base folder is its files' names and contents alone, and its .wpk stands for it" {
-    mkdir -p old/sub new store
-    weights tuned >old/sub/model
-    echo notes >old/notes
-    weights tuned 0.01 >new/model
-    weightpack -o store/new.wpk --base old/ new
-    weightpack -s store/new.wpk | pickmin --where part=f32 | gives within,relative 'new/model old::sub/model::f32'
-    cp -R old renamed
-    mkdir renamed/empty
-    chmod 600 renamed/notes
-    touch -d 2001-01-01 renamed/sub/model
-    restores store/new.wpk new --base renamed
-    weightpack -o store/old.wpk renamed
-    restores store/new.wpk new
-    weightpack -o other.wpk --base store/old.wpk new
-    restores other.wpk new --base old
-    mv renamed/{notes,other}
-    fails 1 'another base than this one' weightpack -t --base renamed store/new.wpk
-}
-
-@test "a chain of 64 updates unpacks with one command, and a longer one or a loop is refused" {
-    mkdir store
-    weights run run 66 100
-    for i in {0..65}; do mv "run/step-$i/model" "run/$i"; done
-    weightpack -o store/0.wpk run/0
-    for i in {1..65}; do weightpack -o "store/$i.wpk" --base "run/$((i - 1))" "run/$i"; done
-    weightpack -d store/64.wpk | cmp - run/64
-    fails 1 'store/65.wpk: its bases make a loop, or a chain of more than 64' weightpack -d store/65.wpk
-    fails 1 'a chain of more than 64' weightpack --base store/64.wpk run/65
-    weightpack -d -o store/30 store/30.wpk
-    weightpack -d store/65.wpk | cmp - run/65
-    weightpack -f -o store/0.wpk --base run/0 run/0
-    fails 1 'make a loop' weightpack -d store/0.wpk
-}
-
-@test "a base is looked for beside the packed file alone, is checked, and is not looked for from a pipe" {
-    mkdir store
-    weights tuned >old
-    weights tuned 0.01 >new
-    weightpack -o store/new.wpk --base old new
-    fails 1 'beside this file as old or old.wpk' weightpack -d store/new.wpk
-    cp new store/old
-    fails 1 'another base than this one; *its name was old' weightpack -d store/new.wpk
-    weightpack -o store/old.wpk old
-    weightpack -d store/new.wpk | cmp - new
-    cd store
-    fails 1 'name that with --base; its name was old' weightpack -d <new.wpk
 }

@@ -38,9 +38,9 @@ leaves() {
     partls -R --depth 1 run.wpk | gives name,part,bytes "run.wpk::run.tar run.tar $(wc -c <run.tar)"
 }
 
-@test "every stored file, of either version, opens whole and sums to its size" {
+@test "every stored file, of each version, opens whole and sums to its size" {
     while read -r file base digest; do
-        [[ $base = NA || $file = *-2.wpk ]] || continue
+        [[ $base = NA || $file = *-[23].wpk ]] || continue
         same "$(partls -x - "$STORED/$file" | sha256sum)" "$digest  -"
         weightpack -d "$STORED/$file" >original
         partls -R "$STORED/$file" >table
@@ -151,7 +151,7 @@ END
 }
 
 @test "what it holds counts against the limit on unpacked bytes, but for its base's share" {
-    truncate -s 3M old
+    noise 3145728 >old
     tar -cf new old
     weightpack -o alone.wpk new
     weightpack -o update.wpk --base old new

@@ -19,7 +19,7 @@ change_midway() {
         fails 1 'changed while it was being read' change_midway "${change/printf x/printf y}" run
     done
     fails 1 'run changed while' change_midway 'touch run/new' run
-    fails 1 'its base changed while' change_midway 'echo new >old' --base old run/live
+    fails 1 'old changed while' change_midway 'echo new >old' --base old run/live
 }
 
 @test "a file is not packed onto itself, or onto its base" {
@@ -28,7 +28,7 @@ change_midway() {
     echo text | tee old run/file >new
     fails 1 'new: is the output too' onto new new
     fails 1 'old: is the output too' onto old --base old new
-    fails 1 "run: the output is one of this folder's files" onto run/file run
+    fails 1 'run: file: is the output too' onto run/file run
     fails 1 'new: is the output too' weightpack -f -o new new
     fails 1 'old: is the output too' weightpack -f -o old --base old new
     fails 1 'would lie in this folder' weightpack -o run/run.wpk run
@@ -41,7 +41,7 @@ change_midway() {
 import mmap, subprocess
 with open("live", "r+b") as file, mmap.mmap(file.fileno(), 0) as live:
     for options, place in (["live"], 11_000_000), (["--base", "live", "other"], 5):
-        open("other", "wb").write(live[::-1])
+        open("other", "wb").write(live[:6_000_000] + live[:6_000_000:-1])
         live[place] ^= 1
         tool = subprocess.Popen(["weightpack", "-j1", *options], stdout=subprocess.PIPE, stderr=subprocess.PIPE)
         tool.stdout.read(1)
@@ -182,7 +182,7 @@ END
         fails 1 'wrong: is damaged: *wrong checksum*short: *truncated*long: has more bytes*old: *truncated*file: is not a .wpk' \
             weightpack $mode wrong short good long old file
     done
-    fails 1 'version 3, and this release reads versions 1 and 2' weightpack -d <(printf '\211WPK\3')
+    fails 1 'version 4, and this release reads versions 1 to 3' weightpack -d <(printf '\211WPK\4')
 }
 
 @test "a damaged file of version 1 gives its verified beginning, and a salvage fills in zeros" {
@@ -282,6 +282,6 @@ only_lost() {
     printf '\0' | tee base >inner/base
     craft named base >inner/good.wpk
     craft named ../base >inner/bad.wpk
-    silent weightpack -t inner/good.wpk
+    fails 0 'needs its unpacked base inner/base' weightpack -t inner/good.wpk
     fails 1 'its header is invalid' weightpack -t inner/bad.wpk
 }

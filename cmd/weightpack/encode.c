@@ -8,6 +8,9 @@
 
 enum { TINY_FILE = 1 << 20, SMALL_FILE = 16 << 20, WORTH_DICTIONARY = 16 << 10 };
 
+/* About what a command takes, beside its coding. */
+enum { COMMAND_SIZE = 4 };
+
 static size_t piece_count(const struct encode_space *space)
 {
     return space->pieces.size / sizeof(struct planned_piece);
@@ -40,10 +43,10 @@ static enum effort effort_for(size_t untyped, size_t segment_size, uint64_t file
     return file_size > SMALL_FILE ? SPLIT : file_size > TINY_FILE ? THOROUGH : UTMOST;
 }
 
-/* The bytes of the literals, and with `all` of the numbers that stand alone. They are gathered just
- * after the room for their dictionary, since zstd is slower if the two lie apart. */
-static bool compress_literals(const struct encoding *encoding, bool all, struct buffer *frame,
-                              size_t *dictionary)
+/* The literals from piece `first` on, and with `all` the numbers that stand alone. They are
+ * gathered just after the room for their dictionary, since zstd is slower if the two lie apart. */
+static bool compress_literals(const struct encoding *encoding, size_t first, bool all,
+                              struct buffer *frame, size_t *dictionary)
 {
     const struct planned_segment *planned = encoding->encoded->planned;
     struct encode_space *space = encoding->space;
@@ -53,7 +56,7 @@ static bool compress_literals(const struct encoding *encoding, bool all, struct 
     if (!buffer_reserve(&space->literals, planned->dictionary + planned->size))
         return false;
     uint8_t *literals = (uint8_t *)space->literals.data + planned->dictionary;
-    for (size_t i = 0; i < piece_count(space); i++) {
+    for (size_t i = first; i < piece_count(space); i++) {
         const struct command *command = command_at(space, i);
 
         if (command->kind != LITERAL && !(all && stands_alone(command)))
@@ -62,7 +65,7 @@ static bool compress_literals(const struct encoding *encoding, bool all, struct 
         size += command->size;
         untyped += command->type == UNTYPED ? command->size : 0;
     }
-    size_t before = *dictionary = size >= WORTH_DICTIONARY ? planned->dictionary : 0;
+    size_t before = *dictionary = size >= WORTH_DICTIONARY && !first ? planned->dictionary : 0;
     frame->size = 0;
     return !size || (source_read_all(source, planned->offset - before, literals - before, before) &&
                      frame_compress(space->zstd, effort_for(untyped, planned->size, source->size),
@@ -109,7 +112,7 @@ static bool try_all_as_literals(const struct encoding *encoding, size_t *diction
     }
     if (!matches_are_common(matches, encoding->encoded->planned->uncopied))
         return true;
-    if (!compress_literals(encoding, true, &space->trial, &own_dictionary))
+    if (!compress_literals(encoding, 0, true, &space->trial, &own_dictionary))
         return false;
     if (space->trial.size < frame.size + coded) {
         space->frame = space->trial;
@@ -174,37 +177,84 @@ static bool start(const struct encoding *encoding)
                                    encoded->bytes.data, encoded->bytes.size);
 }
 
-static bool list_pieces(const struct encoding *encoding)
+/* Adds a planned piece, in several if its classes have types, and codes the numbers. */
+static bool add_piece(const struct encoding *encoding, const struct planned_piece *planned)
 {
-    const struct planned_segment *planned = encoding->encoded->planned;
-    const struct planned_piece *pieces = plan_piece(encoding->plan, planned->first_piece);
     struct encode_space *space = encoding->space;
-    bool good = true;
+    size_t first = piece_count(space);
+    bool good = planned->command.kind == LITERAL && planned->command.type == UNTYPED
+                    ? add_classified(&space->pieces, *planned,
+                                     bytes_of(encoding, &planned->command), space->tally)
+                    : buffer_append(&space->pieces, planned, sizeof *planned);
 
-    for (const struct planned_piece *piece = pieces; good && piece < pieces + planned->piece_count;
-         piece++)
-        good = piece->command.kind == LITERAL && piece->command.type == UNTYPED
-                   ? add_classified(&space->pieces, *piece, bytes_of(encoding, &piece->command),
-                                    space->tally)
-                   : buffer_append(&space->pieces, piece, sizeof *piece);
+    for (size_t i = first; good && i < piece_count(space); i++) {
+        struct planned_piece *piece = (struct planned_piece *)space->pieces.data + i;
+
+        if (piece->command.kind == LITERAL && piece->command.type != UNTYPED)
+            good = encode_numbers(encoding, piece, bytes_of(encoding, &piece->command));
+    }
     return good;
+}
+
+/* Codes a run as a patch, into `space->trial`. The bytes follow their prefix, as for literals. */
+static bool compress_patch(const struct encoding *encoding, const struct command *patch)
+{
+    struct encode_space *space = encoding->space;
+
+    if (!huge_reserve(&space->old, patch->prefix + patch->size) ||
+        !source_read_all(encoding->plan->base.source, patch->from.source, space->old.data,
+                         patch->prefix))
+        return false;
+    uint8_t *bytes = (uint8_t *)space->old.data + patch->prefix;
+    memcpy(bytes, bytes_of(encoding, patch), patch->size);
+    return frame_patch(space->zstd, (struct span){space->old.data, patch->prefix},
+                       (struct span){bytes, patch->size}, &space->trial);
+}
+
+/* The pieces from `first` on are a run that has been coded as they are planned. A patch takes their
+ * place if it is smaller. */
+static bool try_patch(const struct encoding *encoding, struct planned_patch planned, size_t first)
+{
+    struct encode_space *space = encoding->space;
+    struct buffer *body = &encoding->encoded->body;
+    struct command patch = {.offset = command_at(space, first)->offset,
+                            .size = planned.size,
+                            .kind = PATCH,
+                            .from = {.source = planned.source, .in_base = true},
+                            .prefix = planned.prefix};
+    size_t coded = 0, dictionary;
+
+    for (size_t i = first; i < piece_count(space); i++)
+        coded += command_at(space, i)->coded;
+    if (!compress_patch(encoding, &patch) ||
+        !compress_literals(encoding, first, false, &space->frame, &dictionary))
+        return false;
+    patch.coded = space->trial.size;
+    if (patch.coded >= MIN(patch.size, coded + space->frame.size +
+                                           (piece_count(space) - first - 1) * COMMAND_SIZE))
+        return true;
+    body->size -= coded;
+    space->pieces.size = first * sizeof(struct planned_piece);
+    return buffer_append(body, space->trial.data, patch.coded) &&
+           buffer_append(&space->pieces, &(struct planned_piece){.command = patch},
+                         sizeof(struct planned_piece));
 }
 
 bool encode_segment(const struct encoding *encoding)
 {
-    struct encode_space *space = encoding->space;
+    const struct planned_segment *planned = encoding->encoded->planned;
+    const struct planned_piece *pieces = plan_piece(encoding->plan, planned->first_piece);
+    bool good = start(encoding);
     size_t dictionary;
 
-    if (!start(encoding) || !list_pieces(encoding))
-        return false;
-    for (size_t i = 0; i < piece_count(space); i++) {
-        struct planned_piece *piece = (struct planned_piece *)space->pieces.data + i;
+    for (size_t i = 0; good && i < planned->piece_count; i += piece_span(&pieces[i])) {
+        size_t first = piece_count(encoding->space);
 
-        if (piece->command.kind == LITERAL && piece->command.type != UNTYPED &&
-            !encode_numbers(encoding, piece, bytes_of(encoding, &piece->command)))
-            return false;
+        for (size_t j = 0; good && j < piece_span(&pieces[i]); j++)
+            good = add_piece(encoding, &pieces[i + j]);
+        good = good && (!pieces[i].patch.size || try_patch(encoding, pieces[i].patch, first));
     }
-    return compress_literals(encoding, false, &space->frame, &dictionary) &&
+    return good && compress_literals(encoding, 0, false, &encoding->space->frame, &dictionary) &&
            try_all_as_literals(encoding, &dictionary) && finish(encoding, dictionary);
 }
 

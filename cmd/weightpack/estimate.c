@@ -4,6 +4,7 @@
 #include <math.h>
 #include <stdlib.h>
 
+#include "io/progress.h"
 #include "packer.h"
 
 /* Up to this much is coded whole. A byte without a type counts as several, since zstd is so much
@@ -11,7 +12,7 @@
 enum { EXACT_LIMIT = 128 << 20, UNTYPED_WEIGHT = 8 };
 
 /* The points are doubled until the 95% interval is within this share of the size. */
-enum { FEWEST_POINTS = 64, MOST_POINTS = 1024 };
+enum { FEWEST_POINTS = 64, MOST_POINTS = 1024, ROUGH_POINTS = 8 };
 #define TOLERANCE 0.03
 
 /* About what a segment takes beside its pieces, with its entry in the index, and what a command
@@ -43,6 +44,15 @@ static double expected_size(const struct plan *plan, const struct planned_segmen
         if (pieces[i].command.kind == LITERAL)
             size += fmax(pieces[i].share, LEAST_SHARE) * (double)pieces[i].command.size;
     return size;
+}
+
+double expected_total(const struct plan *plan)
+{
+    double total = 0;
+
+    for (size_t i = 0; i < plan_segment_count(plan); i++)
+        total += expected_size(plan, plan_segment(plan, i));
+    return total;
 }
 
 static struct sampled *sampled(const struct estimator *estimator,
@@ -104,13 +114,11 @@ static void sum_up(const struct estimator *estimator, struct estimate *estimate)
 static bool estimate_segments(const struct packer *packer, unsigned fewest_points,
                               unsigned most_points, struct estimate *estimate)
 {
-    struct estimator estimator = {.plan = &packer->plan};
+    struct estimator estimator = {.plan = &packer->plan, .expected = expected_total(&packer->plan)};
     struct segment_user user = {.wants = is_wanted, .use = note_size, .context = &estimator};
     size_t count = plan_segment_count(&packer->plan);
     bool good = (estimator.segments = allocate(count, sizeof *estimator.segments));
 
-    for (size_t i = 0; i < count; i++)
-        estimator.expected += expected_size(&packer->plan, plan_segment(&packer->plan, i));
     estimator.first_point = estimator.expected / fewest_points / 3;
     for (unsigned points = fewest_points; good && points <= most_points; points *= 2) {
         place_points(&estimator, points);
@@ -120,6 +128,15 @@ static bool estimate_segments(const struct packer *packer, unsigned fewest_point
             break;
     }
     free(estimator.segments);
+    return good;
+}
+
+bool estimate_roughly(const struct packer *packer, uint64_t *size)
+{
+    struct estimate estimate = {0};
+    bool good = estimate_segments(packer, ROUGH_POINTS, ROUGH_POINTS, &estimate);
+
+    *size = estimate.packed;
     return good;
 }
 
@@ -145,8 +162,9 @@ bool wpk_estimate(const struct packing *packing, struct estimate *estimate)
     if (good && work_to_code(&packer.plan) > EXACT_LIMIT) {
         good = plan_slice(&packer.plan, packer.threads) &&
                estimate_segments(&packer, FEWEST_POINTS, MOST_POINTS, estimate);
-        estimate->packed += packer.names.size;
+        good = good && packer_add_framing(&packer, &estimate->packed);
     } else if (good) {
+        progress_expect(estimate->bytes);
         good = packer_write(&packer, counting_sink(&estimate->packed));
     }
     packer_close(&packer);

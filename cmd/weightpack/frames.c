@@ -70,30 +70,53 @@ static bool compress_by_block(ZSTD_CCtx *zstd, struct span bytes, struct buffer 
     return true;
 }
 
-static bool compress(ZSTD_CCtx *zstd, enum effort effort, struct span history, struct span bytes,
-                     struct buffer *frame)
+static void set_effort(ZSTD_CCtx *zstd, enum effort effort)
 {
     static const int levels[] = {
         [TRIAL] = 3, [QUICK] = 4, [SPLIT] = 4, [THOROUGH] = 6, [UTMOST] = 9};
 
-    frame->size = 0;
-    if (!buffer_reserve(frame, ZSTD_compressBound(bytes.size)))
-        return false;
+    ZSTD_CCtx_reset(zstd, ZSTD_reset_session_and_parameters);
     ZSTD_CCtx_setParameter(zstd, ZSTD_c_compressionLevel, levels[effort]);
     ZSTD_CCtx_setParameter(zstd, ZSTD_c_windowLog, WINDOW_BITS);
     ZSTD_CCtx_setParameter(zstd, ZSTD_c_hashLog, effort >= THOROUGH ? THOROUGH_HASH_BITS : 0);
+}
+
+static bool compress(ZSTD_CCtx *zstd, bool by_block, struct span history, struct span bytes,
+                     struct buffer *frame)
+{
+    frame->size = 0;
+    if (!buffer_reserve(frame, ZSTD_compressBound(bytes.size)))
+        return false;
     ZSTD_CCtx_refPrefix(zstd, history.bytes, history.size);
-    if (effort >= SPLIT)
+    if (by_block)
         return compress_by_block(zstd, bytes, frame);
     frame->size = ZSTD_compress2(zstd, frame->data, frame->capacity, bytes.bytes, bytes.size);
     return !ZSTD_isError(frame->size) || fail_memory();
+}
+
+/* Long-distance matching finds what has moved far, and large tables the short matches between two
+ * changes. A higher level would gain little, and take long to load the prefix. */
+bool frame_patch(ZSTD_CCtx *zstd, struct span prefix, struct span bytes, struct buffer *frame)
+{
+    enum { PATCH_WINDOW_BITS = 25, PATCH_HASH_BITS = 20 };
+
+    set_effort(zstd, QUICK);
+    ZSTD_CCtx_setParameter(zstd, ZSTD_c_windowLog, PATCH_WINDOW_BITS);
+    ZSTD_CCtx_setParameter(zstd, ZSTD_c_hashLog, PATCH_HASH_BITS);
+    ZSTD_CCtx_setParameter(zstd, ZSTD_c_chainLog, PATCH_HASH_BITS);
+    ZSTD_CCtx_setParameter(zstd, ZSTD_c_enableLongDistanceMatching, 1);
+    return compress(zstd, false, prefix, bytes, frame);
 }
 
 /* Where nearly all is matches, which of them a quick level happens to find is worth over 1%. */
 bool frame_compress(ZSTD_CCtx *zstd, enum effort effort, struct span history, struct span bytes,
                     struct buffer *frame)
 {
-    return compress(zstd, effort, history, bytes, frame) &&
-           (effort != SPLIT || frame->size * MOSTLY_MATCHES > bytes.size ||
-            compress(zstd, THOROUGH, history, bytes, frame));
+    set_effort(zstd, effort);
+    if (!compress(zstd, effort >= SPLIT, history, bytes, frame))
+        return false;
+    if (effort != SPLIT || frame->size * MOSTLY_MATCHES > bytes.size)
+        return true;
+    set_effort(zstd, THOROUGH);
+    return compress(zstd, true, history, bytes, frame);
 }

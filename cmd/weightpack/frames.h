@@ -18,4 +18,7 @@ enum effort {
 bool frame_compress(ZSTD_CCtx *zstd, enum effort effort, struct span history, struct span bytes,
                     struct buffer *frame);
 
+/* The same with a prefix of up to PREFIX_LIMIT bytes, as zstd --patch-from. */
+bool frame_patch(ZSTD_CCtx *zstd, struct span prefix, struct span bytes, struct buffer *frame);
+
 #endif

@@ -95,7 +95,9 @@ static bool admit_base(void *unused, const char *address)
 
 static struct base_settings base_settings(void)
 {
-    return (struct base_settings){.on_demand = salvaging,
+    return (struct base_settings){.address = base_address,
+                                  .testing = testing,
+                                  .notice = notice,
                                   .budget = options_budget(),
                                   .has_option = true,
                                   .admit = admit_base};
@@ -135,11 +137,11 @@ static bool unpack(const char *address, struct wpk_reader *reader)
     if (!outfile_open(&file, output, force))
         return false;
     unpacking.sink = testing ? counting_sink(&dropped) : file.sink;
-    bool good = (!reader->header.has_base ||
-                 (unpacking.base = base_find(reader, base_address, base_settings()))) &&
-                wpk_unpack(reader, &unpacking);
+    bool good =
+        (!reader->header.has_base || (unpacking.base = base_find(reader, base_settings()))) &&
+        wpk_unpack(reader, &unpacking);
     good = finish_output(&file, good, address, unpacking.base);
-    if (good && reader->damaged)
+    if (good && (reader->damaged || unpacking.lost.size))
         report_losses(reader, &unpacking.lost);
     buffer_free(&unpacking.lost);
     source_close(unpacking.base);

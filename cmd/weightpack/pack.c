@@ -1,6 +1,7 @@
 /* Writing a packed file, and making sure that what was read held still. */
 #include <stdlib.h>
 
+#include "io/progress.h"
 #include "packer.h"
 #include "wpk/contents.h"
 #include "wpk/index.h"
@@ -22,18 +23,53 @@ static bool flush(struct writer *writer)
     return sink_write(writer->sink, bytes.bytes, bytes.size);
 }
 
-/* The index starts as the header does. */
+static bool append_files(struct writer *writer)
+{
+    struct buffer list = {0};
+    bool good = files_append(&list, &writer->packer->files, false) &&
+                record_append(&writer->out, FILES_RECORD, writer->tag, buffer_span(&list));
+
+    buffer_free(&list);
+    return good;
+}
+
+/* The index starts as the header does. A file with no base is the same in version 2, which older
+ * releases open too. */
 static bool write_start(struct writer *writer, struct span names)
 {
-    if (!(writer->digest = digest_create(0)) ||
-        !header_append(&writer->index, &writer->packer->header))
+    const struct wpk_header *header = &writer->packer->header;
+    uint8_t version = header->has_base || *header->folder ? WPK_VERSION : 2;
+
+    if (!header_append(&writer->index, header))
         return false;
     writer->tag = wpk_checksum(buffer_span(&writer->index));
     return buffer_append(&writer->out, WPK_MAGIC, MAGIC_SIZE) &&
-           buffer_append(&writer->out, &(uint8_t){WPK_VERSION}, 1) &&
+           buffer_append(&writer->out, &version, 1) &&
            record_append(&writer->out, HEADER_RECORD, writer->tag, buffer_span(&writer->index)) &&
+           (!*header->folder || append_files(writer)) &&
            (!names.size || record_append(&writer->out, NAMES_RECORD, writer->tag, names)) &&
            flush(writer);
+}
+
+static bool write_end(struct writer *writer)
+{
+    return index_append(&writer->out, writer->tag, buffer_span(&writer->index)) && flush(writer);
+}
+
+static void writer_free(struct writer *writer)
+{
+    XXH3_freeState(writer->digest);
+    buffer_free(&writer->out);
+    buffer_free(&writer->index);
+}
+
+bool packer_add_framing(const struct packer *packer, uint64_t *size)
+{
+    struct writer writer = {.packer = packer, .sink = counting_sink(size)};
+    bool good = write_start(&writer, buffer_span(&packer->names)) && write_end(&writer);
+
+    writer_free(&writer);
+    return good;
 }
 
 static bool write_segment(void *context, const struct encoded *encoded)
@@ -65,11 +101,12 @@ static bool write_plain_segment(struct writer *writer)
     return good;
 }
 
-static bool still_has(struct source *source, uint64_t seed, uint64_t digest, const char *message)
+static bool still_has(struct source *source, const struct listed_file *file, const char *message)
 {
     uint64_t now;
 
-    return digest_source(source, seed, &now) && (now == digest || fail("%s", message));
+    return digest_range(source, file->offset, file->size, 0, &now) &&
+           (now == file->digest || fail("%s", message));
 }
 
 /* Sizes and times miss a write through a mapping, or on a file system with a coarse clock. So the
@@ -79,29 +116,29 @@ static bool check_unchanged(const struct writer *writer)
     static const char changed[] = "changed while it was being read";
     const struct packer *packer = writer->packer;
     const struct packing *packing = packer->packing;
-    const struct base *base = packing->base;
+    const struct wpk_header *header = &packer->header;
+    struct listed_file whole = {.size = header->size, .digest = header->digest};
+    bool good = (XXH3_64bits_digest(writer->digest) == header->digest || fail("%s", changed)) &&
+                (!writer->has_reread || still_has(packing->source, &whole, changed));
 
-    return (XXH3_64bits_digest(writer->digest) == packer->header.digest || fail("%s", changed)) &&
-           (!writer->has_reread || still_has(packing->source, 0, packer->header.digest, changed)) &&
-           (!base || base->was_packed ||
-            still_has(base->contents, base->seed, packer->header.base_digest,
-                      "its base changed while it was being read")) &&
-           (!packing->watch || watch_check(packing->watch));
+    for (size_t i = 0; good && i < files_count(&header->base_files); i++)
+        good = packing->base->was_packed ||
+               still_has(packing->base->contents, files_at(&header->base_files, i),
+                         "its base changed while it was being read");
+    return good && (!packing->watch || watch_check(packing->watch));
 }
 
 static bool write_file(const struct packer *packer, bool plain, struct sink sink)
 {
-    struct writer writer = {.packer = packer, .sink = sink};
-    bool good = write_start(&writer, plain ? (struct span){0} : buffer_span(&packer->names)) &&
+    struct writer writer = {.packer = packer, .sink = sink, .digest = digest_create(0)};
+    bool good = writer.digest &&
+                write_start(&writer, plain ? (struct span){0} : buffer_span(&packer->names)) &&
                 (plain ? write_plain_segment(&writer)
                        : packer_encode(packer, (struct segment_user){.use = write_segment,
                                                                      .context = &writer})) &&
-                check_unchanged(&writer) &&
-                index_append(&writer.out, writer.tag, buffer_span(&writer.index)) && flush(&writer);
+                check_unchanged(&writer) && write_end(&writer);
 
-    XXH3_freeState(writer.digest);
-    buffer_free(&writer.out);
-    buffer_free(&writer.index);
+    writer_free(&writer);
     return good;
 }
 
@@ -125,6 +162,8 @@ bool packer_write(const struct packer *packer, struct sink sink)
 bool wpk_pack(const struct packing *packing, struct sink sink)
 {
     struct packer packer;
+
+    progress_expect(packing->source->size);
     bool good = packer_open(&packer, packing) && packer_write(&packer, sink);
 
     packer_close(&packer);

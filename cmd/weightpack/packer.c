@@ -3,36 +3,28 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "base/search.h"
 #include "frames.h"
 #include "io/progress.h"
-#include "wpk/contents.h"
 #include "wpk/unpack/unpack.h"
 
 /* A thread has a segment as it is read and as it is coded, its relative, its keys, its literals
  * with their dictionary, and zstd's tables. */
 enum { THREAD_MEMORY = 10 * SEGMENT_LIMIT, FIXED_MEMORY = 128 << 20, WAITING_TASKS = 6 };
 
-static bool list_original(struct packer *packer)
+/* A patch has its prefix, and larger tables. */
+enum { PATCH_MEMORY = 2 * PREFIX_LIMIT };
+
+static bool list_regions(struct packer *packer)
 {
     const struct packing *packing = packer->packing;
+    const struct base *base = packing->base;
     struct plan *plan = &packer->plan;
-    struct buffer files = {0};
 
-    if (!(plan->repeats.is_folder = packing->folder))
-        return regions_of_file(&plan->regions, packing->source);
-    bool good = tar_list_files(packing->source, &files) &&
-                folder_seed(&files, &plan->repeats.folder_seed) &&
-                regions_of_folder(&plan->regions, packing->source, &files, false);
-    tar_files_free(&files);
-    return good;
-}
-
-static bool list_base(struct plan *plan, const struct base *base)
-{
-    plan->repeats.base_seed = base->seed;
-    return base->is_folder ? regions_of_folder(&plan->base, base->contents, &base->files, true)
-                           : regions_of_file(&plan->base, base->contents);
+    plan->repeats.is_folder = packing->folder;
+    return (packing->folder ? files_of_tar(&packer->files, packing->source, false)
+                            : files_of_source(&packer->files, packing->source)) &&
+           regions_list(&plan->regions, packing->source, &packer->files, packing->folder) &&
+           (!base || regions_list(&plan->base, base->contents, &base->files, NULL));
 }
 
 static bool add_name(struct buffer *parts, const struct regions *regions, size_t number)
@@ -46,7 +38,7 @@ static bool add_name(struct buffer *parts, const struct regions *regions, size_t
     return (!*part.within && !*part.name) || buffer_append(parts, &part, sizeof part);
 }
 
-/* Of the base, only the parts that are referred to. */
+/* Of the base, only the tensors that are referred to. The header names its files. */
 static bool gather_names(const struct plan *plan, struct names *names)
 {
     bool *is_used = allocate(plan->base.count + 1, sizeof *is_used), good = is_used;
@@ -54,10 +46,8 @@ static bool gather_names(const struct plan *plan, struct names *names)
     for (size_t i = 0; good && i < plan_piece_count(plan); i++) {
         const struct planned_piece *piece = plan_piece(plan, i);
 
-        if (piece_refers(piece) && piece->command.from.in_base)
-            is_used[count_up_to(piece->command.from.source, plan->base.items.data, plan->base.count,
-                                sizeof(struct region)) -
-                    1] = true;
+        if (piece_refers(piece) && piece->command.from.in_base && piece->command.type != UNTYPED)
+            is_used[region_find(&plan->base, piece->command.from.source)] = true;
     }
     for (size_t i = 0; good && i < plan->regions.count; i++)
         good = add_name(&names->parts[false], &plan->regions, i);
@@ -99,20 +89,19 @@ bool packer_open(struct packer *packer, const struct packing *packing)
     uint64_t base_size = base ? base->contents->size : 0;
     struct plan *plan = &packer->plan;
 
-    *packer =
-        (struct packer){.packing = packing,
-                        .threads = threads_within(packing->budget, FIXED_MEMORY, THREAD_MEMORY)};
-    progress_expect(2 * packing->source->size + base_size);
-    if (!list_original(packer) || (base && !list_base(plan, base)) ||
+    *packer = (struct packer){.packing = packing,
+                              .threads = threads_within(packing->budget, FIXED_MEMORY,
+                                                        THREAD_MEMORY + (base ? PATCH_MEMORY : 0))};
+    progress_expect(packing->source->size + base_size);
+    if (!list_regions(packer) ||
         !repeats_find(&plan->repeats, &plan->regions, &plan->base, packer->threads) ||
-        !plan_segments(plan) || !compress_names(packer))
+        !plan_segments(plan) || (base && !packer_choose_needs(packer)) || !compress_names(packer))
         return false;
-    packer->header = (struct wpk_header){.size = packing->source->size,
-                                         .digest = plan->repeats.digest,
-                                         .folder_digest = plan->repeats.folder_digest,
-                                         .has_base = base,
-                                         .base_size = base_size,
-                                         .base_digest = plan->repeats.base_digest};
+    packer->header.size = packing->source->size;
+    packer->header.digest = plan->repeats.digest;
+    packer->header.folder_digest = plan->repeats.folder_digest;
+    packer->header.has_base = packer->header.base_files.size;
+    packer->header.base_digest = base ? base->folder_digest : 0;
     copy_name(packer->header.folder, packing->folder);
     copy_name(packer->header.base_name, base ? base->name : NULL);
     return !packing->folder || *packer->header.folder || fail("has too long a name");
@@ -121,6 +110,8 @@ bool packer_open(struct packer *packer, const struct packing *packing)
 void packer_close(struct packer *packer)
 {
     plan_free(&packer->plan);
+    files_free(&packer->files);
+    files_free(&packer->header.base_files);
     buffer_free(&packer->names);
 }
 
@@ -139,7 +130,7 @@ static bool take_segment(void *context, void *item, void *scratch, bool *more)
     (void)scratch;
     while ((*more = pass->next < plan_segment_count(pass->plan))) {
         encoded->planned = plan_segment(pass->plan, pass->next++);
-        progress_add(encoded->planned->size);
+        progress_add(pass->user.wants ? 0 : encoded->planned->size);
         if (!pass->user.wants || pass->user.wants(pass->user.context, encoded->planned))
             break;
     }

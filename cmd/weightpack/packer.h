@@ -10,6 +10,7 @@ struct packer {
     int threads;
     struct plan plan;
     struct wpk_header header;
+    struct buffer files; /* of the original */
     struct buffer names; /* the payload of their record; empty if there are none */
 };
 
@@ -26,7 +27,18 @@ struct segment_user {
 /* packer.c: codes segments on all threads, and hands them over in order. */
 bool packer_encode(const struct packer *packer, struct segment_user user);
 
+/* needs.c: plans again without the files of the base that save too little, and lists the others in
+ * the header. */
+bool packer_choose_needs(struct packer *packer);
+
+/* estimate.c: the size of the segments as the plan expects it, and from a few of them. */
+double expected_total(const struct plan *plan);
+bool estimate_roughly(const struct packer *packer, uint64_t *size);
+
 /* pack.c: the second pass. */
 bool packer_write(const struct packer *packer, struct sink sink);
+
+/* pack.c: adds what a file takes beside its segments and their entries in the index. */
+bool packer_add_framing(const struct packer *packer, uint64_t *size);
 
 #endif

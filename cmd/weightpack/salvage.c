@@ -45,9 +45,9 @@ void report_losses(const struct wpk_reader *reader, const struct buffer *lost)
                   " of the bytes that were written are lost, and are zeros",
                   total);
     else if (total)
-        error_set("is damaged: %" PRIu64 " of the original's %" PRIu64
-                  " bytes are lost, and are zeros",
-                  total, reader->header.size);
+        error_set("%s: %" PRIu64 " of the original's %" PRIu64 " bytes are lost, and are zeros",
+                  reader->damaged ? "is damaged" : "lacks some of its base", total,
+                  reader->header.size);
     else
         error_set("is damaged, but none of the original's bytes are lost");
     complain(path);

@@ -3,7 +3,8 @@
 
 #include "wpk/unpack/unpack.h"
 
-/* After a salvage of a damaged file: names each part that has lost bytes, and complains. */
+/* After a salvage that has met damage or lost bytes: names each part that has lost bytes, and
+ * complains. */
 void report_losses(const struct wpk_reader *reader, const struct buffer *lost);
 
 #endif

@@ -22,7 +22,12 @@ static char *relative_of(const struct wpk_reader *reader, const struct command *
 
     if (!command_facts[command->kind].refers)
         return duplicate("");
-    char *part = named_part_text(names_find(&reader->names, from->in_base, from->source));
+    struct named_part named = names_find(&reader->names, from->in_base, from->source);
+    const struct buffer *files = &reader->header.base_files;
+    if (from->in_base && !*named.within && !*named.name && files->size &&
+        from->source >= files_at(files, 0)->offset)
+        named.within = files_at(files, files_find(files, from->source))->name;
+    char *part = named_part_text(named);
     char *text = !part           ? NULL
                  : from->in_base ? text_format("%s%s%s", base, *part ? ADDRESS_SEPARATOR : "", part)
                                  : duplicate(*part ? part : "(other)");

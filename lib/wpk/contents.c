@@ -2,9 +2,7 @@
 
 #include <stdlib.h>
 
-#include "base/byteorder.h"
 #include "base/error.h"
-#include "base/search.h"
 #include "io/progress.h"
 #include "io/reader.h"
 
@@ -25,93 +23,78 @@ static bool add_to_digest(void *state, struct span bytes)
     return true;
 }
 
-bool digest_source(struct source *source, uint64_t seed, uint64_t *digest)
+bool digest_range(struct source *source, uint64_t offset, uint64_t size, uint64_t seed,
+                  uint64_t *digest)
 {
     XXH3_state_t *state = digest_create(seed);
+    struct reader reader = {.source = source, .offset = offset, .end = offset + size};
 
-    progress_expect(source->size);
-    bool good = state && reader_drain(&(struct reader){.source = source, .end = source->size},
-                                      (struct sink){add_to_digest, state});
+    progress_expect(size);
+    bool good = state && reader_drain(&reader, (struct sink){add_to_digest, state});
     *digest = good ? XXH3_64bits_digest(state) : 0;
     XXH3_freeState(state);
     return good;
 }
 
-bool folder_seed(const struct buffer *files, uint64_t *seed)
-{
-    const struct tar_file *file = files->data;
-    XXH3_state_t *state = digest_create(0);
-
-    if (!state)
-        return false;
-    for (size_t i = 0; i < files->size / sizeof *file; i++) {
-        const char *name = tar_relative_name(&file[i]);
-        uint8_t size[8];
-
-        store_le(size, sizeof size, file[i].size);
-        XXH3_64bits_update(state, name, strlen(name) + 1);
-        XXH3_64bits_update(state, size, sizeof size);
-    }
-    *seed = XXH3_64bits_digest(state);
-    XXH3_freeState(state);
-    return true;
-}
-
-struct stretch {
-    uint64_t offset, size, place_in_tar;
-};
-
 struct contents {
     struct source source;
-    struct source *tar;
-    struct stretch *stretches;
-    size_t count;
+    struct buffer files;
 };
+
+/* Damage to a base is none to the file that needs it. A packed base that fails for another reason
+ * has the fault from a base of its own, which is named already. */
+static bool fail_in_base(const struct source *base)
+{
+    return !error_is(ERROR_MEMORY) && (error_is(ERROR_DAMAGE) || !base->in_blocks) &&
+           fail("its base %s: %s", base->path, error_cause());
+}
 
 static bool read_contents(struct source *source, uint64_t offset, void *bytes, size_t size)
 {
-    const struct contents *contents = (struct contents *)source;
-    const struct stretch *stretch =
-        contents->stretches +
-        (count_up_to(offset, contents->stretches, contents->count, sizeof *stretch) - 1);
+    const struct buffer *files = &((struct contents *)source)->files;
 
-    for (size_t done = 0, piece; done < size; done += piece, stretch++) {
-        uint64_t within = offset + done - stretch->offset;
+    for (size_t done = 0, piece; done < size; done += piece, offset += piece) {
+        bool is_early = !files->size || offset < files_at(files, 0)->offset;
+        const struct listed_file *file =
+            is_early ? NULL : files_at(files, files_find(files, offset));
 
-        piece = (size_t)MIN(size - done, stretch->size - within);
-        if (!source_read_all(contents->tar, stretch->place_in_tar + within, (char *)bytes + done,
-                             piece))
-            return false;
+        if (!file || offset - file->offset >= file->size)
+            return fail("refers to bytes that its base does not have");
+        piece = (size_t)MIN(size - done, file->offset + file->size - offset);
+        if (!source_read_all(file->source, file->place + offset - file->offset,
+                             (char *)bytes + done, piece))
+            return fail_in_base(file->source);
     }
     return true;
 }
 
 static void close_contents(struct source *source)
 {
-    source_close(((struct contents *)source)->tar);
-    free(((struct contents *)source)->stretches);
+    files_free(&((struct contents *)source)->files);
 }
 
-struct source *contents_of_tar(struct source *tar, struct buffer *files)
+struct source *contents_create(const struct buffer *files, uint64_t size)
 {
     static const struct source_ops ops = {.read = read_contents, .close = close_contents};
-    struct contents *contents = source_create(&ops, sizeof *contents, tar->path);
-    struct tar_file *file = files->data;
+    struct contents *contents = source_create(&ops, sizeof *contents, "base");
 
     if (!contents)
         return NULL;
     contents->source.seekable = true;
-    contents->tar = source_share(tar);
-    contents->count = files->size / sizeof *file;
-    if (!(contents->stretches = allocate(contents->count + 1, sizeof *contents->stretches))) {
-        source_close(&contents->source);
-        return NULL;
-    }
-    for (size_t i = 0; i < contents->count; i++) {
-        contents->stretches[i] = (struct stretch){
-            .offset = contents->source.size, .size = file[i].size, .place_in_tar = file[i].offset};
-        file[i].offset = contents->source.size;
-        contents->source.size += file[i].size;
-    }
+    contents->source.size = size;
+    for (size_t i = 0; i < files_count(files); i++)
+        if (!files_add(&contents->files, *files_at(files, i))) {
+            source_close(&contents->source);
+            return NULL;
+        }
     return &contents->source;
+}
+
+struct source *contents_in_a_row(struct buffer *files)
+{
+    uint64_t size = 0;
+
+    for (size_t i = 0; i < files_count(files); size += files_at(files, i++)->size)
+        files_at(files, i)->offset = size;
+    return contents_create(files, size);
 }

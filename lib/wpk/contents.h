@@ -1,19 +1,21 @@
-/* What identifies a file or a folder as a base, and what references into it count in. For a folder
- * that is the bytes of its files in a row, without the headers that have their modes and times. */
+/* A base's contents, which references into it count in: the bytes of its files in a row, without
+ * the headers that have their modes and times. */
 #ifndef WPK_CONTENTS_H
 #define WPK_CONTENTS_H
 
 #include "stats/digest.h"
-#include "wpk/tar.h"
+#include "wpk/files.h"
 
 /* A new state, for XXH3_freeState. */
 XXH3_state_t *digest_create(uint64_t seed);
-bool digest_source(struct source *source, uint64_t seed, uint64_t *digest);
+bool digest_range(struct source *source, uint64_t offset, uint64_t size, uint64_t seed,
+                  uint64_t *digest);
 
-/* The seed of a folder's digest: a hash of its files' relative names and sizes. */
-bool folder_seed(const struct buffer *files, uint64_t *seed);
+/* A source of `size` bytes that has each file at its offset. They are in order and apart, and each
+ * has a source. A read of any other byte fails. */
+struct source *contents_create(const struct buffer *files, uint64_t size);
 
-/* The files of a folder's tar in a row. Their offsets are changed to those in the new source. */
-struct source *contents_of_tar(struct source *tar, struct buffer *files);
+/* The same, after giving the files offsets that put them in a row. */
+struct source *contents_in_a_row(struct buffer *files);
 
 #endif

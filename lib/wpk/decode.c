@@ -23,6 +23,9 @@ bool decode_block(struct decode_space *space, const struct command *command, con
                           .count = command_count(command),
                           .old = old};
 
+    if (command->kind == PATCH)
+        return decode_frame(&space->zstd, (struct span){coded, command->coded},
+                            (struct span){old, command->prefix}, bytes, command->size);
     error_record(ERROR_DAMAGE,
                  "is damaged: the %s at byte %" PRIu64 " of the original do not decode",
                  block.type->name, command->offset);

@@ -16,7 +16,7 @@ struct decode_space {
 
 void decode_space_free(void *item);
 
-/* For a command that has a coding. `old` has the values that it refers to, if it does. */
+/* For a command that has a body. `old` has the values that it refers to, if it does. */
 bool decode_block(struct decode_space *space, const struct command *command, const uint8_t *coded,
                   const uint8_t *old, uint8_t *bytes);
 

@@ -6,8 +6,8 @@
 #include "base/varint.h"
 #include "stats/digest.h"
 
-enum { AT_KIND = 2, AT_TAG = 3, AT_SIZE = 7, DIGEST_SIZE = 8 };
-enum { IS_FOLDER = 1, HAS_BASE = 2 };
+enum { AT_KIND = 2, AT_TAG = 3, AT_SIZE = 7 };
+enum { IS_FOLDER = 1, HAS_BASE_FILES = 4 }; /* 2 is a whole base, which only version 2 has */
 
 /* A segment's frame is little longer than its bytes, and a command takes under 64 bytes. */
 enum { SEGMENT_RECORD_LIMIT = 5 << 20, SEARCH_BLOCK = 4096 };
@@ -18,7 +18,7 @@ uint32_t wpk_checksum(struct span bytes)
     return (uint32_t)XXH3_64bits(bytes.bytes, bytes.size);
 }
 
-static bool append_fixed(struct buffer *out, size_t size, uint64_t value)
+bool append_fixed(struct buffer *out, size_t size, uint64_t value)
 {
     uint8_t *room = buffer_extend(out, size);
 
@@ -125,11 +125,12 @@ static bool append_name(struct buffer *out, const char *name)
 bool header_append(struct buffer *out, const struct wpk_header *header)
 {
     return append_fixed(out, 1,
-                        (*header->folder ? IS_FOLDER : 0) | (header->has_base ? HAS_BASE : 0)) &&
+                        (*header->folder ? IS_FOLDER : 0) |
+                            (header->has_base ? HAS_BASE_FILES : 0)) &&
            varint_append(out, header->size) && append_fixed(out, DIGEST_SIZE, header->digest) &&
            (!*header->folder || (append_fixed(out, DIGEST_SIZE, header->folder_digest) &&
                                  append_name(out, header->folder))) &&
-           (!header->has_base || (varint_append(out, header->base_size) &&
+           (!header->has_base || (files_append(out, &header->base_files, true) &&
                                   append_fixed(out, DIGEST_SIZE, header->base_digest) &&
                                   append_name(out, header->base_name)));
 }
@@ -141,7 +142,7 @@ bool is_plain_name(struct span name)
            !(name.size <= 2 && memcmp(name.bytes, "..", name.size) == 0);
 }
 
-static bool take_fixed(struct span *bytes, size_t size, uint64_t *value)
+bool take_fixed(struct span *bytes, size_t size, uint64_t *value)
 {
     if (bytes->size < size)
         return false;
@@ -162,19 +163,33 @@ static bool take_name(struct span *bytes, char name[FILE_NAME_LIMIT + 1])
     return true;
 }
 
+static bool fail_invalid(void)
+{
+    return fail_damaged("its header is invalid");
+}
+
+static bool take_base(struct span *bytes, struct wpk_header *header, bool has_files)
+{
+    if (has_files && !files_take(bytes, &header->base_files, true, &header->base_size))
+        return false;
+    return ((has_files ? header->base_files.size : varint_take(bytes, &header->base_size)) &&
+            header->base_size <= INT64_MAX &&
+            take_fixed(bytes, DIGEST_SIZE, &header->base_digest) &&
+            take_name(bytes, header->base_name)) ||
+           fail_invalid();
+}
+
 bool header_take(struct span *bytes, struct wpk_header *header)
 {
     uint64_t flags = 0;
-    bool good = take_fixed(bytes, 1, &flags) && flags <= (IS_FOLDER | HAS_BASE);
+    bool good = take_fixed(bytes, 1, &flags) && flags <= (IS_FOLDER | HAS_BASE_FILES);
 
-    *header = (struct wpk_header){.has_base = flags & HAS_BASE};
-    return (good && varint_take(bytes, &header->size) && header->size <= INT64_MAX &&
-            take_fixed(bytes, DIGEST_SIZE, &header->digest) &&
-            (!(flags & IS_FOLDER) || (take_fixed(bytes, DIGEST_SIZE, &header->folder_digest) &&
-                                      take_name(bytes, header->folder) && *header->folder)) &&
-            (!header->has_base ||
-             (varint_take(bytes, &header->base_size) && header->base_size <= INT64_MAX &&
-              take_fixed(bytes, DIGEST_SIZE, &header->base_digest) &&
-              take_name(bytes, header->base_name)))) ||
-           fail_damaged("its header is invalid");
+    files_free(&header->base_files);
+    *header = (struct wpk_header){.has_base = flags > IS_FOLDER};
+    good = good && varint_take(bytes, &header->size) && header->size <= INT64_MAX &&
+           take_fixed(bytes, DIGEST_SIZE, &header->digest) &&
+           (!(flags & IS_FOLDER) || (take_fixed(bytes, DIGEST_SIZE, &header->folder_digest) &&
+                                     take_name(bytes, header->folder) && *header->folder));
+    return good ? !header->has_base || take_base(bytes, header, flags & HAS_BASE_FILES)
+                : fail_invalid();
 }

@@ -87,6 +87,12 @@ bool index_read(struct index *index, struct source *packed)
     return good;
 }
 
+void index_free(struct index *index)
+{
+    files_free(&index->header.base_files);
+    buffer_free(&index->entries);
+}
+
 const struct index_entry *index_entry_at(const struct index *index, uint64_t offset)
 {
     const struct index_entry *entries = index->entries.data;

@@ -24,8 +24,9 @@ struct index {
     struct buffer entries;
 };
 
-/* The source is seekable. The caller frees the entries. */
+/* The source is seekable. Needs index_free whether it succeeds or not. */
 bool index_read(struct index *index, struct source *packed);
+void index_free(struct index *index);
 
 static inline size_t index_count(const struct index *index)
 {

@@ -27,8 +27,8 @@ static bool read_version(struct wpk_reader *reader)
     if (got < sizeof start)
         return fail_truncated();
     reader->version = start[MAGIC_SIZE];
-    return reader->version == 1 || reader->version == WPK_VERSION ||
-           fail("is a .wpk file of version %d, and this release reads versions 1 and %d",
+    return (reader->version >= 1 && reader->version <= WPK_VERSION) ||
+           fail("is a .wpk file of version %d, and this release reads versions 1 to %d",
                 reader->version, WPK_VERSION);
 }
 
@@ -58,6 +58,7 @@ static bool salvage_without_header(struct wpk_reader *reader)
     while (position < reader->packed->size && !record_read(&record, reader->packed, position))
         position = record_find(reader->packed, position + 1);
     buffer_free(&record.bytes);
+    files_free(&reader->header.base_files);
     reader->headless = true;
     reader->header = (struct wpk_header){.size = INT64_MAX, .base_size = INT64_MAX};
     reader->tag = record.tag;
@@ -82,9 +83,11 @@ static bool open_for_salvage(struct wpk_reader *reader)
 
     if (!has_header && error_is(ERROR_MEMORY))
         return false;
+    if (!has_header)
+        files_free(&reader->header.base_files);
     if (!has_header && reader->version == 1)
         return v1_peek_header(reader->packed, &reader->header);
-    reader->damaged = !has_version || !has_header || reader->version != WPK_VERSION;
+    reader->damaged = !has_version || !has_header || reader->version == 1;
     reader->version = WPK_VERSION;
     return has_header || recover_header(reader);
 }
@@ -99,9 +102,29 @@ bool wpk_reader_open(struct wpk_reader *reader, struct source *packed, bool salv
            (reader->version == 1 ? v1_peek_header(packed, &reader->header) : read_header(reader));
 }
 
+bool wpk_reader_files(const struct wpk_reader *reader, struct buffer *files)
+{
+    struct record record = {0};
+    uint64_t end;
+    bool good = record_read(&record, reader->packed, reader->position);
+    struct span rest = record.payload;
+
+    good = good &&
+           ((record.kind == FILES_RECORD && record.tag == reader->tag) ||
+            fail_damaged("it has no list of its files")) &&
+           files_take(&rest, files, false, &end) &&
+           ((!rest.size && end <= reader->header.size) ||
+            fail_damaged("the list of its files is invalid"));
+    buffer_free(&record.bytes);
+    if (!good)
+        files_free(files);
+    return good;
+}
+
 void wpk_reader_close(struct wpk_reader *reader)
 {
     source_close(reader->packed);
+    files_free(&reader->header.base_files);
     names_free(&reader->names);
     buffer_free(&reader->index);
     *reader = (struct wpk_reader){0};
@@ -170,9 +193,10 @@ static bool read_record(struct wpk_reader *reader, struct packed_segment *next)
         return read_segment(reader, next);
     if (record->kind == INDEX_RECORD)
         return check_end(reader, record);
-    if (record->kind != NAMES_RECORD || reader->offset)
+    if ((record->kind != NAMES_RECORD && record->kind != FILES_RECORD) || reader->offset)
         return fail_out_of_place(reader);
-    if (reader->wants_names && !names_parse(&reader->names, record->payload))
+    if (record->kind == NAMES_RECORD && reader->wants_names &&
+        !names_parse(&reader->names, record->payload))
         return false;
     reader->position += record->bytes.size;
     return true;
@@ -183,7 +207,7 @@ bool wpk_reader_next(struct wpk_reader *reader, struct packed_segment *next, boo
     for (*more = false;;) {
         if (read_record(reader, next)) {
             *more = next->record.kind == SEGMENT_RECORD;
-            if (next->record.kind != NAMES_RECORD)
+            if (*more || next->record.kind == INDEX_RECORD)
                 return true;
         } else if (!note_damage(reader)) {
             return false;

@@ -15,6 +15,7 @@ struct wpk_reader {
     /* When salvaging, what is damaged is passed over. If both copies of the header are lost, so are
      * the original's size and the base, which could not be checked. */
     bool salvaging, damaged, headless;
+    bool lacks_base; /* a salvage has found only some of what it needs of its base */
 
     uint32_t tag;
     uint64_t position, offset; /* of the next segment, in the file and in the original */
@@ -25,6 +26,9 @@ struct wpk_reader {
  * succeeds or not. */
 bool wpk_reader_open(struct wpk_reader *reader, struct source *packed, bool salvaging);
 void wpk_reader_close(struct wpk_reader *reader);
+
+/* Lists the files of a folder of version 3 that has just been opened, and is seekable. */
+bool wpk_reader_files(const struct wpk_reader *reader, struct buffer *files);
 
 /* Starts zeroed, and may be used again. */
 struct packed_segment {

@@ -174,7 +174,6 @@ static bool read_converted(struct referents referents, struct reference referenc
 bool reference_read(struct referents referents, struct reference reference, uint8_t type,
                     size_t count, uint8_t *values)
 {
-    return (type == reference.type ? read_unconverted(referents, reference, count, values)
-                                   : read_converted(referents, reference, type, count, values)) ||
-           (reference.in_base && !error_is(ERROR_MEMORY) && fail("its base: %s", error_cause()));
+    return type == reference.type ? read_unconverted(referents, reference, count, values)
+                                  : read_converted(referents, reference, type, count, values);
 }

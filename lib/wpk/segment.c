@@ -11,15 +11,24 @@ const struct command_facts command_facts[] = {
     [LITERAL] = {.name = "zstd"},
     [COPY] = {.name = "copy", .refers = true},
     [ZEROS] = {.name = "zeros"},
-    [FLOATS] = {.name = "floats", .has_type = true, .coding = &coding_floats},
-    [PALETTE] = {.name = "palette", .has_type = true, .coding = &coding_palette},
-    [FIELDS] = {.name = "fields", .has_type = true, .coding = &coding_fields},
-    [STEPS] = {.name = "steps", .has_type = true, .coding = &coding_steps},
-    [DELTA] = {.name = "delta", .has_type = true, .coding = &coding_delta, .refers = true},
-    [MASKS] = {.name = "masks", .has_type = true, .coding = &coding_masks},
-    [PAIRS] = {.name = "pairs", .has_type = true, .coding = &coding_pairs},
-    [CHANGES] = {.name = "changes", .has_type = true, .coding = &coding_changes, .refers = true},
+    [FLOATS] = {.name = "floats", .has_type = true, .has_body = true, .coding = &coding_floats},
+    [PALETTE] = {.name = "palette", .has_type = true, .has_body = true, .coding = &coding_palette},
+    [FIELDS] = {.name = "fields", .has_type = true, .has_body = true, .coding = &coding_fields},
+    [STEPS] = {.name = "steps", .has_type = true, .has_body = true, .coding = &coding_steps},
+    [DELTA] = {.name = "delta",
+               .has_type = true,
+               .has_body = true,
+               .coding = &coding_delta,
+               .refers = true},
+    [MASKS] = {.name = "masks", .has_type = true, .has_body = true, .coding = &coding_masks},
+    [PAIRS] = {.name = "pairs", .has_type = true, .has_body = true, .coding = &coding_pairs},
+    [CHANGES] = {.name = "changes",
+                 .has_type = true,
+                 .has_body = true,
+                 .coding = &coding_changes,
+                 .refers = true},
     [CAST] = {.name = "cast", .has_type = true, .refers = true},
+    [PATCH] = {.name = "patch", .has_body = true, .refers = true},
 };
 
 /* A source is written as its distance from the end of the one before. `ends` has that end for the
@@ -46,7 +55,8 @@ static bool append_command(struct buffer *out, const struct command *command, ui
 
     return buffer_append(out, &tag, 1) && varint_append(out, command->size) &&
            (!facts->has_type || buffer_append(out, &command->type, 1)) &&
-           (!facts->coding || varint_append(out, command->coded)) &&
+           (!facts->has_body || varint_append(out, command->coded)) &&
+           (command->kind != PATCH || varint_append(out, command->prefix)) &&
            (!facts->refers || append_reference(out, command, ends));
 }
 
@@ -111,7 +121,7 @@ static bool take_reference(struct span *bytes, uint8_t tag, struct command *comm
 
     *from = (struct reference){.in_base = tag & IN_BASE, .type = command->type};
     if (!varint_take(bytes, &jump) || number_types[command->type].size > WIDEST_VALUE ||
-        (command->kind == COPY && tag & (CONVERTED | TRANSPOSED)) ||
+        (!command_facts[command->kind].has_type && tag & (CONVERTED | TRANSPOSED)) ||
         (tag & CONVERTED &&
          !(take_type(bytes, &from->type) && is_float_type(&number_types[from->type]) &&
            is_float_type(&number_types[command->type]))) ||
@@ -136,8 +146,10 @@ static bool take_command(struct span *bytes, struct command *command, uint64_t e
     return take_size(bytes, SEGMENT_LIMIT, &command->size) && command->size &&
            (!facts->has_type || take_type(bytes, &command->type)) &&
            command->size % number_types[command->type].size == 0 &&
-           (!facts->coding || (facts->coding->suits(&number_types[command->type]) &&
-                               take_size(bytes, command->size, &command->coded))) &&
+           (!facts->coding || facts->coding->suits(&number_types[command->type])) &&
+           (!facts->has_body || take_size(bytes, command->size, &command->coded)) &&
+           (command->kind != PATCH ||
+            (tag & IN_BASE && take_size(bytes, PREFIX_LIMIT, &command->prefix))) &&
            (facts->refers ? take_reference(bytes, tag, command, ends, base_size)
                           : tag == command->kind);
 }

@@ -20,14 +20,15 @@ enum command_kind {
     MASKS,
     PAIRS,
     CHANGES,
-    CAST, /* the values referred to, as they are after converting or transposing them */
+    CAST,  /* the values referred to, as they are after converting or transposing them */
+    PATCH, /* a zstd frame, with bytes of the base as its prefix */
     COMMAND_KINDS
 };
 
 extern const struct command_facts {
     const char *name;
-    const struct coding *coding; /* NULL if it has nothing in the body */
-    bool has_type, refers;
+    const struct coding *coding; /* of its numbers, or NULL */
+    bool has_type, has_body, refers;
 } command_facts[COMMAND_KINDS];
 
 struct command {
@@ -35,6 +36,7 @@ struct command {
     size_t size;
     uint8_t kind, type;    /* a kind that has no type gets type 0, which is bytes */
     struct reference from; /* if its kind refers */
+    size_t prefix;         /* of a PATCH: how many bytes it refers to */
     size_t coded;          /* its bytes in the body */
 
     /* Set by segment_parse. */
@@ -47,10 +49,21 @@ static inline size_t command_count(const struct command *command)
     return command->size / number_types[command->type].size;
 }
 
+/* How many values it refers to. */
+static inline size_t command_old_count(const struct command *command)
+{
+    return command->kind == PATCH ? command->prefix : command_count(command);
+}
+
+static inline size_t command_old_size(const struct command *command)
+{
+    return command_old_count(command) * number_types[command->type].size;
+}
+
 /* Where the bytes end that it refers to. */
 static inline uint64_t command_source_end(const struct command *command)
 {
-    return command->from.source + reference_extent(&command->from, command_count(command));
+    return command->from.source + reference_extent(&command->from, command_old_count(command));
 }
 
 struct segment {

@@ -119,23 +119,3 @@ struct source *tar_create(const char *path, struct tar_members *members)
     source_close(&tar->source);
     return NULL;
 }
-
-#include "io/file.h"
-struct source *tar_of_folder(const char *path)
-{
-    struct tar_members members = {0};
-    struct folder folder;
-    bool good =
-        folder_read(&folder, path, (struct folder_settings){.version_order = true}) &&
-        tar_add(&members, (struct tar_member){.name = duplicate("base"), .type = TAR_FOLDER});
-
-    for (size_t i = 0; good && i < folder.count; i++)
-        if (folder.entries[i].kind == ENTRY_FILE)
-            good = tar_add(&members, (struct tar_member){
-                                         .name = text_format("base/%s", folder.entries[i].name),
-                                         .type = TAR_FILE,
-                                         .contents = file_open_listed(folder.entries[i].path,
-                                                                      &folder.entries[i].status)});
-    folder_free(&folder);
-    return good ? tar_create(path, &members) : NULL;
-}

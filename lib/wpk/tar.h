@@ -48,8 +48,6 @@ size_t tar_find(const struct tar_members *members, const char *path, bool follow
  * in place. */
 struct source *tar_create(const char *path, struct tar_members *members);
 
-struct source *tar_of_folder(const char *path);
-
 /* The folder's own name, for the caller to free: the last piece of its path, or of its real path if
  * that is "." or "..". */
 char *tar_top_name(const char *folder);
@@ -57,24 +55,6 @@ char *tar_top_name(const char *folder);
 /* tar_headers.c */
 bool tar_append_header(struct buffer *out, const struct tar_member *member);
 bool tar_list(struct source *tar, struct tar_members *members);
-
-struct tar_file {
-    char *name; /* with the folder's own name in front */
-    uint64_t offset, size;
-};
-
-static inline const char *tar_relative_name(const struct tar_file *file)
-{
-    const char *slash = strchr(file->name, '/');
-
-    return slash ? slash + 1 : file->name;
-}
-
-/* tar_members.c. Appends a struct tar_file for each regular file; the second also for each link
- * that leads to one. */
-bool tar_list_files(struct source *tar, struct buffer *files);
-bool tar_list_followed(struct source *tar, struct buffer *files);
-void tar_files_free(struct buffer *files);
 
 enum { TAR_BLOCK = 512 };
 

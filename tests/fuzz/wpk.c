@@ -1,9 +1,10 @@
-/* As "wpk-read", a .wpk file of either version, with its checksums and its index set right first:
+/* As "wpk-read", a .wpk file of any version, with its checksums and its index set right first:
  * unpacked, salvaged, read from the middle, and listed as partls does. As "wpk-pack", any file,
  * which must come back. */
 #include "fuzz.h"
 #include "io/spool.h"
 #include "parts/leaves.h"
+#include "weightpack/only.h"
 #include "weightpack/pack.h"
 #include "wpk/index.h"
 #include "wpk/unpack/unpack.h"
@@ -35,10 +36,14 @@ static bool unpack(struct span file, struct source *base, bool salvaging, struct
 {
     struct source *packed = source_of(file);
     struct unpacking unpacking = {.base = base, .budget.threads = 1, .sink = {append, out}};
+    struct buffer files = {0};
     struct wpk_reader reader;
     bool good = wpk_reader_open(&reader, packed, salvaging);
 
     reader.wants_names = true;
+    if (good && *reader.header.folder)
+        wpk_reader_files(&reader, &files);
+    files_free(&files);
     good = good && wpk_unpack(&reader, &unpacking);
     wpk_reader_close(&reader);
     buffer_free(&unpacking.lost);
@@ -109,18 +114,12 @@ static void reframe_version_2(struct span rest, struct buffer *file)
     buffer_free(&index);
 }
 
-static struct source *share_base(const struct wpk_reader *file, int level)
-{
-    (void)file, (void)level;
-    return source_share(usual_base);
-}
-
 /* Backwards, so that nothing is there from before. Returns whether every read succeeded. What the
  * stream has given must be the same. */
 static bool read_from_the_middle(struct span file, struct span streamed)
 {
     static uint8_t block[100000];
-    struct source *packed = source_of(file), *view = view_open(packed, share_base, CHAIN_LIMIT);
+    struct source *packed = source_of(file), *view = view_open(packed, usual_base, 64);
     bool good = view;
 
     for (size_t end = view ? (size_t)MIN(view->size, MOST_BYTES) : 0, size; end; end -= size) {
@@ -183,6 +182,27 @@ static void try_reading(struct span bytes)
     buffer_free(&salvaged);
 }
 
+/* As a folder's tar, which a crafted .wpk file could hold. */
+static void try_as_tar(struct span bytes)
+{
+    struct source *tar = source_of(bytes);
+    struct buffer files = {0}, out = {0};
+    struct strings paths = {0};
+    char path[] = "wpk-read.folder";
+
+    files_of_tar(&files, tar, true);
+    CHECK(strings_add(&paths, path));
+    struct source *only = tar_of_only(tar, &paths);
+    if (only)
+        reader_drain(&(struct reader){.source = only, .end = only->size},
+                     (struct sink){append, &out});
+    source_close(only);
+    strings_free(&paths);
+    files_free(&files);
+    buffer_free(&out);
+    source_close(tar);
+}
+
 /* The base is the file itself with one bit in 512 changed, so that its tensors match. */
 static void try_packing(struct span bytes)
 {
@@ -195,7 +215,9 @@ static void try_packing(struct span bytes)
     struct base base = {.contents = usual_base = source_of(buffer_span(&back))};
     struct packing packing = {
         .source = source_of(bytes), .base = bytes.size % 2 ? &base : NULL, .budget.threads = 1};
+    try_as_tar(bytes);
     back.size = 0;
+    CHECK(!bytes.size || files_of_source(&base.files, base.contents));
     CHECK(wpk_pack(&packing, buffer_sink(&file)));
     CHECK(unpack(buffer_span(&file), base.contents, false, &back));
     CHECK(back.size == bytes.size && (!back.size || span_starts_with(bytes, back.data, back.size)));

@@ -1,15 +1,17 @@
-"""Looks into .wpk files of version 2, and writes some that weightpack would not.
+"""Looks into .wpk files of version 2 or 3, and writes some that weightpack would not.
 
 usage: wpk_craft.py records FILE.wpk    position, record size and body size of each segment
+       wpk_craft.py updates COUNT NAME  a chain of updates 0.wpk, 1.wpk and so on; NAME % i names base i
        wpk_craft.py KIND                a file with sound checksums, of a kind named below
 """
 
+import random
 import sys
 from pathlib import Path
 
 from wpk_reference import Reader, read_record, xxh3
 
-COPY, ZEROS, CAST, TRANSPOSED, SIZE = 1, 2, 11, 64, 4096
+COPY, ZEROS, CAST, IN_BASE, TRANSPOSED, SIZE = 1, 2, 11, 16, 64, 4096
 
 
 def records(path):
@@ -38,10 +40,15 @@ def checksum(data):
     return (xxh3(data) % 2**32).to_bytes(4, "little")
 
 
-def file_of(segments, size=SIZE, base=b"", declared=0):
-    """A segment is its wait and its commands. The original is all zeros."""
+def digest(data: bytes) -> bytes:
+    return xxh3(data).to_bytes(8, "little")
+
+
+def file_of(segments, size=SIZE, base=b"", declared=0, version=2, original=None):
+    """A segment is its wait and its commands. The original is all zeros, unless it is given."""
     total = size * len(segments)
-    header = bytes([2 * bool(base)]) + numbers(declared or total) + xxh3(bytes(total)).to_bytes(8, "little") + base
+    flags = bool(base) * (2 if version == 2 else 4)
+    header = bytes([flags]) + numbers(declared or total) + digest(original or bytes(total)) + base
 
     def record(kind, payload):
         start = b"\x89W" + kind + checksum(header) + len(payload).to_bytes(4, "little") + payload
@@ -49,7 +56,8 @@ def file_of(segments, size=SIZE, base=b"", declared=0):
 
     own = [record(b"S", numbers(i * size, wait, 0, len(c)) + b"".join(c)) for i, (wait, c) in enumerate(segments)]
     index = record(b"I", header + b"".join(numbers(size, len(one), 0) for one in own))
-    return b"\x89WPK\2" + record(b"H", header) + b"".join(own) + index + len(index).to_bytes(4, "little")
+    start = b"\x89WPK" + bytes([version]) + record(b"H", header)
+    return start + b"".join(own) + index + len(index).to_bytes(4, "little")
 
 
 def copy(back):
@@ -91,8 +99,21 @@ def huge(bits):
 
 def named(name):
     """Its base is one zero byte, of that name."""
-    base = numbers(1) + xxh3(b"\0").to_bytes(8, "little") + bytes([len(name)]) + name.encode()
+    base = numbers(1) + digest(b"\0") + bytes([len(name)]) + name.encode()
     return file_of([(0, [numbers(ZEROS, SIZE)])], base=base)
+
+
+def updates(count: str, name: str) -> bytes:
+    """Each moves the first byte of its base to the end. The first base is `plain`. Returns the last original."""
+    old = random.Random(1).randbytes(16384)
+    Path("plain").write_bytes(old)
+    for i in range(int(count)):
+        own, size, new = (name % (i - 1) if i else "plain").encode(), len(old), old[1:] + old[:1]
+        base = numbers(size, 0) + digest(old) + b"\0\0" + numbers(0) + bytes(8) + bytes([len(own)]) + own
+        commands = [numbers(COPY + IN_BASE, size - 1, 2), numbers(COPY + IN_BASE, 1, 2 * size - 1)]
+        Path(f"{i}.wpk").write_bytes(file_of([(0, commands)], size, base, version=3, original=new))
+        old = new
+    return old
 
 
 sys.stdout.buffer.write(globals()[sys.argv[1]](*sys.argv[2:]))

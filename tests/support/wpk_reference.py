@@ -7,6 +7,7 @@ It writes the original, and on standard error the features of the format that th
 """
 
 import ctypes
+import functools
 import io
 import itertools
 import re
@@ -24,6 +25,7 @@ MANTISSA = {F16: 10, BF16: 7, F32: 23}
 used = set()
 
 
+@functools.cache
 def function(library, name, result, *arguments):
     return ctypes.CFUNCTYPE(result, *arguments)((name, ctypes.CDLL(library)))
 
@@ -296,7 +298,7 @@ def changes(coded, number, count, base):
 
 
 CODINGS = {3: floats, 4: palette, 5: fields, 6: steps, 7: delta, 8: masks, 9: pairs, 10: changes}
-PLAIN_KINDS = {0: "literal", 1: "copy", 2: "zeros", 11: "cast"}
+PLAIN_KINDS = {0: "literal", 1: "copy", 2: "zeros", 11: "cast", 12: "patch"}
 
 
 def read_command(payload, ends):
@@ -407,10 +409,12 @@ def read_commands(payload, offset):
     for _ in range(payload.number()):
         tag, size = payload.fixed(1), payload.number()
         kind = tag % 16
-        number = payload.fixed(1) if kind >= 3 else 0
-        coded = payload.number() if kind in CODINGS else 0
+        number = payload.fixed(1) if 3 <= kind <= 11 else 0
+        coded = payload.number() if kind in CODINGS or kind == 12 else 0
         count = size // SIZES[number]
-        reference = read_reference(payload, tag, number, count, ends) if kind in (1, 7, 10, 11) else None
+        old_count = payload.number() if kind == 12 else count
+        assert kind != 12 or (tag == 28 and old_count <= 2**24)
+        reference = read_reference(payload, tag, number, old_count, ends) if kind in (1, 7, 10, 11, 12) else None
         yield kind, number, count, coded, reference
 
 
@@ -430,10 +434,12 @@ def decode_segment(payload, file, out, base):
             in_base, old, needed, places = reference
             there, width = (base if in_base else out.data)[needed.start : needed.stop], SIZES[old]
             depth = 0 if in_base else out.use(needed, offset)
-            values = [there] if kind == 1 else [there[place * width : (place + 1) * width] for place in places]
+            values = [there] if kind in (1, 12) else [there[place * width : (place + 1) * width] for place in places]
             data = b"".join(value if old == number else convert(value, old, number) for value in values)
         if kind == 0:
             data, depth = literals.take(count), frame_depth
+        if kind == 12:
+            data = unzstd(body.take(coded_size), count, bytes(data))
         if kind in CODINGS:
             coded = Reader(body.take(coded_size))
             data = CODINGS[kind](coded, number, count, Reader(data))
@@ -464,9 +470,36 @@ def files_of_tar(data):
         return [(own.name.split("/", 1)[1].encode(), tar.extractfile(own).read()) for own in tar if own.isreg()]
 
 
-def decode_version_2(data, base_files):
+def read_files(payload, with_names):
+    """Yields the offset, the size, the digest and the name of each."""
+    end, name = 0, b""
+    while size := payload.number():
+        offset, digest = end + payload.number(), payload.fixed(8)
+        if with_names:
+            name = name[: payload.fixed(1)] + b"".join(iter(lambda: payload.take(1), b"\0"))
+        end = offset + size
+        yield offset, size, digest, name
+
+
+def needed_contents(header, base_files):
+    contents, by_name = bytearray(), {name or b"": data for name, data in base_files}
+    for offset, size, digest, name in read_files(header, True):
+        assert (len(by_name[name]), xxh3(by_name[name])) == (size, digest)
+        contents += bytes(offset - len(contents)) + by_name[name]
+    used.add("base-files")
+    return contents
+
+
+def check_files(payload, original):
+    with tarfile.open(fileobj=io.BytesIO(original)) as tar:
+        files = [(own.offset_data, own.size, xxh3(tar.extractfile(own).read()), b"") for own in tar if own.size]
+    assert list(read_files(payload, False)) == files and payload.ended()
+    used.add("own-files")
+
+
+def decode_records(data, base_files):
     file, out, sizes = Reader(data), Original(), []
-    assert file.take(5) == b"\x89WPK\2"
+    assert file.take(5) in (b"\x89WPK\2", b"\x89WPK\3")
     kind, tag, header = read_record(file)
     assert kind == b"H" and tag == xxh3(header.data) % 2**32
     flags, size, digest = header.fixed(1), header.number(), header.fixed(8)
@@ -474,7 +507,11 @@ def decode_version_2(data, base_files):
     facts, base = identity(base_files)
     if flags & 2:
         assert (header.number(), header.fixed(8)) == facts
+    if flags & 4:
+        base, _ = needed_contents(header, base_files), header.fixed(8)
+    if flags & 6:
         header.take(header.fixed(1))
+    own_files = folder and data[4] == 3 and read_record(file)
     while (record := read_record(file))[0] != b"I":
         kind, own_tag, payload = record
         assert own_tag == tag and (kind == b"S" or (kind == b"N" and not sizes))
@@ -486,6 +523,9 @@ def decode_version_2(data, base_files):
     assert header.ended() and index.ended() and file.fixed(4) == len(index.data) + 15 and file.ended()
     assert len(out.data) == size and xxh3(out.data) == digest
     assert not folder or identity(files_of_tar(out.data))[0][1] == folder[0]
+    if own_files:
+        assert own_files[:2] == (b"F", tag)
+        check_files(own_files[2], out.data)
     used.update(["folder"] * (flags & 1))
     return out.data
 
@@ -504,6 +544,6 @@ def files_of(path):
 
 if __name__ == "__main__":
     packed, base = Path(sys.argv[1]).read_bytes(), files_of(Path(sys.argv[2])) if sys.argv[2:] else []
-    original = decode_version_1(packed, identity(base)[1]) if packed[4] == 1 else decode_version_2(packed, base)
+    original = decode_version_1(packed, identity(base)[1]) if packed[4] == 1 else decode_records(packed, base)
     sys.stdout.buffer.write(original)
     print(*sorted(used), sep="\n", file=sys.stderr)

@@ -8,9 +8,8 @@ enum { WORTH_DICTIONARY = 16 << 10, LONGEST_DICTIONARY = 2 << 20 };
  */
 enum { DEEPEST_DICTIONARY = DEPTH_LIMIT - 1, DEEPEST_DICTIONARY_OF_NUMBERS = 3 };
 
-int plan_depth(const void *context, uint64_t offset, uint64_t size)
+int plan_depth(const struct plan *plan, uint64_t offset, uint64_t size)
 {
-    const struct plan *plan = context;
     size_t count = plan_piece_count(plan);
     int depth = 0;
 
@@ -20,16 +19,20 @@ int plan_depth(const void *context, uint64_t offset, uint64_t size)
     return depth;
 }
 
-/* The bytes of the original that a piece refers to, from its `source` on; 0 if there are none. */
-static uint64_t extent_in_original(const struct planned_piece *piece)
+uint64_t piece_extent(const struct planned_piece *piece)
 {
     const struct command *command = &piece->command;
 
-    if (!piece_refers(piece) || command->from.in_base)
+    if (!piece_refers(piece))
         return 0;
     if (command->kind == COPY || command->type == UNTYPED)
         return command->size;
     return reference_extent(&command->from, command_count(command));
+}
+
+static uint64_t extent_in_original(const struct planned_piece *piece)
+{
+    return piece->command.from.in_base ? 0 : piece_extent(piece);
 }
 
 void plan_settle_depth(const struct plan *plan, struct planned_piece *piece, int least)
@@ -67,8 +70,20 @@ static size_t untyped_tail(const struct plan *plan, const struct planned_segment
     return size;
 }
 
+/* The bytes at its end that do not refer to the base. */
+static size_t tail_without_base(const struct plan *plan, const struct planned_segment *segment)
+{
+    const struct planned_piece *pieces = plan_piece(plan, segment->first_piece);
+    uint64_t start = segment->offset;
+
+    for (const struct planned_piece *piece = pieces; piece < pieces + segment->piece_count; piece++)
+        if (piece->patch.size || (piece_refers(piece) && piece->command.from.in_base))
+            start = MAX(start, piece->command.offset + MAX(piece->command.size, piece->patch.size));
+    return (size_t)(segment->offset + segment->size - start);
+}
+
 /* The size of its dictionary, or 0. Headers do not refer to tensors, so that a listing decodes
- * none. */
+ * none. Literals do not come to need the base by it, unless they may be a patch anyway. */
 static size_t choose_dictionary(const struct plan *plan, const struct planned_segment *segment)
 {
     const struct planned_piece *pieces = plan_piece(plan, segment->first_piece);
@@ -77,6 +92,8 @@ static size_t choose_dictionary(const struct plan *plan, const struct planned_se
         MIN(of_numbers ? segment[-1].size : untyped_tail(plan, segment - 1), LONGEST_DICTIONARY);
     uint64_t matches = 0, size = 0;
 
+    if (pieces->patch.size < segment->size)
+        dictionary = MIN(dictionary, tail_without_base(plan, segment - 1));
     for (size_t i = 0; i < segment->piece_count; i++) {
         const struct command *command = &pieces[i].command;
 

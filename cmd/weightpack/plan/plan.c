@@ -1,6 +1,9 @@
 /* Cutting the regions into pieces, at their copies, and gathering the pieces into segments. */
 #include "plan.h"
 
+#include <stdlib.h>
+
+#include "patches.h"
 #include "relatives.h"
 
 /* A segment ends once it has so many bytes to code, but in the midst of bytes without a type only
@@ -22,6 +25,7 @@ enum { LEAST_COPY_BESIDE_RELATIVE = 256 << 10 };
 struct planner {
     struct plan *plan;
     struct relatives *relatives;
+    struct patcher *patcher;
     size_t copy; /* the first of the region */
 
     const struct region *region;
@@ -43,6 +47,13 @@ static bool needs_new_segment(const struct planner *planner, const struct planne
                            : is_large && last->offset < planner->region->offset);
 }
 
+static void close_segment(const struct planner *planner)
+{
+    patcher_plan(planner->patcher,
+                 plan_segment(planner->plan, plan_segment_count(planner->plan) - 1));
+    plan_close_segment(planner->plan);
+}
+
 static bool add_piece(struct planner *planner, struct planned_piece piece)
 {
     struct plan *plan = planner->plan;
@@ -55,7 +66,7 @@ static bool add_piece(struct planner *planner, struct planned_piece piece)
                                        .first_piece = plan_piece_count(plan)};
 
         if (next.offset)
-            plan_close_segment(plan);
+            close_segment(planner);
         if (!buffer_append(&plan->segments, &next, sizeof next))
             return false;
         planner->large = NULL;
@@ -140,8 +151,19 @@ static const struct copy *copy_in_region(const struct planner *planner, size_t n
     return copy && copy->offset < planner->region->offset + planner->region->size ? copy : NULL;
 }
 
-static bool is_shallow(const struct planner *planner, const struct copy *copy)
+bool plan_leaves_out(const struct plan *plan, uint64_t offset, uint64_t size)
 {
+    if (!plan->is_left_out)
+        return false;
+    size_t first = files_find(plan->base.files, offset);
+    return memchr(plan->is_left_out + first, true,
+                  files_find(plan->base.files, offset + size - 1) + 1 - first);
+}
+
+static bool is_usable(const struct planner *planner, const struct copy *copy)
+{
+    if (copy->origin == FROM_BASE)
+        return !plan_leaves_out(planner->plan, copy->source, copy->size);
     return copy->origin != FROM_ORIGINAL || copy->source >= planner->region->offset ||
            plan_depth(planner->plan, copy->source, copy->size) < DEPTH_LIMIT;
 }
@@ -150,14 +172,14 @@ static bool add_region(struct planner *planner)
 {
     const struct region *region = planner->region;
     const struct copy *copy = copy_in_region(planner, planner->copy);
-    bool is_one_copy = copy && copy->size == region->size && is_shallow(planner, copy);
+    bool is_one_copy = copy && copy->size == region->size && is_usable(planner, copy);
     uint64_t offset = region->offset;
 
     planner->relation = (struct relation){.plain_share = 1, .share = 1};
     if (!relatives_next(planner->relatives, is_one_copy ? NULL : &planner->relation))
         return false;
     for (; copy; copy = copy_in_region(planner, ++planner->copy)) {
-        if (!is_shallow(planner, copy) ||
+        if (!is_usable(planner, copy) ||
             (planner->relation.is_mostly_same && region->type != UNTYPED &&
              copy->size < LEAST_COPY_BESIDE_RELATIVE))
             continue;
@@ -171,16 +193,18 @@ static bool add_region(struct planner *planner)
 
 bool plan_segments(struct plan *plan)
 {
-    struct planner planner = {
-        .plan = plan, .relatives = relatives_create(&plan->regions, &plan->base, plan_depth, plan)};
-    bool good = planner.relatives;
+    struct planner planner = {.plan = plan};
+    bool good =
+        (planner.relatives = relatives_create(plan)) && (planner.patcher = patcher_create(plan));
 
+    plan->pieces.size = plan->segments.size = 0;
     for (size_t i = 0; good && i < plan->regions.count; i++) {
         planner.region = region_at(&plan->regions, i);
         good = add_region(&planner);
     }
     if (good && plan->segments.size)
-        plan_close_segment(plan);
+        close_segment(&planner);
+    patcher_free(planner.patcher);
     relatives_free(planner.relatives);
     return good;
 }
@@ -190,6 +214,7 @@ void plan_free(struct plan *plan)
     regions_free(&plan->regions);
     regions_free(&plan->base);
     repeats_free(&plan->repeats);
+    free(plan->is_left_out);
     buffer_free(&plan->pieces);
     buffer_free(&plan->segments);
 }

@@ -6,6 +6,12 @@
 #include "repeats.h"
 #include "wpk/segment.h"
 
+/* A run of pieces without a type, within one file, that may be coded as one PATCH instead. */
+struct planned_patch {
+    uint64_t source; /* of its prefix in the base */
+    size_t prefix, size, piece_count;
+};
+
 /* A piece lies within one region. */
 struct planned_piece {
     /* A COPY, ZEROS, or else a LITERAL that is still to be coded, with its type, perhaps UNTYPED.
@@ -14,7 +20,8 @@ struct planned_piece {
     bool has_relative; /* then `command.from` is that */
     uint8_t depth;
     size_t row;
-    float plain_share, share; /* as in struct relation */
+    float plain_share, share;   /* as in struct relation */
+    struct planned_patch patch; /* of the run that it starts; else its size is 0 */
 };
 
 struct planned_segment {
@@ -30,11 +37,12 @@ struct planned_segment {
 struct plan {
     struct regions regions, base; /* the latter may have no source */
     struct repeats repeats;
+    bool *is_left_out; /* for each file of the base: whether to do without it; may be NULL */
 
     struct buffer pieces, segments;
 };
 
-/* For a plan that has its regions and its repeats. */
+/* For a plan that has its regions and its repeats. It replaces any earlier segments. */
 bool plan_segments(struct plan *plan);
 void plan_free(struct plan *plan);
 
@@ -67,9 +75,20 @@ static inline bool piece_refers(const struct planned_piece *piece)
     return piece->command.kind == COPY || piece->has_relative;
 }
 
-/* depth.c: how many references deep a range lies, as far as there are pieces. The context is the
- * plan. */
-int plan_depth(const void *context, uint64_t offset, uint64_t size);
+/* How many pieces go together from this one on: those of its patch, or just itself. */
+static inline size_t piece_span(const struct planned_piece *piece)
+{
+    return MAX(piece->patch.piece_count, 1);
+}
+
+/* Whether any of these bytes of the base are in a file that is left out. */
+bool plan_leaves_out(const struct plan *plan, uint64_t offset, uint64_t size);
+
+/* depth.c: the bytes that a piece refers to, from its `source` on; 0 if there are none. */
+uint64_t piece_extent(const struct planned_piece *piece);
+
+/* depth.c: how many references deep a range lies, as far as there are pieces. */
+int plan_depth(const struct plan *plan, uint64_t offset, uint64_t size);
 
 /* depth.c: sets a piece's depth, which for one that is to be coded is at least `least`. A reference
  * that would lie too deep is dropped. */

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "base/dtype.h"
+#include "base/text.h"
 #include "parts/leaves.h"
 
 /* Smaller leaves are not worth a command and a name, and join their neighbours. */
@@ -104,48 +105,54 @@ static bool add_file(struct finder *finder, struct source *file)
     return finder->failed ? fail_memory() : add_nameless(finder, finder->start + file->size, true);
 }
 
-bool regions_of_file(struct regions *regions, struct source *source)
+static struct source *open_file(const struct regions *regions, size_t number, const char *top)
 {
-    regions->source = source;
-    return add_file(&(struct finder){.regions = regions}, source);
+    const struct listed_file *file = files_at(regions->files, number);
+
+    if (!*file->name)
+        return source_share(file->source);
+    char *path = text_format("%s%s%s", top ? top : "", top ? "/" : "", file->name);
+    struct source *slice =
+        path ? source_slice(regions->source, file->offset, file->size, path) : NULL;
+    free(path);
+    return slice;
 }
 
 /* A model that cannot be listed, or names a file outside its folder, only leaves bytes untyped. */
-static bool note_data_files(struct finder *finder, struct source *whole,
-                            const struct tar_file *file)
+static bool note_data_files(struct finder *finder, size_t number, const char *top)
 {
-    struct source *model = source_slice(whole, file->offset, file->size, file->name);
+    struct source *model = open_file(finder->regions, number, top);
     struct listing listing = {0};
     bool good = model && listing_open(&listing, model, -1, true);
 
     for (size_t i = 0; good && i < listing.count; i++) {
         const struct part *part = listing_part(&listing, i);
 
-        good = !part->file || externals_add(&finder->externals, file->name, part->file, part);
+        good = !part->file || externals_add(&finder->externals, model->path, part->file, part);
     }
     listing_close(&listing);
     source_close(model);
     return good || !error_is(ERROR_MEMORY);
 }
 
-bool regions_of_folder(struct regions *regions, struct source *source, const struct buffer *files,
-                       bool relative)
+bool regions_list(struct regions *regions, struct source *source, const struct buffer *files,
+                  const char *top)
 {
-    const struct tar_file *file = files->data;
     struct finder finder = {.regions = regions};
     bool good = true;
 
     regions->source = source;
-    for (size_t i = 0; good && i < files->size / sizeof *file; i++)
-        good = !may_name_other_files(file[i].name) || note_data_files(&finder, source, &file[i]);
-    for (size_t i = 0; good && i < files->size / sizeof *file; i++) {
-        struct source *slice = source_slice(source, file[i].offset, file[i].size, file[i].name);
+    regions->files = files;
+    for (size_t i = 0; good && i < files_count(files); i++)
+        good = !may_name_other_files(files_at(files, i)->name) || note_data_files(&finder, i, top);
+    for (size_t i = 0; good && i < files_count(files); i++) {
+        struct source *file = open_file(regions, i, top);
 
-        finder.start = file[i].offset;
-        finder.name = relative ? tar_relative_name(&file[i]) : file[i].name;
-        good = slice && (!slice->size ||
-                         (add_nameless(&finder, finder.start, false) && add_file(&finder, slice)));
-        source_close(slice);
+        finder.start = files_at(files, i)->offset;
+        finder.name = file && *files_at(files, i)->name ? file->path : NULL;
+        good = file && (!file->size ||
+                        (add_nameless(&finder, finder.start, false) && add_file(&finder, file)));
+        source_close(file);
     }
     externals_free(&finder.externals);
     return good && add_nameless(&finder, source->size, false);

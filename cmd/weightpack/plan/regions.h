@@ -3,7 +3,7 @@
 #define WEIGHTPACK_REGIONS_H
 
 #include "base/intern.h"
-#include "wpk/tar.h"
+#include "wpk/files.h"
 #include "wpk/types.h"
 
 struct region {
@@ -17,23 +17,27 @@ struct region {
 /* They cover the source, in order. Starts zeroed. */
 struct regions {
     struct source *source;
+    const struct buffer *files; /* struct listed_file, which lie in the source */
     struct buffer items;
     size_t count;
     struct intern_table names;
 };
 
-/* What is damaged or unknown is one region without a type. */
-bool regions_of_file(struct regions *regions, struct source *source);
-
-/* The same for each of a folder's files, which are struct tar_file. `relative` leaves the folder's
- * own name out of theirs. */
-bool regions_of_folder(struct regions *regions, struct source *source, const struct buffer *files,
-                       bool relative);
+/* What is damaged or unknown is one region without a type. `top` is the name of the folder, to go
+ * before those of its files, or NULL. */
+bool regions_list(struct regions *regions, struct source *source, const struct buffer *files,
+                  const char *top);
 void regions_free(struct regions *regions);
 
 static inline const struct region *region_at(const struct regions *regions, size_t number)
 {
     return (const struct region *)regions->items.data + number;
+}
+
+/* The number of the one that has this byte. */
+static inline size_t region_find(const struct regions *regions, uint64_t offset)
+{
+    return count_up_to(offset, regions->items.data, regions->count, sizeof(struct region)) - 1;
 }
 
 static inline const char *region_text(const struct regions *regions, size_t name)

@@ -9,8 +9,8 @@
 /* Under a name the latest few regions are tried, and the first, which fine-tunes branch off. */
 enum { LATEST_BY_NAME = 4, LATEST_BY_VALUES = 2, MOST_CANDIDATES = 48 };
 
-/* A relative must save this share of the bits. Below that, as for an optimizer's moments, the
- * scales of rows and columns do as well, and nothing has to be kept for it. */
+/* An earlier relative must save this share of the bits. Below that, as for an optimizer's moments,
+ * the scales of rows and columns do as well, and nothing has to be kept for it. */
 enum { LEAST_SAVING = 8 };
 
 /* The last level is left to casts and twins, which cost next to nothing. */
@@ -22,9 +22,8 @@ struct bucket {
 };
 
 struct relatives {
+    const struct plan *plan;
     const struct regions *regions, *base;
-    depth_finder *depth_of;
-    const void *context;
 
     struct intern_table keys;
     struct buffer buckets;
@@ -141,14 +140,15 @@ static bool is_too_deep(const struct choice *choice)
     return choice->depth >= (choice->trial.changed ? DEEPEST_CHANGE : DEPTH_LIMIT);
 }
 
-/* Integers have no coding of differences. Bytes without a type may turn out to be floats, whose low
- * bytes tell nothing, so against the base, which costs nothing to keep, any will do. */
+/* Integers have no coding of differences. The base costs nothing to keep, so there any saving will
+ * do. Bytes without a type may turn out to be floats, whose low bytes tell nothing. */
 static uint64_t most_bits(const struct sample *sample, bool in_base)
 {
     if (sample->is_typed && !is_float_type(&number_types[sample->type]))
         return 0;
-    return !sample->is_typed && in_base ? 8 * sample_size(sample)
-                                        : sample->plain_bits - sample->plain_bits / LEAST_SAVING;
+    if (in_base)
+        return sample->is_typed ? sample->plain_bits : 8 * sample_size(sample);
+    return sample->plain_bits - sample->plain_bits / LEAST_SAVING;
 }
 
 /* Makes the candidate the best, if it is. Of equals the shallowest wins, and then the first. */
@@ -178,8 +178,7 @@ static bool try_candidate(struct relatives *relatives, struct candidate candidat
         return false;
     if (choice.trial.bits > limit)
         return true;
-    choice.depth =
-        in_base ? -1 : relatives->depth_of(relatives->context, other->offset, other->size);
+    choice.depth = in_base ? -1 : plan_depth(relatives->plan, other->offset, other->size);
     if (!(within_depth && is_too_deep(&choice)) &&
         (!best->candidate.number || choice.trial.bits < best->trial.bits ||
          choice.depth < best->depth))
@@ -239,21 +238,22 @@ bool relatives_next(struct relatives *relatives, struct relation *relation)
 
     relatives->anchors[relatives->next] = relatives->next;
     return !may_have_relatives(region) ||
+           (relatives->next <= relatives->base->count &&
+            plan_leaves_out(relatives->plan, region->offset, region->size)) ||
            (keys_of_region(&keys, owner_of(relatives, relatives->next), region) &&
             (!relation || relate(relatives, &keys, relation)) && file_under(relatives, &keys));
 }
 
-struct relatives *relatives_create(const struct regions *regions, const struct regions *base,
-                                   depth_finder *depth_of, const void *context)
+struct relatives *relatives_create(const struct plan *plan)
 {
+    const struct regions *regions = &plan->regions, *base = &plan->base;
     struct relatives *relatives = allocate(1, sizeof *relatives);
 
     if (!relatives)
         return NULL;
     relatives->regions = regions;
     relatives->base = base;
-    relatives->depth_of = depth_of;
-    relatives->context = context;
+    relatives->plan = plan;
     bool good = (relatives->anchors = allocate(base->count + regions->count + 1, sizeof(size_t)));
     while (good && relatives->next < base->count)
         good = relatives_next(relatives, NULL);

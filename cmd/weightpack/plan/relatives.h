@@ -2,6 +2,7 @@
 #ifndef WEIGHTPACK_RELATIVES_H
 #define WEIGHTPACK_RELATIVES_H
 
+#include "plan.h"
 #include "trial.h"
 
 struct relation {
@@ -11,12 +12,8 @@ struct relation {
     float plain_share, share; /* about what is left of its bytes: alone, and as it will be coded */
 };
 
-/* How many references deep a range of the original lies. */
-typedef int depth_finder(const void *context, uint64_t offset, uint64_t size);
-
-/* Files the regions of the base. */
-struct relatives *relatives_create(const struct regions *regions, const struct regions *base,
-                                   depth_finder *depth_of, const void *context);
+/* Files the regions of the base that the plan does not leave out. */
+struct relatives *relatives_create(const struct plan *plan);
 void relatives_free(struct relatives *relatives);
 
 /* Call for each region in turn. It is filed as a possible relative of later ones, and unless

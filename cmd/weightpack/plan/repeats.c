@@ -46,7 +46,7 @@ struct search {
     uint64_t offset;
 
     size_t mean_chunk;
-    XXH3_state_t *digest, *folder_digest; /* the latter may be NULL */
+    XXH3_state_t *digest, *folder_digest, *file_digest;
     struct intern_table hashes;
     struct buffer occurrences;
     struct copy run;
@@ -151,6 +151,9 @@ static bool end_run(struct search *search, const struct region *region)
     if (region->row && region->row * unit <= LEAST_COPY)
         unit *= region->row;
     uint64_t lead = (unit - (run.offset - region->offset) % unit) % unit;
+    if (run.size && run.origin == FROM_BASE &&
+        !buffer_append(&search->repeats->base_matches, &run, sizeof run))
+        return false;
     if (run.size <= lead)
         return true;
     run = (struct copy){run.offset + lead, (run.size - lead) / unit * unit, run.source + lead,
@@ -215,6 +218,24 @@ static bool match_chunk(struct search *search, const struct region *region, uint
            (found || end_run(search, region));
 }
 
+static void add_to_digests(const struct search *search, const struct span_task *task)
+{
+    bool in_base = search->scanned == search->base;
+
+    if (!in_base)
+        XXH3_64bits_update(search->digest, task->bytes.data, task->bytes.size);
+    if (!task->region->is_contents || !(in_base || search->repeats->is_folder))
+        return;
+    if (!in_base)
+        XXH3_64bits_update(search->folder_digest, task->bytes.data, task->bytes.size);
+    const struct buffer *files = search->scanned->files;
+    struct listed_file *file = files_at(files, files_find(files, task->offset));
+    if (task->offset == file->offset)
+        XXH3_64bits_reset(search->file_digest);
+    XXH3_64bits_update(search->file_digest, task->bytes.data, task->bytes.size);
+    file->digest = XXH3_64bits_digest(search->file_digest);
+}
+
 static bool give_span(void *context, void *item)
 {
     struct search *search = context;
@@ -223,9 +244,7 @@ static bool give_span(void *context, void *item)
     bool in_base = search->scanned == search->base;
     size_t at = 0, number;
 
-    XXH3_64bits_update(search->digest, task->bytes.data, task->bytes.size);
-    if (!in_base && search->folder_digest && task->region->is_contents)
-        XXH3_64bits_update(search->folder_digest, task->bytes.data, task->bytes.size);
+    add_to_digests(search, task);
     if (!in_base)
         probe_recent_matches(search, task);
     for (size_t i = 0; i < task->chunks.size / sizeof *chunks; at += chunks[i++].size) {
@@ -255,8 +274,7 @@ static void release_span(void *item)
     buffer_free(&((struct span_task *)item)->chunks);
 }
 
-static bool scan(struct search *search, const struct regions *regions, int threads, uint64_t seed,
-                 uint64_t *digest)
+static bool scan(struct search *search, const struct regions *regions, int threads)
 {
     struct work work = {
         .take = take_span,
@@ -270,10 +288,7 @@ static bool scan(struct search *search, const struct regions *regions, int threa
 
     search->scanned = regions;
     search->region = search->offset = 0;
-    XXH3_64bits_reset_withSeed(search->digest, seed);
-    bool good = workers_run(&work, threads);
-    *digest = XXH3_64bits_digest(search->digest);
-    return good;
+    return workers_run(&work, threads);
 }
 
 static size_t mean_chunk_for(uint64_t size)
@@ -289,7 +304,7 @@ bool repeats_find(struct repeats *repeats, const struct regions *regions,
                   const struct regions *base, int threads)
 {
     struct search *search = allocate(1, sizeof *search);
-    uint64_t size = regions->source->size;
+    uint64_t size = regions->source->size, seed;
 
     if (!search)
         return false;
@@ -297,15 +312,17 @@ bool repeats_find(struct repeats *repeats, const struct regions *regions,
     search->regions = regions;
     search->base = base;
     search->mean_chunk = mean_chunk_for(size + (base->source ? base->source->size : 0));
-    bool good =
-        (repeats->distances = allocate((size_t)(size / PROBE_SPACING + 1), 1)) &&
-        (search->digest = digest_create(0)) &&
-        (!repeats->is_folder || (search->folder_digest = digest_create(repeats->folder_seed))) &&
-        (!base->source || scan(search, base, threads, repeats->base_seed, &repeats->base_digest)) &&
-        scan(search, regions, threads, 0, &repeats->digest);
-    if (good && repeats->is_folder)
+    bool good = (repeats->distances = allocate((size_t)(size / PROBE_SPACING + 1), 1)) &&
+                (search->digest = digest_create(0)) && (search->file_digest = digest_create(0)) &&
+                files_seed(regions->files, &seed) &&
+                (search->folder_digest = digest_create(seed)) &&
+                (!base->source || scan(search, base, threads)) && scan(search, regions, threads);
+    if (good) {
+        repeats->digest = XXH3_64bits_digest(search->digest);
         repeats->folder_digest = XXH3_64bits_digest(search->folder_digest);
+    }
     XXH3_freeState(search->digest);
+    XXH3_freeState(search->file_digest);
     XXH3_freeState(search->folder_digest);
     intern_free(&search->hashes);
     buffer_free(&search->occurrences);
@@ -335,5 +352,6 @@ size_t repeats_reach(const struct repeats *repeats, uint64_t offset, uint64_t si
 void repeats_free(struct repeats *repeats)
 {
     buffer_free(&repeats->copies);
+    buffer_free(&repeats->base_matches);
     free(repeats->distances);
 }

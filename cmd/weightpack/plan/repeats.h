@@ -16,17 +16,17 @@ struct copy {
     enum origin origin;
 };
 
-/* Starts zeroed, but for the first three. */
+/* Starts zeroed, but for `is_folder`. */
 struct repeats {
     bool is_folder;
-    uint64_t folder_seed, base_seed;
 
-    uint64_t digest, folder_digest, base_digest;
-    struct buffer copies; /* in order */
-    uint8_t *distances;   /* for each probe: 0, or how long before its bytes came, in steps */
+    uint64_t digest, folder_digest;
+    struct buffer base_matches; /* struct copy, in order: those from the base, however short */
+    struct buffer copies;       /* in order */
+    uint8_t *distances;         /* for each probe: 0, or how long before its bytes came, in steps */
 };
 
-/* `base` has no source if there is none. */
+/* `base` has no source if there is none. Sets the digests of its files, and of a folder's own. */
 bool repeats_find(struct repeats *repeats, const struct regions *regions,
                   const struct regions *base, int threads);
 

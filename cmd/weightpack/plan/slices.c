@@ -43,10 +43,12 @@ static bool slice_segment(struct slicer *slicer, const struct planned_segment *w
 {
     struct planned_segment slice = {.offset = whole->offset};
     size_t room = slicer->slice_size;
+    uint64_t patch_end = 0; /* a patch is not cut */
 
     for (size_t i = 0; i < whole->piece_count; i++) {
         struct planned_piece piece = *plan_piece(slicer->plan, whole->first_piece + i);
 
+        patch_end = MAX(patch_end, piece.command.offset + piece.patch.size);
         for (size_t left = piece.command.size; left; left -= piece.command.size) {
             if (!room) {
                 if (!add_slice(slicer, whole, slice))
@@ -54,7 +56,7 @@ static bool slice_segment(struct slicer *slicer, const struct planned_segment *w
                 slice = (struct planned_segment){.offset = piece.command.offset};
                 room = slicer->slice_size;
             }
-            if (is_sliced(&piece))
+            if (is_sliced(&piece) && piece.command.offset >= patch_end)
                 room -= piece.command.size = MIN(left, room);
             if (!buffer_append(&slicer->pieces, &piece, sizeof piece))
                 return false;

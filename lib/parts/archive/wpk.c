@@ -66,10 +66,10 @@ static bool unpack(struct listing *listing, struct spending *spending, struct si
     struct wpk_reader reader;
 
     progress_expect(wpk->packed->size);
-    bool good =
-        wpk_reader_open(&reader, wpk->packed, false) &&
-        (!reader.header.has_base || (unpacking.base = base_find(&reader, NULL, settings))) &&
-        wpk_unpack(&reader, &unpacking) && (!spending || wpk_mark_version_1(wpk->packed, spending));
+    bool good = wpk_reader_open(&reader, wpk->packed, false) &&
+                (!reader.header.has_base || (unpacking.base = base_find(&reader, settings))) &&
+                wpk_unpack(&reader, &unpacking) &&
+                (!spending || wpk_mark_version_1(wpk->packed, spending));
 
     listing_part(listing, 0)->damaged |= !good && error_is(ERROR_DAMAGE);
     source_close(unpacking.base);

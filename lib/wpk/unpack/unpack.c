@@ -107,12 +107,12 @@ static bool decode_command(struct unpack_task *task, const struct command *comma
         return decode_literals(task, space);
     if (command->kind == ZEROS)
         return memset(bytes, 0, command->size);
-    if (!facts->coding)
+    if (!facts->has_body)
         return reference_read(referents, command->from, command->type, command_count(command),
                               bytes);
-    return (!facts->refers || (huge_reserve(&space->old, command->size) &&
+    return (!facts->refers || (huge_reserve(&space->old, command_old_size(command)) &&
                                reference_read(referents, command->from, command->type,
-                                              command_count(command), space->old.data))) &&
+                                              command_old_count(command), space->old.data))) &&
            decode_block(space, command, (uint8_t *)task->packed.body.data + command->start,
                         space->old.data, bytes);
 }
@@ -172,7 +172,7 @@ static bool meets_lost(const struct unpacking *unpacking, struct lost_range rang
 static bool salvage_command(struct unpack_task *task, const struct command *command)
 {
     struct unpacker *unpacker = task->unpacker;
-    bool lacks_input = (task->packed.body_is_lost && command_facts[command->kind].coding) ||
+    bool lacks_input = (task->packed.body_is_lost && command_facts[command->kind].has_body) ||
                        (command->from.in_base && !unpacker->unpacking->base) ||
                        meets_lost(unpacker->unpacking, needed_by(&task->packed.segment, command));
 
@@ -259,7 +259,7 @@ static bool unpack_segments(struct unpacker *unpacker, int threads)
     if (!workers_run(&work, threads) ||
         (!reader->headless && !fill_up_to(unpacker, reader->header.size)))
         return false;
-    reader->damaged |= unpacker->unpacking->lost.size > 0;
+    reader->damaged |= unpacker->unpacking->lost.size && !reader->lacks_base;
     return unpacker->unpacking->lost.size || reader->headless ||
            XXH3_64bits_digest(unpacker->digest) == reader->header.digest ||
            fail_damaged("the unpacked bytes do not match the checksum of the original");
@@ -275,15 +275,16 @@ static bool unpack_version_1(struct unpacker *unpacker, int threads)
     if (v1_unpack(reader->packed, unpacker->unpacking->base, threads,
                   reader->salvaging ? (struct sink){write_out, unpacker} : sink, &header_held))
         return true;
-    reader->damaged = true;
-    return reader->salvaging && header_held && error_is(ERROR_DAMAGE) &&
+    reader->damaged |= error_is(ERROR_DAMAGE);
+    return reader->salvaging && header_held && (error_is(ERROR_DAMAGE) || reader->lacks_base) &&
            fill_up_to(unpacker, reader->header.size);
 }
 
 bool wpk_unpack(struct wpk_reader *reader, struct unpacking *unpacking)
 {
     struct unpacker *unpacker = allocate(1, sizeof *unpacker);
-    int threads = threads_within(unpacking->budget, FIXED_MEMORY, THREAD_MEMORY);
+    int threads = threads_within(unpacking->budget, FIXED_MEMORY,
+                                 THREAD_MEMORY + (unpacking->base ? PREFIX_LIMIT : 0));
 
     if (!unpacker)
         return false;

@@ -19,14 +19,10 @@ struct open_segment {
 struct view {
     struct source source;
     pthread_mutex_t lock; /* guards all below */
-    struct wpk_reader file;
+    struct source *packed, *base;
     struct index index;
     struct open_segment **segments;
-
-    base_finder *find_base;
-    int level;
-    struct source *base;
-    char *base_error;
+    size_t level;
 
     struct cache cache;
     struct panels panels;
@@ -56,7 +52,7 @@ static uint8_t *read_record(struct view *view, const struct index_entry *entry,
     struct record record = {0};
     uint8_t *frame = NULL;
 
-    if (index_read_segment(&view->index, entry, view->file.packed, &record, segment) &&
+    if (index_read_segment(&view->index, entry, view->packed, &record, segment) &&
         (frame = allocate_aligned(segment->frame.size + 1)))
         memcpy(frame, segment->frame.bytes, segment->frame.size);
     segment->frame.bytes = NULL;
@@ -121,7 +117,7 @@ static bool load_body(struct view *view, struct open_segment *open)
         return true;
     uint8_t *body = allocate_aligned(open->segment.body_size + 1);
     return keep_if(body &&
-                       segment_read_body(&open->segment, view->file.packed,
+                       segment_read_body(&open->segment, view->packed,
                                          open->entry->position + open->entry->record_size, body),
                    view, &open->body, body, open->segment.body_size);
 }
@@ -138,15 +134,6 @@ static const uint8_t *take_packed(struct view *view, const struct cached *block,
                : NULL;
 }
 
-static bool open_base(struct view *view)
-{
-    if (view->base_error)
-        return fail("%s", view->base_error);
-    if (!view->base && !(view->base = view->find_base(&view->file, view->level)))
-        view->base_error = duplicate(error_cause());
-    return view->base;
-}
-
 /* The panels are locked while they are filled, so only the outermost command has them. */
 static bool read_referred(const struct nested *from, const struct command *command,
                           struct reference reference, size_t count, uint8_t *values)
@@ -154,12 +141,11 @@ static bool read_referred(const struct nested *from, const struct command *comma
     struct view *view = from->view;
     struct nested deeper = nested_in(view, from->depth + 1);
 
-    return (!reference.in_base || open_base(view)) &&
-           reference_read(
-               (struct referents){.original = &deeper.source,
-                                  .base = view->base,
-                                  .panels = from->depth || view->level ? NULL : &view->panels},
-               reference, command->type, count, values);
+    return reference_read(
+        (struct referents){.original = &deeper.source,
+                           .base = view->base,
+                           .panels = from->depth || view->level ? NULL : &view->panels},
+        reference, command->type, count, values);
 }
 
 /* In these two, what is referred to is read first, since that may push anything out of the cache.
@@ -193,10 +179,10 @@ static bool make_block(const struct nested *from, struct open_segment *open, siz
     uint8_t *old = NULL, *bytes = NULL;
     const uint8_t *coded;
     bool good = !facts->refers ||
-                ((old = allocate_aligned(command->size)) &&
-                 read_referred(from, command, command->from, command_count(command), old));
+                ((old = allocate_aligned(command_old_size(command) + 1)) &&
+                 read_referred(from, command, command->from, command_old_count(command), old));
 
-    if (!facts->coding)
+    if (!facts->has_body)
         return keep_if(good, view, &open->blocks[number], old, command->size);
     good = good && load_body(view, open) &&
            (coded = take_packed(view, &open->body, command->start, command->coded)) &&
@@ -293,15 +279,14 @@ static void close_view(struct source *source)
         free(view->segments[i]);
     }
     free(view->segments);
-    buffer_free(&view->index.entries);
+    index_free(&view->index);
     panels_free(&view->panels);
     decode_space_free(&view->space);
     source_close(view->base);
-    free(view->base_error);
-    wpk_reader_close(&view->file);
+    source_close(view->packed);
 }
 
-struct source *view_open(struct source *packed, base_finder *find_base, int level)
+struct source *view_open(struct source *packed, struct source *base, size_t level)
 {
     static const struct source_ops ops = {
         .read = read_view, .close = close_view, .block = block_of_view};
@@ -311,17 +296,17 @@ struct source *view_open(struct source *packed, base_finder *find_base, int leve
         return NULL;
     view->lock = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
     view->panels = PANELS_EMPTY;
-    view->cache.limit = CACHE_MEMORY / ((size_t)level + 1);
-    view->find_base = find_base;
+    view->cache.limit = CACHE_MEMORY / (level + 1);
+    view->base = base ? source_share(base) : NULL;
     view->level = level;
-    view->file.packed = source_share(packed);
+    view->packed = source_share(packed);
     if (!index_read(&view->index, packed) ||
+        (view->index.header.has_base && !base && !fail_damaged("its two headers differ")) ||
         !(view->segments =
               allocate(index_count(&view->index) + 1, sizeof(struct open_segment *)))) {
         source_close(&view->source);
         return NULL;
     }
-    view->file.header = view->index.header;
     view->source.size = view->index.header.size;
     view->source.seekable = view->source.in_blocks = true;
     view->source.remote = packed->remote;
