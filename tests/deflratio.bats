@@ -42,6 +42,7 @@ agrees_with_zlib() {
 
 @test "the count is zlib's around each level's limits on steps and lengths" {
     agrees_with_zlib steps
+    agrees_with_zlib false-repeats
     agrees_with_zlib lengths
 }
 
@@ -51,6 +52,7 @@ agrees_with_zlib() {
 }
 
 @test "the count is zlib's whether or not the parses of two pieces meet" {
+    agrees_with_zlib interruptions
     agrees_with_zlib joins
 }
 

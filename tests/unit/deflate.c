@@ -1,5 +1,6 @@
 /* The counted deflate size against zlib's. usage: deflate TEST [ROUNDS] */
 #include "../support/deflated.h"
+#include "base/byteorder.h"
 #include "codec/codec.h"
 #include "codec/deflate/join.h"
 
@@ -80,24 +81,29 @@ static void test_mixtures(void)
     }
 }
 
-/* One copy, around the farthest distances, from position 0, and where the window slides. */
+/* One copy, which alone has bytes of 16 or more, and so is the first in zlib's chain. The input
+ * ends around the lookahead from there; or a nearer match takes the first step. */
+static void check_far_copy(size_t from, size_t distance)
+{
+    static const size_t lefts[] = {20, MIN_LOOKAHEAD - 1, MIN_LOOKAHEAD, 900};
+    size_t at = from + distance;
+
+    noise(0, at + 900, 16);
+    for (size_t i = 0; i < 20; i++)
+        data[from + i] = data[at + i] = (uint8_t)(16 | draw(256));
+    for (size_t i = distance == MAX_DISTANCE ? 0 : 3; i < LENGTH(lefts); i++)
+        check(any_level(), at + lefts[i]);
+    memcpy(data + at - 5000, data + at, 3);
+    check(any_level(), at + 900);
+}
+
+/* Around the farthest distances, from position 0, and from where the window slides to. */
 static void test_distances(void)
 {
-    static const size_t afters[] = {0, 1, 2, MIN_LOOKAHEAD - 21, MIN_LOOKAHEAD - 20, 900};
-
     for (size_t distance = MAX_DISTANCE - 1; distance <= MAX_DISTANCE + 1; distance++)
         for (size_t slides = 0; slides < 3; slides++)
-            for (size_t from = slides * WINDOW - !!slides; from <= slides * WINDOW + 1; from++) {
-                size_t at = from + distance;
-
-                noise(0, at + 1000, 200);
-                copy_back(at, at + 20, distance);
-                for (size_t i = 0; i < LENGTH(afters); i += distance == MAX_DISTANCE ? 1 : 5)
-                    check(any_level(), at + 20 + afters[i]);
-                data[at - 50] = data[at], data[at - 49] = data[at + 1],
-                          data[at - 48] = data[at + 2];
-                check(any_level(), at + 1000);
-            }
+            for (size_t from = slides * WINDOW - !!slides; from <= slides * WINDOW + 1; from++)
+                check_far_copy(from, distance);
     for (size_t i = 0; i < 36; i++) {
         size_t distance = MAX_DISTANCE_OF_3 - 1 + i % 3;
 
@@ -141,16 +147,60 @@ static void test_steps(void)
             }
 }
 
-/* A near match of each length, and a longer one that is farther or a position later. */
+/* Words that the chain of four bytes mistakes for repeats take none of zlib's steps. They differ by
+ * the inverse of its hash's factor. */
+static void test_false_repeats(void)
+{
+    for (int round = 0; round < 20; round++) {
+        noise(0, 200, 256);
+        store_le32(data + 200, load_le32(data + 100) + 0x0e8b2f51);
+        copy_back(204, 3000, 4);
+        copy_back(3000, 3050, 2900);
+        copy_back(3050, 5000, 2);
+        check(4, 5000);
+    }
+}
+
+/* A near match of each length, and a longer one that is farther or a position later. Then short
+ * periods, which need only one distance code. */
 static void test_lengths(void)
 {
     for (size_t length = MIN_MATCH; length <= MAX_MATCH + 1; length++)
-        for (int level = 4; level <= 9; level++) {
-            noise(0, 1500, 256);
+        for (size_t i = 0; i < 12; i++) {
+            noise(0, 1500, 128);
             copy_back(1000, 1300, 900);
-            memcpy(data + 600, data + 1000 - draw(2), length);
-            check(level, draw(4) ? 1500 : 1000 + length + draw(4));
+            data[999] = 255;
+            data[599] = 253;
+            memcpy(data + 600, data + 1000 - i % 2, length);
+            data[600 + length] = 254;
+            check(4 + (int)i / 2, 1500);
+            check(any_level(), 1000 + length + draw(4));
         }
+    for (size_t size = 4; size < 40000; size += size < 600 ? 1 : 601) {
+        noise(0, 4, 256);
+        copy_back(1 + size % 3, size, 1 + size % 3);
+        check(any_level(), size);
+    }
+}
+
+/* Each position has a longer match than the one before, and the count is interrupted among them. */
+static void test_interruptions(void)
+{
+    enum { AT = 30000, SIZE = AT + 1000 };
+
+    noise(0, SIZE, 128);
+    for (size_t i = 0, place = 1; i < 220; place += 5 + i++) {
+        memcpy(data + place, data + AT + i, 4 + i);
+        data[place + 4 + i] = 255;
+    }
+    uint64_t expected = zlib_size(9, (struct span){data, SIZE}, 0, true);
+    for (size_t cut = AT; cut <= SIZE; cut += 25) {
+        struct deflate_counter counter = deflate_counter_start(9);
+
+        CHECK(deflate_count(&counter, (struct span){data, cut}, 0, DEFLATE_MORE));
+        CHECK(deflate_count(&counter, (struct span){data, SIZE}, 0, DEFLATE_FINISH));
+        CHECK(deflate_counted(&counter) == expected);
+    }
 }
 
 /* The last token around the end of a block, and data on the edge of being stored. */
@@ -159,6 +209,7 @@ static void test_blocks(void)
     for (size_t literals = BLOCK - 3; literals <= BLOCK + 1; literals++)
         for (size_t after = 0; after < 12; after++) {
             no_repeats(literals);
+            data[literals - 1] = 255;
             copy_back(literals, literals + 12, 100);
             check_piece(any_level(), literals + after, 0, true);
             check_piece(any_level(), literals + after, 0, false);
@@ -253,9 +304,16 @@ int main(int argc, char **argv)
         const char *name;
         void (*run)(void);
     } tests[] = {
-        {"mixtures", test_mixtures}, {"distances", test_distances}, {"steps", test_steps},
-        {"lengths", test_lengths},   {"blocks", test_blocks},       {"long-codes", test_long_codes},
-        {"joins", test_joins},       {"kernels", test_kernels},
+        {"mixtures", test_mixtures},
+        {"distances", test_distances},
+        {"steps", test_steps},
+        {"lengths", test_lengths},
+        {"blocks", test_blocks},
+        {"long-codes", test_long_codes},
+        {"false-repeats", test_false_repeats},
+        {"interruptions", test_interruptions},
+        {"joins", test_joins},
+        {"kernels", test_kernels},
     };
     size_t i = 0;
 
