@@ -32,25 +32,29 @@ KERNEL_BODY void link_batch(struct chain *chain, struct span input, unsigned has
     size_t count = MIN(input.size - MIN(input.size, chain->end + chain->width - 1), BATCH);
     uint32_t factor = 0x9e3779b1 << (32 - 8 * chain->width);
     uint32_t stamp = FIRST_STAMP + (uint32_t)(chain->end - chain->start);
-    uint32_t slots[BATCH], stamps[BATCH], *links = &chain->links[chain->end % RING];
+    uint32_t slots[4][BATCH / 4], stamps[4][BATCH / 4], *links = &chain->links[chain->end % RING];
 
+    /* The words of every fourth position lie side by side, as vectors need them. */
+    for (uint32_t phase = 0; phase < 4; phase++)
 #pragma omp simd
-    for (size_t i = 0; i < BATCH; i++) {
-        uint16_t low = (uint16_t)(bytes[i] | bytes[i + 1] << 8),
-                 high = (uint16_t)(bytes[i + 2] | bytes[i + 3] << 8);
-        uint32_t hash = (low | (uint32_t)high << 16) * factor;
+        for (size_t i = 0; i < BATCH / 4; i++) {
+            uint32_t hash = load_le32(bytes + phase + 4 * i) * factor;
 
-        slots[i] = hash >> (32 - hash_bits);
-        stamps[i] = (hash << hash_bits & ~(uint32_t)DISTANCE_MASK) | (stamp + (uint32_t)i);
-    }
-    links[0] = NO_LINK;
-#pragma GCC unroll 8
-    for (size_t i = !chain->end; i < count; i++) {
-        uint32_t *head = &chain->heads[slots[i]], own = stamps[i];
+            slots[phase][i] = hash >> (32 - hash_bits);
+            stamps[phase][i] =
+                (hash << hash_bits & ~(uint32_t)DISTANCE_MASK) | (stamp + phase + 4 * (uint32_t)i);
+        }
+    if (!chain->end)
+        stamps[0][0] = 0; /* position 0 leaves its head clear */
+#pragma GCC unroll 2
+    for (size_t i = 0; i < BATCH / 4; i++)
+#pragma GCC unroll 4
+        for (size_t phase = 0; phase < 4; phase++) {
+            uint32_t *head = &chain->heads[slots[phase][i]], own = stamps[phase][i];
 
-        links[i] = own - *head;
-        *head = own;
-    }
+            links[4 * i + phase] = own - *head;
+            *head = own;
+        }
     for (size_t i = count; i < BATCH; i++)
         links[i] = NO_LINK;
     find_repeats(chain->links, chain->end % RING, &chain->repeats[chain->end % RING]);
@@ -105,11 +109,13 @@ KERNEL_BODY unsigned mark_batch(struct chains *chains, size_t start, const uint1
 {
     const uint16_t *repeats = &chains->of_3.repeats[start % RING];
     uint8_t flags[BATCH], *marks = &chains->marks[start % RING / 8];
-    uint16_t count = 0;
+    unsigned count = 0;
 
 #pragma omp simd reduction(+ : count)
     for (size_t i = 0; i < BATCH - 1; i++) {
-        flags[i] = (repeats[i] != 0) & ((repeats[i] <= MAX_DISTANCE_OF_3) | (fourth[i] != 0));
+        uint16_t reach = fourth[i] ? MAX_DISTANCE : MAX_DISTANCE_OF_3;
+
+        flags[i] = (uint16_t)(repeats[i] - 1) < reach;
         count += flags[i];
     }
     flags[BATCH - 1] = repeats[BATCH - 1] != 0;
