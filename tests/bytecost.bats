@@ -68,7 +68,7 @@ highest 3 3.0 KiB 8.0000 0.39"
     artifact 300K | gzip >cut.gz
     truncate -s 99999 cut.gz
     bytecost cut.gz >report
-    [[ $(<report) = *'deflate: 99999 ->'*'Not all of it'* && $(<report) != *ownload* ]]
+    [[ $(<report) = *'Not all of it'*'deflate: 99999 ->'* && $(<report) != *ownload* ]]
 }
 
 @test "options take any of the usual forms and places" {
@@ -99,7 +99,8 @@ highest 3 3.0 KiB 8.0000 0.39"
     has_result expected
     TMPDIR=spool bytecost --tables tables < <(cat data) | figures | cmp - expected
     same "$(pick name <tables/parts.tsv | uniq)" -
-    pick apply <tables/levers.tsv | grep -vx NA | diff - <(echo 'weightpack -o input.wpk -')
+    pick apply <tables/levers.tsv | grep -vx NA |
+        diff - <(printf '%s\n' 'bytecost --apply narrow -o input.narrow.safetensors -' 'weightpack -o input.wpk -')
     TMPDIR=spool bytecost <(cat data) | figures | cmp - expected
     TMPDIR=spool bytecost /dev/stdin <data | figures | cmp - expected
     same "$(ls -A spool)" ''
@@ -241,9 +242,54 @@ Most of it: layers.*.mlp.up.weight 40%, embed.weight 20%"
         [[ $(sed -n 1p out) = 'FAIL: '*'over the '* && $(sed -n 2p out) = 'new: '* ]]
     done
     fails 1 'over the budget' bytecost --budget 500K new
-    fails 0 '--budget 1MB is read in units of 1,024' bytecost --budget 1MB new
+    fails 1 'over the budget of 500000' bytecost --budget 500kB new
     fails 2 '--limit needs --base' bytecost --limit 1% new
     fails 2 "bytecost: --limit: 'x' is neither" bytecost --base old --limit x new
+}
+
+@test "a gate fails what could not be listed, and takes a saved listing as its base" {
+    weights transformer 2 >old
+    weights transformer 3 >new
+    head -c 100000 new >short
+    fails 1 'could not be listed whole' bytecost --base old --limit 1% short
+    [[ $(sed -n 1p out) = FAIL:* ]]
+    partls -R old >old.tsv
+    fails 1 'over the limit' bytecost --tables real --base old --limit 1% new
+    rm old
+    fails 1 'over the limit' bytecost --tables saved --base <(cat old.tsv) --limit 1% new
+    same "$(pick part,change <saved/changes.tsv | sed 1q)" "$(pick part,change <real/changes.tsv | sed 1q)"
+    [[ $(<out) != *'Not in the old'* ]]
+    bytecost --base old.tsv --limit 100K new | grep -x 'PASS: within the limits'
+    fails 1 'sizediff --by-file compares two' bytecost --base old.tsv --limit 1% old.tsv
+}
+
+# The stand-in for gh prints the ids of the step's own comments, and can write only with a token.
+@test "the step for pull requests edits its own comment, and its status is the gate's alone" {
+    sed -n '/^status=0$/,/^exit /p' "$ROOT/man/bytecost.1" | sed 's/\\e/\\/g' >step
+    mkdir bin dist
+    seq 999 >dist/app
+    partls -R dist >main.tsv
+    # shellcheck disable=SC2016 # the script's own variables
+    echo 'if [ "$2" = --paginate ]; then echo $IDS; else [ "$GH_TOKEN" ] && echo "$3 $4" >>calls; fi' >bin/gh
+    chmod +x bin/gh
+    export PATH=$PWD/bin:$PATH GITHUB_STEP_SUMMARY=summary GITHUB_REPOSITORY=a/b PR=7
+    GH_TOKEN='' bash -eo pipefail step
+    GH_TOKEN=x bash -eo pipefail step
+    seq 9999 >dist/app
+    GH_TOKEN=x IDS=12 fails 1 'over the limit' bash -eo pipefail step
+    same "$(<calls)" $'POST repos/a/b/issues/7/comments\nPATCH repos/a/b/issues/comments/12'
+    same "$(grep -c PASS summary) $(sed 1q comment.md)" '2 <!-- bytecost: dist -->'
+}
+
+@test "a small file of a folder gets no section on entropy, and a few tensors no table of types" {
+    mkdir folder
+    artifact 40K >folder/a
+    seq 9000 >folder/b
+    containers safetensors '{"w":{"dtype":"U8","shape":[4000],"data_offsets":[0,4000]}}' >folder/c
+    truncate -s +4000 folder/c
+    levers folder >/dev/null
+    same "$(headings)" 'Where the bytes go What would make it smaller'
+    [[ $(<report) != *' u8 '* ]]
 }
 
 @test "a Markdown report of a change fits in 30 lines, with the rest folded away" {
@@ -260,7 +306,7 @@ Most of it: layers.*.mlp.up.weight 40%, embed.weight 20%"
     weights transformer 1 >"it's old"
     { weights transformer 2 && artifact 200K; } | gzip >new.gz
     bytecost --verbose --base "it's old" --budget 1G new.gz 2>pipelines >/dev/null
-    grep -Fx 'partls -R -- new.gz | dupcost --transposed -r -' pipelines
+    grep -Fx 'partls -R --long --tee /dev/null -- new.gz | dupcost --transposed -r -' pipelines
     while IFS= read -r pipeline; do sh -c "$pipeline" </dev/null >printed && [ -s printed ] || return; done <pipelines
 }
 
@@ -325,9 +371,8 @@ with_filter() {
 }
 
 @test "a checkpoint without tensors counts as one file, and a .wpk gives the files that it holds" {
-    mkdir -p run scheduler/.data
-    seq 9 | tee scheduler/data.pkl >scheduler/.data/serialization_id
-    zip -qrD0 run/scheduler.pt scheduler
+    mkdir run
+    report_inputs scheduler >run/scheduler.pt
     seq 9999 >run/log
     [[ $(bytecost run | sed -n 1p) = *', in 2 files' ]]
     weightpack -o run.wpk run

@@ -6,7 +6,8 @@ load support/common
 # levers OPERAND ...: leaves the report in `report`, and its tables in `tables`.
 levers() {
     bytecost --tables tables "$@" >report 2>err || { cat err >&2 && return 1; }
-    same "$(<err)" '' && cat tables/levers.tsv
+    same "$(<err)" '' || return
+    cat tables/levers.tsv
 }
 
 size_of() {
@@ -18,8 +19,23 @@ fingerprint() {
     find "$1" -type f -exec cksum {} + | sort
 }
 
-# kept OPERAND [OPTION ...]: applies every lever that has a command, and checks the size of what it
-# writes. The others must have a caveat. Prints how many were applied.
+names() {
+    partls -R "$1" | tabfmt --tsv -N --where 'dtype!=NA' -c part,aliases | tr '\t,' '\n' |
+        sed -E '/^NA$/d; s/\.npy$//; s/^(state_dict\.module|net)\.//' | sort -u
+}
+
+# has_names OPERAND OUTPUT COMMAND: the output has the operand's tensors, but for a checkpoint's own
+# keys, and for what the command drops.
+has_names() {
+    local wanted
+    wanted=$(names "$1")
+    [[ $3 != *' drop'* ]] || wanted=$(grep -Ev '^(optimizer\.|state\.|rng$)' <<<"$wanted" | sed -E "s/^model\.(fc[12]\.)/\1/")
+    [[ $3 != *' dedupe'* ]] || wanted=$(grep -Ev 'lm_head|h\.[12]\.attn\.bias' <<<"$wanted")
+    same "$(names "$2")" "$(sort -u <<<"$wanted")"
+}
+
+# kept OPERAND [OPTION ...]: applies every lever that has a command, and checks the size and the names
+# of what it writes. The others must have a caveat. Prints how many were applied.
 kept() {
     local before applied=0 apply output size sampled caveat real
     before=$(fingerprint "./$1")
@@ -32,14 +48,16 @@ kept() {
         printf -v apply %b "$apply"
         printf -v output %b "$output"
         [ ! -e "./$output" ] || return
-        sh -c "$apply" </dev/null 2>err || { cat err >&2 && return 1; }
+        sh -c "$apply" </dev/null >/dev/null 2>err || { cat err >&2 && return 1; }
         real=$(size_of "./$output")
+        [[ $apply != bytecost* || $apply = *compress* ]] || has_names "./$1" "./$output" "$apply" || return
         [ "$sampled" = yes ] && percent=3 || percent=1
         ((100 * real >= (100 - percent) * size && 100 * real <= (100 + percent) * size)) ||
             { echo "$apply wrote $real bytes, not $size" >&2 && return 1; }
         applied=$((applied + 1))
     done <promises
-    same "$(fingerprint "./$1")" "$before" && echo "$applied"
+    same "$(fingerprint "./$1")" "$before" || return
+    echo "$applied"
 }
 
 # only LEVER [DETAIL]: its rows of the latest levers.
@@ -51,7 +69,7 @@ only() {
 @test "each lever has its measured saving, the lossless first, and a command that shows it" {
     weights transformer >model
     size=$(wc -c <model) packed=$(weightpack model | wc -c)
-    same "$(kept model)" 3
+    same "$(kept model)" 2
     cp tables/levers.tsv table
     has_header 'name lever detail lossless size saving saving_pct rms_pct command sampled apply output caveat' <table
     gives lever,detail,lossless 'dedupe 1 copy of embed.weight yes' 'narrow f16 yes' 'compress weightpack yes' \
@@ -65,7 +83,8 @@ only() {
     for line in 1 2 3 4 5; do bash -o pipefail -c "$(sed -n ${line}p commands)" >shown.$line; done
     same "$(total duplicate <shown.1) $(total packed <shown.3)" "131072 $packed"
     for line in 4 5; do same "$(total packed <shown.$line)" "$(pick size <table | sed -n ${line}p)"; done
-    only narrow | gives caveat 'load with dtype=float32, or the results change'
+    only narrow | gives apply 'bytecost --apply narrow -o model.narrow.safetensors model'
+    same "$(grep -c 'at best$' report)" 3
     # Steps of 1/127 of a row's largest value leave about 1% of error, and steps of 1/8 about 10%.
     pick rms_pct <table | xargs | awk '{ exit !($1 == 0 && $4 > 0.5 && $4 < 2 && $5 > 4 && $5 < 15) }'
     same "$(grep -c 'not the accuracy' report)" 1
@@ -85,7 +104,7 @@ only() {
     chmod -R u+w .
 }
 
-@test "the error is over all converted values together, so a small tensor counts for little" {
+@test "the error is the mean of the tensors' errors, by their numbers of values" {
     python3 -c 'import json, struct, sys
 rows = {"large": [1 + i / 4099 for i in range(4096)], "tiny": [1e-12] * 64}
 header, data = {}, b""
@@ -94,11 +113,14 @@ for name, values in rows.items():
     data += struct.pack(f"<{len(values)}f", *values)
 text = json.dumps(header).encode()
 open("model", "wb").write(struct.pack("<Q", len(text)) + text + data)
-values = struct.unpack(f"<{len(data) // 4}f", data)
-error = sum((v - struct.unpack("<e", struct.pack("<e", v))[0]) ** 2 for v in values)
-print(f"{100 * (error / sum(v * v for v in values)) ** 0.5:.4f}")' >expected
+total = 0
+for values in rows.values():
+    values = struct.unpack(f"<{len(values)}f", struct.pack(f"<{len(values)}f", *values))
+    error = sum((v - struct.unpack("<e", struct.pack("<e", v))[0]) ** 2 for v in values)
+    total += len(values) * 100 * (error / sum(v * v for v in values)) ** 0.5
+print(f"{total / (len(data) // 4):.3f}")' >expected
     levers model >/dev/null
-    only quantize f16 | gives rms_pct "$(<expected)"
+    same "$(printf %.3f "$(only quantize f16 | pick rms_pct)")" "$(<expected)"
 }
 
 @test "a declared type beats the class of its bytes, and metadata gets no lever of its own" {
@@ -111,17 +133,30 @@ print(f"{100 * (error / sum(v * v for v in values)) ** 0.5:.4f}")' >expected
     grep -q '(metadata words)' report
 }
 
-@test "optimizer state is dropped, but not master weights, nor a weight that is called step" {
+@test "optimizer state is dropped, and the weights get the model's own names" {
     report_inputs trained >run.pt
-    applied=$(kept run.pt)
-    ((applied >= 2))
-    only drop | gives detail,output 'optimizer state run.weights.safetensors'
-    [[ $(only drop | pick caveat) = 'cannot resume training'* ]]
-    same "$(partls run.weights.safetensors | pick part | sort | xargs)" \
-        'model.fc.weight model.step.weight optimizer.fp32_flat_groups.0 optimizer.state.0.step'
+    same "$(kept run.pt)" 2
+    only drop | gives detail,lossless,output 'optimizer state no run.weights.safetensors'
+    only narrow | pick caveat | grep 'drop the optimizer state first'
+    same "$(partls run.weights.safetensors | pick part | sort | xargs)" 'model.fc.weight model.step.weight'
+    report_inputs two_models >two.pt
+    bytecost --apply drop two.pt
+    for dict in model ema; do partls two.weights/$dict.safetensors | gives part fc.weight; done
     report_inputs optimizer >optimizer.pt
     levers optimizer.pt >/dev/null
+    sed -n 4p report | grep '^Best saving by leaving something out: .* at best, drop optimizer state'
     only drop | gives apply,caveat 'NA it holds no weights, so delete it; cannot resume training'
+}
+
+@test "a checkpoint is narrowed without loss only if it holds just tensors, and keeps both names of one" {
+    report_inputs labelled >labelled.pt
+    kept labelled.pt >/dev/null
+    only narrow | gives lossless no
+    partls labelled.narrow.safetensors | gives part fc.weight
+    report_inputs tied >tied.pt
+    kept tied.pt >/dev/null
+    only narrow | gives lossless yes
+    partls tied.narrow.safetensors | pick part | grep -x lm_head.weight
 }
 
 @test "a saved slice loses its unused storage" {
@@ -139,12 +174,14 @@ print(f"{100 * (error / sum(v * v for v in values)) ** 0.5:.4f}")' >expected
     report_inputs trained >"my run/pytorch_model.bin"
     echo '{}' >"my run/config.json"
     mkdir "my run/.git" && seq 9999 >"my run/.git/object"
-    applied=$(kept 'my run')
-    ((applied >= 4))
+    same "$(kept 'my run')" 3
+    only quantize | gives lever
     same "$(cd "my run.weights" && find . -type f | sort | xargs)" './a.safetensors ./config.json ./model.safetensors ./sub/b.safetensors'
     same "$(partls "my run.narrow/sub/b.safetensors" | pick dtype | sort -u)" f16
     cmp {"my run","my run.narrow"}/optimizer.pt
-    weightpack -d "my run.wpk" | tar -t | grep -x 'my run/config.json'
+    weightpack -d "my run.wpk" | tar -t >names
+    grep -x 'my run/config.json' names
+    same "$(grep -c git names)" 0
 }
 
 @test "from inside a folder, the outputs go beside it, and no existing name is taken" {
@@ -155,7 +192,7 @@ print(f"{100 * (error / sum(v * v for v in values)) ** 0.5:.4f}")' >expected
     only compress | gives output "$(pwd -P)/run-2.wpk"
 }
 
-@test "copies between files, and transposed ones, are named for the user's own tools" {
+@test "copies between files, and transposed ones, are bounds" {
     mkdir folder
     oracle floats f32 65536 | tee folder/a >folder/b
     kept folder >/dev/null
@@ -169,20 +206,54 @@ print(f"{100 * (error / sum(v * v for v in values)) ** 0.5:.4f}")' >expected
     only dedupe | gives detail,saving,apply '1 transposed copy of embed 131072 NA'
 }
 
-@test "constant masks are left to the model" {
-    report_inputs masks >model
+@test "constant masks are left out only for a loader that builds them" {
+    mkdir model
+    report_inputs masks >model/model.safetensors
+    levers model >/dev/null
+    only dedupe | gives detail,apply '2 copies of h.0.attn.bias NA'
+    echo '{"model_type": "gpt2"}' >model/config.json
     kept model >/dev/null
-    only dedupe | gives detail,caveat '2 copies of h.0.attn.bias these are constant masks, which the model can rebuild'
+    same "$(names model.dedupe | xargs)" 'h.0.attn.bias w'
+}
+
+# json FILE EXPRESSION: of its value, which is `it`.
+json() {
+    python3 -c "import json, sys; it = json.load(open(sys.argv[1])); print($2)" "$1"
+}
+
+@test "a folder's index and configuration stay true, and only a tied head is left out" {
+    mkdir model
+    (cd model && report_inputs shards)
+    echo '{"model_type": "llama", "eps": 1e-05}' >model/config.json
+    same "$(kept model)" 3
+    same "$(json model.narrow/model.safetensors.index.json 'it["metadata"]["total_size"], len(it["weight_map"])')" '131072 4'
+    same "$(json model.narrow/config.json 'it["dtype"], it["torch_dtype"], it["eps"]')" 'float32 float32 1e-05'
+    same "$(json model.dedupe/model.safetensors.index.json 'it["metadata"]["total_size"], *it["weight_map"]')" \
+        '196608 a b model.embed_tokens.weight'
+    same "$(json model.dedupe/config.json 'it["tie_word_embeddings"]')" True
+    echo '{"model_type": "llama", "tie_word_embeddings": false, "dtype": "bfloat16"}' >model/config.json
+    levers model >/dev/null
+    only dedupe | gives apply NA
+    bytecost --apply narrow -o again model
+    cmp {model,again}/config.json
 }
 
 @test "shards become one file, or are packed each" {
-    mkdir model
-    (cd model && report_inputs shards)
-    cp model/* .
-    applied=$(kept model.safetensors.index.json)
-    same "$applied" 2
+    report_inputs shards
+    same "$(kept model.safetensors.index.json)" 2
     same "$(cd model.safetensors.index.json.packed && echo *)" 'a.safetensors.wpk b.safetensors.wpk model.safetensors.index.json.wpk'
-    same "$(kept model)" 2
+}
+
+@test "of one model in two formats one is kept, but not of two models" {
+    mkdir model
+    report_inputs tied >model/pytorch_model.bin
+    partls -R model/pytorch_model.bin | partcat --untie -o model/model.safetensors 2>/dev/null
+    kept model >/dev/null
+    only drop | gives detail,lossless,saving "other formats no $(wc -c <model/pytorch_model.bin)"
+    same "$(ls model.one-format)" model.safetensors
+    report_inputs slice >model/pytorch_model.bin
+    levers model >/dev/null
+    only drop 'other formats' | gives lever
 }
 
 @test "a GGUF is quantized with its vectors kept, and its embedding at 8 bits" {
@@ -199,7 +270,9 @@ print(f"{100 * (error / sum(v * v for v in values)) ** 0.5:.4f}")' >expected
     gunzip <model.tgz | cmp - <(weightpack -d model.tar.wpk)
     levers model.tar.wpk | tabfmt --tsv --where lossless=yes --where lever=compress | gives lever
     zip -q model.zip model
-    same "$(kept model.zip)" 1
+    same "$(kept model.zip)" 0
+    size=$(only compress 'members together' | pick size) packed=$(weightpack model | wc -c)
+    ((size > packed && size < packed + 1000))
 
     bytecost-sample noise >image && tail -c 100000 image >noise
     head -c 2M /dev/zero | cat - noise >mixed
@@ -210,17 +283,23 @@ print(f"{100 * (error / sum(v * v for v in values)) ** 0.5:.4f}")' >expected
     levers text.xz | tabfmt --tsv --where detail=xz-6 | gives lever
 }
 
-@test "debug sections, deleted files and image metadata name the user's own tool" {
+@test "debug sections, deleted files and image metadata are bounds" {
     echo 'int main(void) { return 0; }' | cc -g3 -x c -o program -
     levers program >/dev/null
-    only drop | gives detail,saving "debug sections $(partls program | grep '^name\|\.debug_' | total bytes)"
-    only drop | pick caveat | grep '^run strip'
+    only drop 'debug sections' | gives lossless,saving "no $(partls program | grep '^name\|\.debug_' | total bytes)"
+    size=$(only drop 'symbols, with any debug sections' | pick size)
+    strip --strip-unneeded program
+    real=$(wc -c <program)
+    ((real <= size && real > size - 1000))
+    echo 'int f(void); int main(void) { return f(); }' | cc -c -x c -o object -
+    levers object | tabfmt --tsv --where lever=drop | gives lever
 
     report_inputs image >image.tar
     levers image.tar >/dev/null
-    # One file is deleted with its folder, one by an opaque folder, and one is replaced.
-    only drop | gives detail,saving 'deleted files 70000'
-    tr -s ' ' <report | grep -E '^ 2 [0-9a-f]{12} 3 '
+    # One file is deleted with its folder, one by an opaque folder, and three are replaced: by a file,
+    # a link and a folder. One that is deleted lives on in a hard link.
+    only drop | gives detail,lossless,saving 'deleted files yes 73000'
+    tr -s ' ' <report | grep -E '^ 2 [0-9a-f]{12} 5 '
     grep -q 'layer 2: tmp/cache/big' report
 
     report_inputs png >icon.png
@@ -258,14 +337,31 @@ print(f"{100 * (error / sum(v * v for v in values)) ** 0.5:.4f}")' >expected
     only quantize | gives saving $((4 * (49152 - 4)))
 }
 
+@test "--source gives a compiled file by tensor, and its padding, but not its copies, to reshape" {
+    need partfind
+    report_inputs compiled >binary
+    levers --source source.safetensors binary >/dev/null
+    sed -n 2p report | grep '^Most of it: thin 62%'
+    tr -s ' ' <report | grep -Ex ' twice 1 128.0 KiB 30.77% 2.00'
+    saving=$(only reshape | pick saving)
+    ((saving > 3 * 65536 - 2048 && saving <= 3 * 65536))
+    only reshape | pick caveat | grep '^thin (128x128) takes 4.0 times its values; assumes'
+    report_inputs compiled 3 >larger
+    levers --source source.safetensors --base binary larger >/dev/null
+    pick part,change <tables/changes.tsv | sed 1d | diff - <(echo 'twice 65536')
+    levers --base binary larger >/dev/null
+    pick part,change <tables/changes.tsv | sed 1d | diff - <(echo '(f32) 65536')
+    grep -q -- '--source MODEL' report
+}
+
 @test "any name stays one word in the commands" {
     for name in -w "a 'b" '$(touch pwned)`touch pwned`' '%s%n\x2d' $'a\tb\nc\xe9'; do
         weights transformer 1 >"./$name"
-        same "$(kept "$name")" 3
+        same "$(kept "$name")" 2
         mkdir "./$name.d"
         cp "./$name" "./$name.d/$name"
         weights transformer 2 >"./$name.d/other"
-        same "$(kept "$name.d")" 3
+        same "$(kept "$name.d")" 2
     done
     [ ! -e pwned ]
 }
@@ -279,7 +375,8 @@ print(f"{100 * (error / sum(v * v for v in values)) ** 0.5:.4f}")' >expected
     printf '\1\1\1\77' >>model
     levers model >/dev/null
     read -r saving sampled < <(only narrow | pick saving,sampled)
-    [[ $sampled = no ]] && ((saving > half / 2 - 200 && saving < half / 2 + 200))
+    [[ $sampled = no ]]
+    ((saving > half / 2 - 200 && saving < half / 2 + 200))
     only quantize i8-row | gives saving,sampled "$((2 * (half * 3 / 4 - 33280 * 4))) yes"
 }
 

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "cli/process.h"
+#include "contents.h"
 #include "io/address.h"
 
 /* The index of a version in arrays. */
@@ -45,6 +46,68 @@ static void compare_bytes(struct changes *changes, const struct operand *const v
     }
 }
 
+/* A part with no declared type changes by class if it is this large, and this share of the whole.
+ */
+enum { LEAST_OPENED = 64 << 10, OPENED_ONE_IN = 10 };
+
+/* The old version of a new part that has no declared type, or NULL. */
+static const struct leaf *counterpart(const struct operand *base, const struct leaf *leaf)
+{
+    const struct leaf *found = NULL;
+
+    for (const struct leaf *old = base->leaves; old < base->leaves + base->leaf_count; old++)
+        if (old->role == ROLE_OPAQUE && old->measurable && old->bytes &&
+            strcmp(old->part, leaf->part) == 0 &&
+            (!found || strcmp(old->within, leaf->within) == 0))
+            found = old;
+    return found;
+}
+
+/* Chooses the leaves that change by what is in them: contents[version][leaf] is set for those. A
+ * section of a program says more by its own name, and so does a part that is all of one class. */
+static void choose_opened(const struct operand *const versions[VERSIONS],
+                          struct rows *const tables[VERSIONS],
+                          const struct rows **contents[VERSIONS])
+{
+    for (size_t i = 0; i < versions[NEW]->leaf_count; i++) {
+        const struct leaf *new = &versions[NEW]->leaves[i];
+        bool by_class = new->role == ROLE_OPAQUE &&new->measurable &&new->file &&
+                        (file_is_model(new->file) || file_is(new->file, "")) &&
+                        new->bytes >= MAX(LEAST_OPENED, versions[NEW]->bytes / OPENED_ONE_IN);
+        const struct leaf *old = new->contents || by_class ? counterpart(versions[OLD], new) : NULL;
+        size_t place = old ? (size_t)(old - versions[OLD]->leaves) : 0;
+
+        if (!old || cell_is(tables[OLD], place, "hash", cell_name(tables[NEW], i, "hash")) ||
+            (old->bytes == new->bytes && !new->contents))
+            continue;
+        const struct rows *before = contents_of(old), *after = contents_of(new);
+        if (before->count && after->count && (new->contents || before->count + after->count > 2)) {
+            contents[OLD][place] = before;
+            contents[NEW][i] = after;
+        }
+    }
+}
+
+static void open_parts(const struct operand *const versions[VERSIONS],
+                       struct rows *tables[VERSIONS])
+{
+    const struct rows **contents[VERSIONS];
+
+    for (int side = OLD; side < VERSIONS; side++)
+        contents[side] = keep_zeroed(versions[side]->leaf_count, sizeof *contents[side]);
+    choose_opened(versions, tables, contents);
+    for (int side = OLD; side < VERSIONS; side++) {
+        struct rows *opened = rows_like(tables[side], "");
+
+        for (size_t i = 0; i < versions[side]->leaf_count; i++)
+            if (contents[side][i])
+                contents_add_rows(opened, &versions[side]->leaves[i], contents[side][i]);
+            else
+                rows_copy(opened, tables[side], i);
+        tables[side] = opened;
+    }
+}
+
 /* sizediff refuses a table without rows, so that no gate passes by accident. Here an empty folder
  * has been listed in full. */
 static const struct rows *never_empty(const struct rows *parts)
@@ -57,14 +120,14 @@ static const struct rows *never_empty(const struct rows *parts)
 
 /* sizediff gives a part's file only where that tells it from another. This has the others' files.
  */
-struct homes {
+struct part_files {
     struct intern_table parts;
     const char **labels;
 };
 
-static void add_homes(struct homes *homes, const struct operand *operand)
+static void add_part_files(struct part_files *files, const struct operand *operand)
 {
-    for (size_t i = 0, number; i < operand->leaf_count; i++) {
+    for (size_t i = 0; i < operand->leaf_count; i++) {
         const struct leaf *leaf = &operand->leaves[i];
         const char *full = join(leaf->within, ADDRESS_SEPARATOR, leaf->part), *label = leaf->part;
 
@@ -74,10 +137,8 @@ static void add_homes(struct homes *homes, const struct operand *operand)
             label = join(leaf->file->label, ADDRESS_SEPARATOR, leaf->part);
         else if (operand->file_count > 1)
             label = full;
-        need(intern(&homes->parts, leaf->part, strlen(leaf->part), &number));
-        homes->labels[number] = label;
-        need(intern(&homes->parts, full, strlen(full), &number));
-        homes->labels[number] = label;
+        files->labels[set_add(&files->parts, leaf->part)] = label;
+        files->labels[set_add(&files->parts, full)] = label;
     }
 }
 
@@ -87,24 +148,24 @@ static struct rows *resized_parts(struct changes *changes, const struct operand 
     const struct rows *parts = changes->parts;
     struct rows *resized = rows_like(parts, "place");
     size_t most = 2 * (operand->leaf_count + changes->base->leaf_count);
-    struct homes homes = {.labels = keep_zeroed(most, sizeof *homes.labels)};
+    struct part_files files = {.labels = keep_zeroed(most, sizeof *files.labels)};
 
-    add_homes(&homes, changes->base);
-    add_homes(&homes, operand);
+    add_part_files(&files, changes->base);
+    add_part_files(&files, operand);
     for (size_t i = 1; i < parts->count; i++) {
         const char *part = cell_name(parts, i, "part");
-        size_t home = intern_lookup(&homes.parts, part, strlen(part));
+        size_t known = intern_lookup(&files.parts, part, strlen(part));
 
         if (cell_is(parts, i, "status", "changed") && !cell(parts, i, "note")) {
             changes->same_size++;
             changes->same_size_bytes += cell_size(parts, i, "new");
         } else if (cell_size(parts, i, "old") || cell_size(parts, i, "new")) {
             rows_copy(resized, parts, i);
-            rows_set(resized, "part", home == SIZE_MAX ? part : homes.labels[home]);
+            rows_set(resized, "part", known == SIZE_MAX ? part : files.labels[known]);
             rows_set(resized, "place", count_cell(resized->count - 1));
         }
     }
-    intern_free(&homes.parts);
+    intern_free(&files.parts);
     return resized;
 }
 
@@ -137,13 +198,18 @@ static struct rows *fold_by_kind(const struct rows *resized)
 void changes_find(struct operand *operand, const struct operand *base)
 {
     struct changes *changes = operand->changes = keep_zeroed(1, sizeof *changes);
+    const struct operand *versions[VERSIONS] = {base, operand};
     struct rows *tables[VERSIONS] = {base->parts, operand->parts};
 
     changes->base = base;
-    if (operand->is_remote || base->is_remote)
+    for (size_t i = 0; i < base->warnings.count; i++)
+        list_add(&operand->notes, keep_text("Of the base. %s.", base->warnings.items[i]));
+    if (!operand_has_bytes(operand) || !operand_has_bytes(base))
         list_add(&operand->notes, "The versions are compared by the sizes of their parts alone.");
     else if (operand_can_use(operand, "dupcost", "what is stored twice, and which bytes changed"))
-        compare_bytes(changes, (const struct operand *[]){base, operand}, tables);
+        compare_bytes(changes, versions, tables);
+    if (changes->compared_bytes)
+        open_parts(versions, tables);
     changes->parts =
         run(never_empty(tables[NEW]), "sizediff --by-file %t -", never_empty(tables[OLD]));
     changes->kinds = fold_by_kind(resized_parts(changes, operand));
@@ -162,16 +228,14 @@ void verdict_find(struct operand *operand, const struct operand *base, const str
         return;
     }
     operand->verdict = verdict;
-    for (size_t i = 0; i < job->messages.count; i++) {
-        const char *text = message_text(job->messages.items[i]);
-
-        /* A notice about how a limit is read starts with that option. */
-        if (verdict->within || starts_with(text, "--")) {
-            notice(NULL, text);
-            continue;
-        }
-        list_add(&verdict->reasons, text);
-        error_set("%s", text);
+    for (size_t i = 0; i < job->messages.count && !verdict->within; i++)
+        list_add(&verdict->reasons, message_text(job->messages.items[i]));
+    if (!operand->listed_whole) {
+        verdict->within = false;
+        list_add(&verdict->reasons, "it could not be listed whole, so its size is not known");
+    }
+    for (size_t i = 0; i < verdict->reasons.count; i++) {
+        error_set("%s", verdict->reasons.items[i]);
         complain(operand->name);
     }
 }

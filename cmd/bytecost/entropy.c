@@ -1,10 +1,17 @@
 #include "entropy.h"
 
+#include <math.h>
 #include <stdlib.h>
 
 #include "base/dtype.h"
 
 #define ALL_ZEROS_PCT 97
+
+/* A larger source is deflated from a sample. */
+enum { EXACT_LIMIT = 16 << 20 };
+
+/* Among several files, the least size of one that is studied: if it is half of them, and if not. */
+enum { LEAST_MAIN_FILE = 64 << 10, LEAST_OTHER_FILE = 1 << 20 };
 
 static const struct leaf *largest_opaque(const struct operand *operand)
 {
@@ -48,34 +55,46 @@ static struct rows *classify_windows(const struct operand *operand, const struct
     return windows;
 }
 
-/* As winent -s has it: between the two nearest windows. */
-static double percentile(const struct rows *full, const size_t *order, double share)
+/* Parts under a twentieth are left out: short pieces say little of their class. */
+static struct rows *large_opaque_parts(const struct operand *operand, const struct entropy *entropy)
 {
-    double place = share * (double)(full->count - 1);
-    size_t below = (size_t)place, above = MIN(below + 1, full->count - 1);
-    double lower = cell_number(full, order[below], "entropy");
+    struct rows *ranges = rows_create("name offset bytes");
 
-    return lower + (place - (double)below) * (cell_number(full, order[above], "entropy") - lower);
+    for (size_t i = 0; i < operand->leaf_count; i++) {
+        const struct leaf *leaf = &operand->leaves[i];
+
+        if (leaf->role == ROLE_OPAQUE && leaf->measurable && leaf->bytes > entropy->bytes / 20 &&
+            strcmp(leaf->name, entropy->source) == 0)
+            rows_copy(ranges, operand->parts, i);
+    }
+    return ranges;
 }
 
-static void summarize(struct entropy *entropy, const size_t *order)
+/* Where a sample of each class covers the source, those add up to its estimate. */
+static void deflate(const struct operand *operand, struct entropy *entropy)
 {
-    const struct rows *full = entropy->full;
-    double threshold = strtod(entropy->settings->low, NULL);
+    const struct rows *ranges = large_opaque_parts(operand, entropy);
+    struct strings *sampling = list_create();
 
-    for (size_t i = 0; i < full->count; i++) {
-        double bits = cell_number(full, i, "entropy");
-
-        entropy->mean += bits / (double)full->count;
-        if (bits >= threshold)
-            continue;
-        if (!entropy->low++)
-            entropy->low_from = cell_size(full, i, "offset");
-        entropy->low_to = cell_size(full, i, "offset") + cell_size(full, i, "bytes");
+    if ((entropy->sampled = entropy->bytes > EXACT_LIMIT)) {
+        list_add(sampling, "-e");
+        list_add(sampling, "--sample=1M");
     }
-    entropy->p10 = percentile(full, order, 0.1);
-    entropy->p50 = percentile(full, order, 0.5);
-    entropy->p90 = percentile(full, order, 0.9);
+    struct job *job = entropy->sampled && cell_size(ranges, 0, "bytes") == entropy->bytes
+                          ? NULL
+                          : job_start(NULL, "deflratio %l -- %a", sampling, entropy->source);
+    const struct rows *classes =
+        run(ranges, "winclass -s %l -w %s -r -", sampling, entropy->settings->window);
+    const struct rows *whole = job ? job_rows(job) : classes;
+
+    entropy->classes = run(classes, "sumby -g class -c bytes,packed,saving");
+    for (size_t i = 0; i < whole->count; i++) {
+        double share = cell_number(whole, i, "bytes") / (double)entropy->bytes;
+
+        entropy->deflated += cell_size(whole, i, "packed");
+        entropy->deflated_error_pct =
+            hypot(entropy->deflated_error_pct, share * cell_number(whole, i, "error_pct"));
+    }
 }
 
 /* The lanes of the whole file mean something if most of it is floats of one type. */
@@ -101,12 +120,13 @@ static void pick(struct rows *picked, const struct rows *full, size_t row, const
     rows_set(picked, "kind", kind);
 }
 
-static void measure_lanes(struct entropy *entropy, const size_t *order)
+static void measure_lanes(struct entropy *entropy)
 {
     const struct rows *full = entropy->full;
+    const size_t *order = rows_order(full, "entropy", false);
     const char *type = main_float_type(entropy), *dtype = entropy->settings->dtype;
     struct rows *picked = rows_like(full, "kind");
-    size_t low = (size_t)entropy->low, highest = full->count - 1;
+    size_t low = MIN(cell_size(entropy->spread, 0, "low"), full->count), highest = full->count - 1;
 
     entropy->lanes = rows_create("kind window offset class entropy zero_pct hi_entropy lo_entropy");
     if (type) {
@@ -148,7 +168,7 @@ static void test_pairs(struct entropy *entropy)
 
     if (windows->count < 2 && (windows = windows_below(entropy->full, 9))->count < 2)
         return;
-    struct rows *pairs = run(windows, "paircost --pairs 20 -r -");
+    struct rows *pairs = run(windows, "paircost --pairs %s -r -", entropy->sampled ? "10" : "20");
     for (size_t i = 0; i < pairs->count; i++) {
         entropy->pairs += !cell_is(pairs, i, "verdict", "blind");
         entropy->shared += cell_is(pairs, i, "verdict", "shared");
@@ -157,17 +177,29 @@ static void test_pairs(struct entropy *entropy)
     entropy->pairs_among = entropy->pairs ? among : NULL;
 }
 
+static bool is_worth_studying(const struct operand *operand, const struct leaf *opaque)
+{
+    if (!opaque || !opaque->stored || opaque->stored < (operand->stored + 9) / 10)
+        return false;
+    return operand->file_count < 2 ||
+           opaque->bytes >=
+               (opaque->stored >= operand->stored / 2 ? LEAST_MAIN_FILE : LEAST_OTHER_FILE);
+}
+
 void entropy_measure(struct operand *operand, const struct entropy_settings *settings)
 {
     const struct leaf *opaque = largest_opaque(operand);
     struct entropy *entropy = keep_zeroed(1, sizeof *entropy);
-    bool called_for = opaque && opaque->stored && opaque->stored >= (operand->stored + 9) / 10;
+    bool called_for = is_worth_studying(operand, opaque);
 
     entropy->settings = settings;
     entropy->source = called_for ? opaque->name : operand->largest_source;
     if (!entropy->source || !(called_for || settings->wanted))
         return;
+    struct job *spread = job_start(NULL, "winent -s -w %s --low %s -- %a", settings->window,
+                                   settings->low, entropy->source);
     struct rows *windows = entropy->windows = classify_windows(operand, entropy);
+    entropy->spread = job_rows(spread);
     if (!windows->count)
         return;
     entropy->full = rows_like(windows, "");
@@ -176,10 +208,8 @@ void entropy_measure(struct operand *operand, const struct entropy_settings *set
         if (cell_size(windows, i, "bytes") == cell_size(windows, 0, "bytes"))
             rows_copy(entropy->full, windows, i);
     }
-    const size_t *order = rows_order(entropy->full, "entropy", false);
-    summarize(entropy, order);
-    entropy_deflate(operand, entropy);
-    measure_lanes(entropy, order);
+    deflate(operand, entropy);
+    measure_lanes(entropy);
     test_pairs(entropy);
     operand->entropy = entropy;
 }

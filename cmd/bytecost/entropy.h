@@ -17,13 +17,12 @@ struct entropy {
 
     struct rows *windows; /* of winclass, with any declared type, and with `opaque` */
     struct rows *full;    /* those of the full size */
-    double p10, p50, p90, mean;
-    uint64_t low, low_from, low_to;
+    struct rows *spread;  /* the row of winent -s */
 
     uint64_t deflated;
     double deflated_error_pct; /* 0 unless it is from a sample */
     bool sampled;
-    struct rows *classes; /* of the parts without a type: class bytes share_pct packed ratio_pct */
+    struct rows *classes; /* of the parts without a type: those of winclass -s, added up */
 
     struct rows *lanes;
     const char *pairs_among; /* NULL if there are none */
@@ -31,12 +30,8 @@ struct entropy {
     double best_pair_pct;
 };
 
-/* Does nothing unless the section is wanted, or one part without a type is a tenth of the operand.
- */
+/* Does nothing unless the section is wanted, or a part without a type is much of the operand. */
 void entropy_measure(struct operand *operand, const struct entropy_settings *settings);
-
-/* deflated.c: fills in `deflated` and `classes`. */
-void entropy_deflate(const struct operand *operand, struct entropy *entropy);
 
 /* The share of the source that is windows of this class, among the parts without a type. */
 double entropy_class_share(const struct entropy *entropy, const char *class);

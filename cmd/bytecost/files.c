@@ -1,188 +1,181 @@
 /* Which file each leaf belongs to, and what kind of file that is. */
-#include "bytecost/run/copies.h"
 #include "io/address.h"
-#include "io/file.h"
+#include "io/folder.h"
 #include "operand.h"
 
 /* From this share on, a model counts in telling one model from several. */
 #define NOTABLE_SHARE 0.01
 
-static const struct {
-    size_t offset;
-    const char *bytes;
-    enum format format;
-} signatures[] = {
-    {0, "GGUF", FORMAT_GGUF},
-    {4, "TFL3", FORMAT_TFLITE},
-    {4, "ET1", FORMAT_OTHER_MODEL},
-    {0, "\x93NUMPY", FORMAT_NUMPY},
-    {0, "PK\3\4", FORMAT_ZIP},
-    {0, "\x1f\x8b\x08", FORMAT_COMPRESSED},
-    {0, "\x28\xb5\x2f\xfd", FORMAT_COMPRESSED},
-    {0, "\xfd\x37zXZ", FORMAT_COMPRESSED},
-    {0, "\x89WPK", FORMAT_COMPRESSED},
-    {0, "\x89PNG", FORMAT_PNG},
+/* The parts of one pipeline, such as two text encoders, may repeat some names of tensors. Beyond
+ * this share of the bytes, the files are versions of one model. */
+#define REPEATED_SHARE 0.25
+
+static const struct format unknown = {.name = ""};
+static const struct format formats[] = {
+    {"tar", .is_archive = true},
+    {"ar", .is_archive = true},
+    {"index", .is_archive = true},
+    {"zip", .is_archive = true, .is_zip = true},
+    {"gzip", .is_archive = true, .is_stream = true},
+    {"zstd", .is_archive = true, .is_stream = true},
+    {"xz", .is_archive = true, .is_stream = true},
+    {"wpk", .is_archive = true, .is_stream = true},
+    {.name = "elf"},
+    {"png", .is_image = true},
+    {"safetensors", .is_model = true, .rewritten = "safetensors"},
+    {"gguf", .is_model = true, .rewritten = "gguf"},
+    {"torch", .is_model = true, .rewritten = "safetensors"},
+    {"npy", .is_model = true, .rewritten = "safetensors"},
+    {"npz", .is_model = true, .rewritten = "safetensors", .is_zip = true},
+    /* These hold a program too, or are a piece of something that does. */
+    {"torchscript", .is_model = true},
+    {"torchpackage", .is_model = true},
+    {"pt2", .is_model = true},
+    {"distcp", .is_model = true},
+    {"onnx", .is_model = true},
+    {"tflite", .is_model = true},
+    {"pte", .is_model = true},
+    {"ptd", .is_model = true},
+    {"coreml", .is_model = true},
 };
 
-/* `is_model` says that the file has tensors, which makes weaker signs enough. */
-static enum format format_by_start(const char *address, bool is_model)
+/* A format that partls opens, or NULL. */
+static const struct format *opened_format(const char *name, size_t length)
 {
-    struct source *source = file_open(copies_path(address));
-    uint8_t head[16] = {0};
-    size_t size = 0;
-
-    if (source && source->seekable)
-        source_read(source, 0, head, sizeof head, &size);
-    source_close(source);
-    if (is_model && head[8] == '{' && !head[7])
-        return FORMAT_SAFETENSORS;
-    for (size_t i = 0; i < LENGTH(signatures); i++)
-        if (span_has_at((struct span){head, size}, signatures[i].offset, signatures[i].bytes,
-                        strlen(signatures[i].bytes)))
-            return signatures[i].format;
-    if (is_model)
-        return head[0] == 0x80 ? FORMAT_TORCH : head[0] == 0x08 ? FORMAT_ONNX : FORMAT_OTHER_MODEL;
-    return head[0] == 'P' && head[1] >= '1' && head[1] <= '7' && head[2] &&
-                   strchr(" \t\r\n", head[2])
-               ? FORMAT_NETPBM
-               : FORMAT_OTHER;
+    for (size_t i = 0; i < LENGTH(formats); i++)
+        if (strlen(formats[i].name) == length && memcmp(formats[i].name, name, length) == 0)
+            return &formats[i];
+    return NULL;
 }
 
-/* What a leaf tells of the container that holds it. The last in the order of the enum wins. */
-static enum format format_by_leaf(const struct leaf *leaf)
+static const struct format *unopened_format(const char *name)
 {
-    if (leaf->role == ROLE_TYPED)
-        return FORMAT_OTHER_MODEL;
-    /* A checkpoint without tensors, such as a scheduler's, is still one file. */
-    if (*leaf->within && ends_with(leaf->part, "/.data/serialization_id"))
-        return FORMAT_ZIP;
-    if (strcmp(leaf->part, "IDAT") == 0)
-        return FORMAT_PNG;
-    return strcmp(leaf->part, ".shstrtab") == 0 || strcmp(leaf->part, ".text") == 0 ? FORMAT_ELF
-                                                                                    : FORMAT_OTHER;
+    struct format *format = keep_zeroed(1, sizeof *format);
+
+    *format = (struct format){name, .is_image = strcmp(name, "netpbm") == 0};
+    return format;
 }
 
-/* The containers, by their `within`. Those of FORMAT_OTHER are archives. */
-struct containers {
-    struct intern_table paths;
-    enum format *formats;
-};
-
-static enum format format_of(const struct containers *containers, const char *path, size_t length)
+/* Takes the last piece off a path of parts, whose length is given. */
+static size_t without_last(const char *path, size_t length)
 {
-    size_t number = intern_lookup(&containers->paths, path, length);
-
-    return number == SIZE_MAX ? FORMAT_OTHER : containers->formats[number];
+    while (length && !starts_with(path + --length, ADDRESS_SEPARATOR))
+        continue;
+    return length;
 }
 
-/* The path of the outermost container that is no archive, or else of the leaf itself. */
-static const char *path_of(const struct containers *containers, const struct leaf *leaf,
-                           enum format *format)
+/* The path of the outermost container that is no archive, or else of the leaf itself. NULL for what
+ * is an archive's own. */
+static const char *path_of(const struct leaf *leaf, const char *container, bool has_error,
+                           const struct format **format)
 {
-    const char *within = leaf->within;
+    size_t length = strlen(leaf->within);
+    const struct format *outermost = NULL;
 
-    for (size_t length = 0;;) {
-        if ((*format = format_of(containers, within, length)))
-            return within[length] ? keep_text("%.*s", (int)length, within) : within;
-        if (!within[length])
-            break;
-        const char *next = strstr(within + length + 1, ADDRESS_SEPARATOR);
-        length = next ? (size_t)(next - within) : strlen(within);
+    *format = &unknown;
+    for (const char *at = container, *next; at; at = next ? next + strlen(ADDRESS_SEPARATOR) : 0) {
+        next = strstr(at, ADDRESS_SEPARATOR);
+        const struct format *one = opened_format(at, next ? (size_t)(next - at) : strlen(at));
+
+        if (!next && (!one || has_error))
+            *format = one ? &unknown : unopened_format(at);
+        else if (outermost)
+            length = without_last(leaf->within, length);
+        else if (one && !one->is_archive)
+            outermost = one;
+    }
+    if (outermost) {
+        *format = outermost;
+        return leaf->within[length] ? keep_text("%.*s", (int)length, leaf->within) : leaf->within;
     }
     if (strcmp(leaf->part, "(whole)") == 0)
         return "";
     bool is_folder = !leaf->bytes && ends_with(leaf->part, "/");
     return leaf->role == ROLE_STRUCTURE || is_folder || strcmp(leaf->part, "(gap)") == 0
                ? NULL
-               : join(within, ADDRESS_SEPARATOR, leaf->part);
-}
-
-static bool holds_part(const struct operand *operand, const struct file *file, const char *suffix)
-{
-    for (size_t i = 0; i < operand->leaf_count; i++)
-        if (operand->leaves[i].file == file && ends_with(operand->leaves[i].part, suffix))
-            return true;
-    return false;
-}
-
-/* TorchScript, torch.export and torch.package are zips with a program in them. */
-static enum format model_format(const struct operand *operand, const struct file *file)
-{
-    if (!file->address)
-        return ends_with(file->path, ".onnx")     ? FORMAT_ONNX
-               : ends_with(file->path, ".tflite") ? FORMAT_TFLITE
-                                                  : FORMAT_OTHER_MODEL;
-    enum format format = format_by_start(file->address, true);
-    if (format != FORMAT_ZIP)
-        return MAX(format, FORMAT_ONNX) == format ? format : FORMAT_OTHER_MODEL;
-    if (ends_with(file->address, ".distcp") || holds_part(operand, file, "/constants.pkl") ||
-        holds_part(operand, file, "/archive_format") ||
-        holds_part(operand, file, "/extern_modules"))
-        return FORMAT_OTHER_MODEL;
-    return holds_part(operand, file, "/data.pkl") ? FORMAT_TORCH : FORMAT_NUMPY;
+               : join(leaf->within, ADDRESS_SEPARATOR, leaf->part);
 }
 
 /* A shard or a folder's file is named by its own path; a member of a stored archive is not. */
-static const char *address_on_disk(const struct operand *operand, const struct file *file,
+static const char *address_on_disk(const struct operand *operand, const char *path,
                                    const struct leaf *leaf)
 {
-    const char *name = keep_text("%.*s", (int)address_root(leaf->name), leaf->name);
-
-    if (operand->is_remote || operand->name[address_root(operand->name)])
+    if (!operand_has_bytes(operand))
         return NULL;
-    if (!*file->path)
+    if (!*path)
         return operand->name;
-    return ends_with(name, file->path) && strcmp(name, operand->name) != 0 ? name : NULL;
+    const char *name = keep_text("%.*s", (int)address_root(leaf->name), leaf->name);
+    return ends_with(name, path) && strcmp(name, operand->name) != 0 ? name : NULL;
 }
 
-static void assign_files(struct operand *operand, const struct containers *containers)
+static void assign_files(struct operand *operand)
 {
-    struct intern_table paths = {0};
+    const struct rows *parts = operand->parts;
 
     operand->files = keep_zeroed(operand->leaf_count, sizeof *operand->files);
-    for (size_t i = 0, number; i < operand->leaf_count; i++) {
+    for (size_t i = 0; i < operand->leaf_count; i++) {
         struct leaf *leaf = &operand->leaves[i];
-        enum format format;
-        const char *path = path_of(containers, leaf, &format);
+        const struct format *format;
+        const char *error = cell(parts, i, "error");
+        const char *path = path_of(leaf, cell(parts, i, "container"), error, &format);
 
         if (!path)
             continue;
-        need(intern(&paths, path, strlen(path), &number));
-        struct file *file = leaf->file = &operand->files[number];
-        if (!file->path) {
-            *file = (struct file){.path = path, .label = path, .format = format};
-            file->address = address_on_disk(operand, file, leaf);
-        }
+        struct file *file = leaf->file = &operand->files[set_add(&operand->file_paths, path)];
+        if (!file->path)
+            *file = (struct file){path, path, address_on_disk(operand, path, leaf), format,
+                                  .first = leaf};
+        file->end = leaf + 1;
         file->stored += leaf->stored;
         file->bytes += leaf->bytes;
         file->opaque += leaf->role == ROLE_OPAQUE ? leaf->stored : 0;
-        file->damaged |= !leaf->measurable || cell(operand->parts, i, "error");
+        file->damaged |= !leaf->measurable || error;
+        file->has_settings |= cell_size(parts, i, "others") > 0;
         file->parts++;
     }
-    operand->file_count = paths.count;
-    intern_free(&paths);
+    operand->file_count = operand->file_paths.count;
 }
 
-/* The tar that a compressed operand holds is no help in a name. */
-static void shorten_labels(struct operand *operand)
+const struct file *file_at(const struct operand *operand, const char *path)
 {
-    for (size_t i = 0; operand->format == FORMAT_COMPRESSED && i < operand->file_count; i++) {
-        const char *rest = strstr(operand->files[i].path, ADDRESS_SEPARATOR);
+    size_t number = intern_lookup(&operand->file_paths, path, strlen(path));
 
-        if (rest)
-            operand->files[i].label = rest + strlen(ADDRESS_SEPARATOR);
-    }
+    return number == SIZE_MAX ? NULL : &operand->files[number];
 }
 
-/* Most of it is tensors, and no two files have one of the same name, as is so for shards. */
-static bool is_one_model(const struct operand *operand)
+const char *path_name(const char *path)
+{
+    const char *slash = strrchr(path, '/');
+
+    return slash ? slash + 1 : path;
+}
+
+const char *path_beside(const char *path, const char *name)
+{
+    return keep_text("%.*s%s", (int)(path_name(path) - path), path, name);
+}
+
+const char *model_of(const struct file *file)
+{
+    const char *name = path_name(file->path), *shard = strstr(name, "-of-");
+    const char *end = strrchr(name, '.');
+
+    while (shard && shard > name && *--shard != '-')
+        continue;
+    if (file_is(file, "onnx"))
+        end = strchr(name, '.');
+    end = shard ? shard : end ? end : name + strlen(name);
+    return keep_text("%.*s %s", (int)(end - file->path), file->path, file->format->name);
+}
+
+/* Shards of one model have no tensor's name in common. */
+static void count_models(struct operand *operand)
 {
     const struct file **owners = keep_zeroed(operand->leaf_count, sizeof *owners);
     struct intern_table names = {0};
-    uint64_t in_models = 0;
-    bool repeats = false;
+    uint64_t in_models = 0, repeated = 0;
 
-    for (size_t i = 0, number; i < operand->leaf_count && !repeats; i++) {
+    for (size_t i = 0; i < operand->leaf_count; i++) {
         const struct leaf *leaf = &operand->leaves[i];
 
         if (!file_is_model(leaf->file))
@@ -191,47 +184,34 @@ static bool is_one_model(const struct operand *operand)
         if (leaf->role != ROLE_TYPED ||
             (double)leaf->file->stored < NOTABLE_SHARE * (double)operand->stored)
             continue;
-        need(intern(&names, leaf->part, strlen(leaf->part), &number));
-        repeats = owners[number] && owners[number] != leaf->file;
+        size_t number = set_add(&names, leaf->part);
+        repeated += owners[number] && owners[number] != leaf->file ? leaf->stored : 0;
         owners[number] = leaf->file;
     }
     intern_free(&names);
-    return !repeats && in_models > operand->stored / 2;
+    operand->is_one_model = !repeated && in_models > operand->stored / 2;
+    operand->is_collection =
+        operand->is_cache || (double)repeated > REPEATED_SHARE * (double)in_models;
 }
 
 void files_find(struct operand *operand)
 {
-    struct containers containers = {.formats =
-                                        keep_zeroed(operand->leaf_count, sizeof(enum format))};
-    bool is_local_file = !operand->is_folder && !operand->is_remote;
+    const char *container = operand->is_folder ? "" : cell_name(operand->parts, 0, "container");
+    const struct format *outermost = opened_format(container, strcspn(container, ":"));
 
-    operand->format = is_local_file ? format_by_start(operand->name, false) : FORMAT_OTHER;
-    for (size_t i = 0, number; i < operand->leaf_count; i++) {
-        const struct leaf *leaf = &operand->leaves[i];
-        enum format format = format_by_leaf(leaf);
-
-        if (!*leaf->within && (operand->is_folder || operand->format >= FORMAT_ONNX))
-            format = operand->is_folder ? FORMAT_OTHER : FORMAT_OTHER_MODEL;
-        else if (ends_with(*leaf->within ? leaf->within : operand->name, ".npz"))
-            format = FORMAT_OTHER_MODEL;
-        need(intern(&containers.paths, leaf->within, strlen(leaf->within), &number));
-        containers.formats[number] = MAX(containers.formats[number], format);
-    }
-    assign_files(operand, &containers);
-    intern_free(&containers.paths);
-
+    assign_files(operand);
+    const struct file *itself = file_at(operand, "");
+    operand->format = itself ? itself->format : outermost ? outermost : &unknown;
     for (struct file *file = operand->files; file < operand->files + operand->file_count; file++) {
-        /* A file that is too small for a lever is not worth a look. */
-        bool matters = file->stored >= operand->stored / 2000;
+        const char *rest = strstr(file->path, ADDRESS_SEPARATOR);
+        const char *snapshots = strstr(file->path, "snapshots/");
 
-        if (file->format == FORMAT_OTHER_MODEL && matters)
-            file->format = model_format(operand, file);
-        else if (file->format == FORMAT_OTHER && file->address && file->bytes &&
-                 format_by_start(file->address, false) == FORMAT_NETPBM)
-            file->format = FORMAT_NETPBM;
-        if (!*file->path && file->format)
-            operand->format = file->format;
+        /* The tar that a compressed operand holds is no help in a name. */
+        if (rest && operand->format->is_stream)
+            file->label = rest + strlen(ADDRESS_SEPARATOR);
+        if (snapshots && file->address && file_is_model(file))
+            operand->is_cache |= is_folder(keep_text("%s/%.*sblobs", operand->name,
+                                                     (int)(snapshots - file->path), file->path));
     }
-    shorten_labels(operand);
-    operand->is_one_model = is_one_model(operand);
+    count_models(operand);
 }

@@ -1,5 +1,5 @@
 /* The layers of an OCI or Docker image, and the files that later layers delete or replace. */
-#include <strings.h>
+#include <jansson.h>
 
 #include "bytecost/run/copies.h"
 #include "io/address.h"
@@ -36,10 +36,15 @@ static const char *next_name(const char **path)
 /* The part of a compressed layer is named as its file, perhaps with another suffix. */
 static bool is_unpacked(const char *name, const char *blob)
 {
-    const char *slash = strrchr(blob, '/'), *own = slash ? slash + 1 : blob;
+    const char *own = path_name(blob);
 
     return strcmp(name, own) == 0 ||
            (ends_with(name, ".tar") && strncmp(name, own, strlen(name) - strlen("tar")) == 0);
+}
+
+static const char *from_root(const char *entry)
+{
+    return entry + (starts_with(entry, "./") ? 2 : *entry == '/');
 }
 
 static void index_leaves(struct image *image)
@@ -47,7 +52,7 @@ static void index_leaves(struct image *image)
     const struct operand *operand = image->operand;
     const char *lead = *image->root ? keep_text("%s" ADDRESS_SEPARATOR, image->root) : "";
 
-    for (size_t i = 0, number; i < operand->leaf_count; i++) {
+    for (size_t i = 0; i < operand->leaf_count; i++) {
         const struct leaf *leaf = &operand->leaves[i];
 
         if (!starts_with(leaf->within, lead) || !leaf->within[strlen(lead)])
@@ -56,13 +61,12 @@ static void index_leaves(struct image *image)
         const char *blob = next_name(&rest), *entry = next_name(&rest);
         if (rest && is_unpacked(entry, blob))
             entry = next_name(&rest);
-        blob += starts_with(blob, "./") ? 2 : 0;
-        need(intern(&image->paths, blob, strlen(blob), &number));
+        size_t number = set_add(&image->paths, from_root(blob));
         if (!image->layers[number].end)
             image->layers[number].first = i;
         image->layers[number].end = i + 1;
-        if (leaf->file || rest)
-            image->entries[i] = entry + (starts_with(entry, "./") ? 2 : *entry == '/');
+        if (leaf->file || rest || ends_with(entry, "/"))
+            image->entries[i] = from_root(entry);
     }
 }
 
@@ -73,32 +77,39 @@ static bool is_hidden(const struct intern_table *hidden, const char *path)
     for (const char *slash = path; (slash = strchr(slash, '/')); slash++)
         if (intern_lookup(hidden, path, (size_t)(slash + 1 - path)) != SIZE_MAX)
             return true;
-    return intern_lookup(hidden, path, strlen(path)) != SIZE_MAX;
+    return set_has(hidden, path) || set_has(hidden, "");
 }
 
+/* Only a folder merges with what a lower layer has at its path. Anything else replaces that. */
 static void hide(struct intern_table *hidden, const char *entry)
 {
-    const char *slash = strrchr(entry, '/'), *name = slash ? slash + 1 : entry;
+    const char *name = path_name(entry);
     size_t number;
 
+    for (const char *slash = entry; (slash = strchr(slash, '/')); slash++)
+        need(intern(hidden, entry, (size_t)(slash - entry), &number));
     if (strcmp(name, OPAQUE_WHITEOUT) == 0) {
-        need(intern(hidden, entry, (size_t)(name - entry), &number));
-    } else if (starts_with(name, WHITEOUT)) {
-        const char *folder =
-            keep_text("%.*s%s/", (int)(name - entry), entry, name + strlen(WHITEOUT));
-
-        need(intern(hidden, folder, strlen(folder), &number) &&
-             intern(hidden, folder, strlen(folder) - 1, &number));
+        set_add(hidden, path_beside(entry, ""));
     } else if (*name) {
-        need(intern(hidden, entry, strlen(entry), &number));
+        const char *path =
+            starts_with(name, WHITEOUT) ? path_beside(entry, name + strlen(WHITEOUT)) : entry;
+
+        set_add(hidden, path);
+        set_add(hidden, keep_text("%s/", path));
     }
+}
+
+/* That of its unpacked tar, from the first of its leaves, which is a header of that tar. */
+static const char *layer_address(const struct leaf *first, const char *blob)
+{
+    return strstr(first->name, blob) ? first->name
+                                     : keep_text("%s" ADDRESS_SEPARATOR "%s", first->name, blob);
 }
 
 static void add_row(struct image *image, struct layer *layer, const char *blob)
 {
     struct operand *operand = image->operand;
-    const char *slash = strrchr(blob, '/'),
-               *digest = starts_with(blob, "blobs/") ? slash + 1 : blob;
+    const char *digest = starts_with(blob, "blobs/") ? path_name(blob) : blob;
     uint64_t stored = 0, bytes = 0, files = 0;
     const struct file *last = NULL;
 
@@ -117,7 +128,8 @@ static void add_row(struct image *image, struct layer *layer, const char *blob)
     }
     rows_add(operand->layers, count_cell(layer->number), keep_text("%.*s", SHORT_DIGEST, digest),
              count_cell(files), count_cell(stored),
-             percent_cell((double)stored, (double)operand->stored), count_cell(bytes));
+             percent_cell((double)stored, (double)operand->stored), count_cell(bytes),
+             layer_address(&operand->leaves[layer->first], blob));
 }
 
 static struct layer *find_layer(const struct image *image, const char *blob)
@@ -129,7 +141,7 @@ static struct layer *find_layer(const struct image *image, const char *blob)
 
 static void stack_layers(struct image *image, const struct strings *blobs)
 {
-    struct intern_table hidden = {0};
+    struct intern_table hidden = {0}, linked = {0};
 
     for (size_t i = 0; i < blobs->count; i++)
         if (!find_layer(image, blobs->items[i])->number)
@@ -137,48 +149,58 @@ static void stack_layers(struct image *image, const struct strings *blobs)
     for (size_t i = blobs->count; i-- > 0;) {
         const struct layer *layer = find_layer(image, blobs->items[i]);
 
-        for (size_t j = layer->first; j < layer->end; j++) {
-            image->visible[j] |= !image->entries[j] || !is_hidden(&hidden, image->entries[j]);
-            image->operand->leaves[j].deleted = !image->visible[j];
+        /* Backwards, since a hard link comes after the file that it keeps alive. */
+        for (size_t j = layer->end; j-- > layer->first;) {
+            struct leaf *leaf = &image->operand->leaves[j];
+            const char *entry = image->entries[j];
+            bool visible = !entry || ends_with(entry, "/") || !is_hidden(&hidden, entry) ||
+                           set_has(&linked, entry);
+
+            if (visible && leaf->link)
+                set_add(&linked, from_root(leaf->link));
+            leaf->deleted = !(image->visible[j] |= visible);
         }
         for (size_t j = layer->first; j < layer->end; j++)
             if (image->entries[j])
                 hide(&hidden, image->entries[j]);
     }
     intern_free(&hidden);
+    intern_free(&linked);
 }
 
-/* A manifest is JSON, of which only the order of the layers matters here: each string in an array
- * "layers" that names one of the image's containers, by its digest or by its path. */
-static void read_manifest(struct image *image, const char *text)
+/* OCI names a layer by its digest, and `docker save` by its path. */
+static void read_layers(struct image *image, const json_t *layers)
 {
-    struct strings *blobs = NULL;
+    struct strings *blobs = list_create();
 
-    for (const char *at = text, *end; *(at += strcspn(at, "\"]")); at = end + 1) {
-        end = at;
-        if (*at == ']') {
-            if (blobs)
-                stack_layers(image, blobs);
-            blobs = NULL;
-            continue;
-        }
-        for (end = ++at; *end && *end != '"'; end++)
-            end += *end == '\\' && end[1];
-        if (!*end)
-            return;
-        const char *word = keep_text("%.*s", (int)(end - at), at), *colon = strchr(word, ':');
+    for (size_t i = 0; i < json_array_size(layers); i++) {
+        const json_t *layer = json_array_get(layers, i);
+        const char *digest = json_string_value(json_object_get(layer, "digest"));
+        const char *colon = digest ? strchr(digest, ':') : NULL;
         const char *blob =
-            colon ? keep_text("blobs/%.*s/%s", (int)(colon - word), word, colon + 1) : word;
-        if (strcasecmp(word, "layers") == 0 && end[1 + strspn(end + 1, " \t\r\n:")] == '[')
-            blobs = list_create();
-        else if (blobs && find_layer(image, blob))
+            colon ? keep_text("blobs/%.*s/%s", (int)(colon - digest), digest, colon + 1)
+                  : json_string_value(layer);
+
+        if (blob && find_layer(image, blob))
             list_add(blobs, blob);
     }
+    stack_layers(image, blobs);
+}
+
+/* A blob that is no JSON is no manifest. */
+static void read_manifest(struct image *image, const char *text)
+{
+    json_t *manifest = json_loads(text, 0, NULL);
+
+    read_layers(image, json_object_get(manifest, "layers"));
+    for (size_t i = 0; i < json_array_size(manifest); i++)
+        read_layers(image, json_object_get(json_array_get(manifest, i), "Layers"));
+    json_decref(manifest);
 }
 
 static bool is_named(const struct leaf *leaf, const char *name)
 {
-    return starts_with(leaf->part + (starts_with(leaf->part, "./") ? 2 : 0), name);
+    return starts_with(from_root(leaf->part), name);
 }
 
 static void read_manifests(struct image *image)
@@ -205,7 +227,7 @@ void layers_find(struct operand *operand)
 {
     struct image image = {.operand = operand};
 
-    for (size_t i = 0; i < operand->leaf_count && !operand->is_remote; i++) {
+    for (size_t i = 0; i < operand->leaf_count; i++) {
         const struct leaf *leaf = &operand->leaves[i];
 
         if ((is_named(leaf, "oci-layout") || is_named(leaf, "manifest.json")) &&
@@ -217,7 +239,7 @@ void layers_find(struct operand *operand)
     image.layers = keep_zeroed(operand->leaf_count, sizeof *image.layers);
     image.entries = keep_zeroed(operand->leaf_count, sizeof *image.entries);
     image.visible = keep_zeroed(operand->leaf_count, sizeof *image.visible);
-    operand->layers = rows_create("layer digest files stored share_pct bytes");
+    operand->layers = rows_create("layer digest files stored share_pct bytes name");
     index_leaves(&image);
     read_manifests(&image);
     intern_free(&image.paths);

@@ -1,11 +1,10 @@
 /* Opening an operand, and listing its leaves. */
-#include <inttypes.h>
-#include <sys/stat.h>
-
 #include "bytecost/run/copies.h"
+#include "bytecost/run/shell.h"
 #include "cli/process.h"
 #include "io/address.h"
 #include "io/file.h"
+#include "io/folder.h"
 #include "io/spool.h"
 #include "operand.h"
 
@@ -14,7 +13,7 @@ enum { WORTH_A_COPY = 256 << 10, COPY_BUFFER = 1 << 20 };
 
 #define PART_COLUMNS                                                                               \
     "name part offset bytes unpacked packed ratio_pct method dtype shape within stored values "    \
-    "strides aliases error"
+    "strides aliases error container"
 
 bool operand_can_use(struct operand *operand, const char *filter, const char *for_what)
 {
@@ -52,7 +51,7 @@ static struct rows *one_part(const char *name, uint64_t size)
     const char *bytes = count_cell(size);
 
     rows_add(rows, name, "(whole)", "0", bytes, bytes, bytes, "100.00", "store", NULL, NULL, NULL,
-             bytes, NULL, NULL, NULL, NULL);
+             bytes, NULL, NULL, NULL, NULL, NULL);
     return rows;
 }
 
@@ -64,20 +63,16 @@ static bool has_error(const struct rows *parts, const char *error)
     return false;
 }
 
-/* A damaged file is still measured, as far as it is listed or else as one part, and that is no
- * failure. Without rows, only a message about the file itself shows that it is the file's fault. */
-static bool note_damage(struct operand *operand, const struct job *job, const struct rows *parts)
+static void pass_on_messages(struct operand *operand, const struct job *job, const char *lead)
 {
+    if (!job->messages.count)
+        return;
     const char *first = message_text(job->messages.items[0]);
-    const char *cause = first + (starts_with(first, operand->name) ? strlen(operand->name) : 0);
+    const char *own = keep_text("%s: ", operand->name);
 
-    if (parts->count ? has_error(parts, "unreadable") || !has_error(parts, "damaged")
-                     : cause == first || ends_with(first, "out of memory"))
-        return false;
-    list_add(&operand->notes,
-             keep_text("Not all of it could be listed: %s%s.", cause + strspn(cause, ": "),
+    list_add(&operand->warnings,
+             keep_text("%s: %s%s", lead, first + (starts_with(first, own) ? strlen(own) : 0),
                        job->messages.count > 1 ? "; partls -R tells more" : ""));
-    return true;
 }
 
 /* The one part of a truncated gzip file cannot be read. */
@@ -86,21 +81,53 @@ static bool has_contents(const struct rows *parts)
     return parts->count > 1 || cell_is(parts, 0, "method", "store");
 }
 
-/* `size` is that of a plain file or a pipe, and otherwise UNBOUNDED. */
-static struct rows *list_parts(struct operand *operand, uint64_t size)
+/* `size` is that of a plain file or a pipe, and otherwise UNBOUNDED. A damaged file is still
+ * measured, as far as it is listed or else as one part, and that is no failure. If it is
+ * compressed, `unpacked` gets its contents. */
+static struct rows *list_parts(struct operand *operand, uint64_t size, struct source *unpacked)
 {
-    struct job *job = job_start(NULL, "partls -R -- %a", operand->name);
-    bool whole = job_try(job);
+    struct job *job = size == UNBOUNDED ? job_start(NULL, "partls -R --long -- %a", operand->name)
+                                        : job_start(NULL, "partls -R --long --tee %c -- %a",
+                                                    spool_sink(unpacked), operand->name);
 
-    if (!whole && job->status != STATUS_FAILED)
+    operand->listed_whole = job_try(job);
+    if (job->status && job->status != STATUS_FAILED)
         return NULL;
     struct rows *parts = job_printed(job);
-    if (whole)
+    pass_on_messages(operand, job, job->status ? "Not all of it could be listed" : "Note");
+    if (operand->listed_whole)
         return job->status ? NULL : parts;
-    if (size != UNBOUNDED && note_damage(operand, job, parts))
+    if (size != UNBOUNDED && has_error(parts, "damaged") && !has_error(parts, "unreadable"))
         return has_contents(parts) ? parts : one_part(operand->name, size);
     job_check(job);
     return parts->count && !operand->is_remote ? parts : NULL;
+}
+
+/* Whether a file starts with the header of a table of partls -R. */
+static bool is_listing(const char *name)
+{
+    struct source *source = file_open(copies_path(name));
+    char head[1024] = "";
+    size_t size;
+
+    if (source)
+        source_read(source, 0, head, sizeof head - 1, &size);
+    source_close(source);
+    head[strcspn(head, "\n")] = '\0';
+    return starts_with(head, "name\t") && strstr(head, "\tpart\t") &&
+           strstr(head, "\twithin\tstored\t");
+}
+
+static struct rows *read_listing(const char *name)
+{
+    struct source *source = file_open(copies_path(name));
+    struct rows *parts = source ? rows_read(source) : NULL;
+
+    if (parts)
+        parts->command = keep_text("cat %s", shell_path(name));
+    else
+        complain(name);
+    return parts;
 }
 
 static enum role role_of(const struct leaf *leaf)
@@ -153,6 +180,9 @@ static void read_leaves(struct operand *operand)
             .part = cell_name(parts, i, "part"),
             .within = within ? within : "",
             .dtype = cell(parts, i, "dtype"),
+            .aliases = cell(parts, i, "aliases"),
+            .key = cell(parts, i, "key"),
+            .link = cell_is(parts, i, "entry", "hardlink") ? cell(parts, i, "link") : NULL,
             .offset = cell_size(parts, i, "offset"),
             .bytes = cell_size(parts, i, "bytes"),
             .stored = cell_size(parts, i, "stored"),
@@ -190,9 +220,8 @@ static uint64_t find_largest_source(struct operand *operand)
 
     for (const struct leaf *leaf = operand->leaves; leaf < operand->leaves + operand->leaf_count;
          leaf++) {
-        size_t number;
+        size_t number = set_add(&names, leaf->name);
 
-        need(intern(&names, leaf->name, strlen(leaf->name), &number));
         if (leaf->measurable && (sums[number] += leaf->bytes) > most) {
             most = sums[number];
             operand->largest_source = leaf->name;
@@ -225,34 +254,99 @@ static bool unpack_once(const char *address)
     return job->status == STATUS_FAILED;
 }
 
-struct operand *operand_list(const char *name)
+/* Returns the operand with `size` as list_parts takes it, or complains and returns NULL. */
+static struct operand *open_operand(const char *name, uint64_t *size)
 {
     struct operand *operand = keep_zeroed(1, sizeof *operand);
-    uint64_t size = UNBOUNDED;
-    struct stat status;
 
-    operand->name = name;
-    operand->is_remote = is_url(name);
-    operand->is_folder =
-        strcmp(name, "-") != 0 && stat(name, &status) == 0 && S_ISDIR(status.st_mode);
+    *operand = (struct operand){name, .is_remote = is_url(name), .is_folder = is_folder(name)};
+    *size = UNBOUNDED;
     bool is_file = !operand->is_remote && !operand->is_folder && !name[address_root(name)];
-    bool has_partls = operand_can_use(operand, "partls", "the parts and their types");
-    if (is_file
-            ? !open_file(operand, &size)
-            : !has_partls && !fail("a folder or an address needs partls, which this build lacks")) {
-        complain(name);
+    if (is_file ? open_file(operand, size)
+                : child_find("partls") ||
+                      fail("a folder or an address needs partls, which this build lacks"))
+        return operand;
+    complain(name);
+    return NULL;
+}
+
+/* The address of the one part of a compressed operand, with which the names of its leaves start. */
+static const char *member_address(const struct operand *operand)
+{
+    const char *name = cell_name(operand->parts, 0, "name");
+    const char *lead = keep_text("%s" ADDRESS_SEPARATOR, operand->name);
+
+    if (!starts_with(name, lead))
         return NULL;
+    const char *end = strstr(name + strlen(lead), ADDRESS_SEPARATOR);
+    return end ? keep_text("%.*s", (int)(end - name), name) : name;
+}
+
+/* Listing a compressed operand unpacks it, and the other filters then read that copy. */
+static bool list_and_unpack(struct operand *operand, uint64_t size)
+{
+    struct source *unpacked = spool_create(COPY_BUFFER);
+
+    need(unpacked);
+    operand->parts = list_parts(operand, size, unpacked);
+    const char *member = operand->parts && operand->listed_whole ? member_address(operand) : NULL;
+    if (!member || unpacked->size < WORTH_A_COPY) {
+        source_close(unpacked);
+        return operand->parts;
     }
-    if (!(operand->parts = has_partls ? list_parts(operand, size) : one_part(name, size)))
+    if (copies_add(member, unpacked))
+        return true;
+    complain(NULL);
+    return false;
+}
+
+static struct operand *list(struct operand *operand, uint64_t size)
+{
+    if (operand->is_listing) {
+        operand->parts = read_listing(operand->name);
+    } else if (operand_can_use(operand, "partls", "the parts and their types")) {
+        if (!list_and_unpack(operand, size))
+            return NULL;
+    } else {
+        operand->parts = one_part(operand->name, size);
+        operand->listed_whole = true;
+    }
+    if (!operand->parts)
         return NULL;
     read_leaves(operand);
-    if (find_largest_source(operand) >= WORTH_A_COPY && !operand->is_remote) {
+    if (find_largest_source(operand) >= WORTH_A_COPY && operand_has_bytes(operand)) {
         const char *path = copies_path(operand->largest_source);
 
         if (path[address_root(path)] && !unpack_once(operand->largest_source))
             return NULL;
     }
     files_find(operand);
-    layers_find(operand);
+    if (operand_has_bytes(operand))
+        layers_find(operand);
     return operand;
+}
+
+struct operand *operand_list(const char *name, const struct operand *base)
+{
+    uint64_t size;
+    struct operand *operand = open_operand(name, &size);
+
+    /* Measured as a text, it would pass any gate. */
+    if (operand && size != UNBOUNDED && base && base->is_listing && is_listing(name)) {
+        error_set("is a listing, as the base is; sizediff --by-file compares two of those");
+        complain(name);
+        return NULL;
+    }
+    return operand ? list(operand, size) : NULL;
+}
+
+struct operand *operand_list_base(const char *name)
+{
+    uint64_t size;
+    struct operand *base = open_operand(name, &size);
+
+    if (!base)
+        return NULL;
+    base->is_listing = size != UNBOUNDED && is_listing(name);
+    return list(base, size);
 }

@@ -1,21 +1,27 @@
 /* bytecost: what a file is made of and what would make it smaller, for people. It measures nothing
  * itself: it starts the filters, reads their tables, judges, and renders. */
-#include "bytecost/levers/levers.h"
+#include "bytecost/apply/apply.h"
 #include "bytecost/render/sections.h"
 #include "bytecost/run/copies.h"
 #include "changes.h"
 #include "cli/options.h"
 #include "cli/process.h"
+#include "contents.h"
 #include "entropy.h"
+#include "io/folder.h"
 #include "summary.h"
 #include "tables.h"
 
-static char *base_name, *tables, *limit, *part_limit, *budget;
+static char *base_name, *tables, *limit, *part_limit, *budget, *lever, *output;
+static struct strings sources;
 static bool markdown, html, verbose;
 static struct entropy_settings entropy = {.window = "64K", .low = "6.5"};
 
 static const struct flag flags[] = {
-    {"--base OLD", "add what has changed since this version", .text = &base_name},
+    {"--apply LEVER[=DETAIL]", "take one lever, and check the result", .text = &lever},
+    {"-o, --output OUTPUT", "with --apply, the new file or folder", .text = &output},
+    {"--source MODEL", "find its tensors in parts with no type; repeatable", .list = &sources},
+    {"--base OLD", "add what has changed since this version, or its listing", .text = &base_name},
     {"--limit LIMIT", "fail if the whole grew by more: a size or a percentage", .text = &limit},
     {"--part-limit LIMIT", "the same for any one part", .text = &part_limit},
     {"--budget SIZE", "fail if the whole is larger", .text = &budget},
@@ -66,6 +72,12 @@ static void add_limit(const char *flag, const char *value)
 static void check_flags(void)
 {
     options_exclude("markdown", "html");
+    options_exclude("apply",
+                    "markdown html tables limit part-limit budget entropy window low dtype");
+    if (output && !lever)
+        usage_error("-o needs --apply; a report goes to standard output");
+    if (lever && options.operands.count > 1)
+        usage_error("--apply takes one operand");
     if ((limit || part_limit) && !base_name)
         usage_error("--%s needs --base; --budget does not", limit ? "limit" : "part-limit");
     add_limit("--limit", limit);
@@ -86,12 +98,26 @@ static void check_flags(void)
     renderer = markdown ? &markdown_renderer : html ? &html_renderer : &text_renderer;
 }
 
+static bool may_be_compiled(const struct operand *operand)
+{
+    return has_free_layout(operand) && entropy_class_share(operand->entropy, "text") +
+                                               entropy_class_share(operand->entropy, "random") <
+                                           0.5;
+}
+
+static struct operand *with_tensors(struct operand *operand)
+{
+    if (operand && sources.count && operand_has_bytes(operand))
+        contents_find_tensors(operand, &sources);
+    return operand;
+}
+
 static struct operand *measure(const char *name, const struct operand *base)
 {
-    struct operand *operand = operand_list(name);
+    struct operand *operand = operand_list(name, base);
     size_t failures = job_failures();
 
-    if (!operand)
+    if (!with_tensors(operand))
         return NULL;
     summary_make(operand);
     if (base)
@@ -99,12 +125,52 @@ static struct operand *measure(const char *name, const struct operand *base)
     if (limits.count)
         verdict_find(operand, base, &limits);
     if (!operand->is_remote) {
+        levers_start(operand, base, NULL);
         entropy_measure(operand, &entropy);
-        levers_find(operand, base);
+        levers_finish(operand);
     }
+    if (!sources.count && may_be_compiled(operand))
+        list_add(&operand->notes,
+                 "If it was compiled from a model, --source MODEL gives it tensor by tensor.");
     if ((operand->incomplete = job_failures() > failures))
         list_add(&operand->notes, "This report is incomplete, since a filter failed.");
     return operand;
+}
+
+/* Only as much is measured as that kind of lever needs, and nothing is written after a failure. */
+static void take_lever(const char *name, const char *detail, const struct operand *base)
+{
+    bool possible = (!is_url(name) || fail("--apply needs it on disk, so download it first")) &&
+                    (!output || apply_may_write(output, name));
+    struct operand *operand = possible ? with_tensors(operand_list(name, base)) : NULL;
+
+    if (operand && !operand->listed_whole)
+        possible = fail("no lever is taken. %s", operand->warnings.items[0]);
+    if (!possible)
+        complain(name);
+    if (!possible || !operand)
+        return;
+    summary_make(operand);
+    levers_start(operand, base, lever);
+    if (options_choice("drop|dedupe|narrow", lever) < 0)
+        entropy_measure(operand, &entropy);
+    levers_finish(operand);
+    if (!job_failures())
+        apply(operand, lever, detail, output);
+}
+
+/* Cuts the value of --apply in two, and returns the second. */
+static const char *split_lever(void)
+{
+    char *equals = strchr(lever, '=');
+
+    if (equals)
+        *equals = '\0';
+    if (options_choice(LEVER_KINDS, lever) < 0)
+        usage_error("--apply: '%s' is not one of " LEVER_KINDS, lever);
+    for (size_t length = output ? strlen(output) : 0; length > 1 && output[--length] == '/';)
+        output[length] = '\0';
+    return equals ? equals + 1 : "";
 }
 
 int main(int argc, char **argv)
@@ -115,12 +181,17 @@ int main(int argc, char **argv)
     options_parse(&tool, argc, argv);
     children_setup(argv[0]);
     check_flags();
-    if (tables && !tables_prepare(tables)) {
+    const char *detail = lever ? split_lever() : NULL;
+    if (tables && !folder_make(tables)) {
         complain(tables);
         return process_finish();
     }
-    if (base_name && !(base = operand_list(base_name)))
+    if (base_name && !(base = with_tensors(operand_list_base(base_name))))
         return process_finish();
+    if (lever) {
+        take_lever(options.operands.items[0], detail, base);
+        return process_finish();
+    }
 
     struct operand **operands = keep_zeroed(options.operands.count, sizeof *operands);
     for (size_t i = 0, copies = copies_count(); i < options.operands.count; i++) {

@@ -1,12 +1,14 @@
 #include "summary.h"
 
+#include "contents.h"
+
 enum { MOST_GROUPS = 11 };
 
 /* In percent. A grouping serves if its largest groups cover this much, and if none alone does. */
 #define COVERED 85
 #define LEAST_GROUP 0.1
 
-/* Ways to group, from the finest, as options of sumby. The first is taken if none serves. */
+/* Ways to group, from the finest, as options of sumby. If none serves, the one that covers most. */
 static const char *const tensor_groupings[] = {"--fold",
                                                "--fold --match [^./]+[.][^./]+$",
                                                "--fold --depth 4",
@@ -46,12 +48,13 @@ static struct rows *top_groups(const struct rows *parts, const char *grouping, s
 static struct rows *choose_groups(const struct rows *parts, const char *const *groupings,
                                   const char **chosen)
 {
-    struct rows *finest = top_groups(parts, *chosen = groupings[0], MOST_GROUPS), *groups = finest;
+    struct rows *groups = top_groups(parts, *chosen = groupings[0], MOST_GROUPS);
 
-    for (size_t i = 1; rest_pct(finest) > 100 - COVERED && groupings[i] && groups == finest; i++) {
+    for (size_t i = 1; rest_pct(groups) > 100 - COVERED && groupings[i]; i++) {
         struct rows *coarser = top_groups(parts, groupings[i], MOST_GROUPS);
 
-        if (rest_pct(coarser) <= 100 - COVERED && cell_number(coarser, 0, "share_pct") <= COVERED) {
+        if (rest_pct(coarser) < rest_pct(groups) &&
+            cell_number(coarser, 0, "share_pct") <= COVERED) {
             groups = coarser;
             *chosen = groupings[i];
         }
@@ -69,24 +72,17 @@ static struct rows *with_bits(const struct rows *groups, const struct rows *part
     struct rows *rows = rows_like(groups, "bits");
     struct rows *typed =
         run(parts, keep_text("tabfmt --tsv --where values!=NA | sumby %s", grouping));
-    struct intern_table names = {0};
-    size_t number;
+    const struct row_index *by_name = rows_index(typed, column);
 
-    for (size_t i = 0; i < typed->count; i++) {
-        const char *name = cell_name(typed, i, column);
-
-        need(intern(&names, name, strlen(name), &number));
-    }
     for (size_t i = 0; i < groups->count; i++) {
         const char *name = cell_name(groups, i, column);
         double bytes = cell_number(groups, i, "bytes"), values = cell_number(groups, i, "values");
 
         rows_copy(rows, groups, i);
         if (values > 0 && !is_other(groups, i) &&
-            bytes == cell_number(typed, intern_lookup(&names, name, strlen(name)), "bytes"))
+            bytes == cell_number(typed, row_find(by_name, name), "bytes"))
             rows_set(rows, "bits", keep_text("%.2f", 8 * bytes / values));
     }
-    intern_free(&names);
     return rows;
 }
 
@@ -124,6 +120,34 @@ static struct rows *sum_files(const struct operand *operand)
     if (stored)
         rows_add(files, "(headers and padding)", count_cell(stored), count_cell(bytes));
     return choose_groups(files, file_groupings, &grouping);
+}
+
+/* The parts in which partfind has found tensors, by kind. `factor` is the room that a kind takes,
+ * over that of its values. */
+static struct rows *sum_found(const struct operand *operand)
+{
+    struct rows *parts = rows_create("part stored bytes dense");
+    const char *grouping;
+
+    for (size_t i = 0; i < operand->leaf_count; i++)
+        if (operand->leaves[i].contents)
+            contents_add_rows(parts, &operand->leaves[i], operand->leaves[i].contents);
+        else
+            rows_add(parts, "(outside the compiled parts)", count_cell(operand->leaves[i].stored),
+                     count_cell(operand->leaves[i].bytes), NULL);
+    const struct rows *groups = choose_groups(parts, tensor_groupings, &grouping);
+    const struct rows *sums = run(parts, keep_text("sumby %s -c dense", grouping));
+    const struct row_index *by_part = rows_index(sums, "part");
+    struct rows *kinds = rows_like(groups, "factor");
+
+    for (size_t i = 0; i < groups->count; i++) {
+        double dense = cell_number(sums, row_find(by_part, cell_name(groups, i, "part")), "dense");
+
+        rows_copy(kinds, groups, i);
+        if (dense > 0 && !is_other(groups, i))
+            rows_set(kinds, "factor", keep_text("%.2f", cell_number(groups, i, "bytes") / dense));
+    }
+    return kinds;
 }
 
 /* One model's tensors add up over its shards. Other files' parts mean nothing together, so only
@@ -176,7 +200,10 @@ void summary_make(struct operand *operand)
         return;
     if (operand->file_count > 1)
         summary->files = sum_files(operand);
-    sum_kinds(operand, summary);
-    if (typed && typed >= operand->stored / 100)
+    if (operand->has_found_tensors)
+        summary->kinds = sum_found(operand);
+    else
+        sum_kinds(operand, summary);
+    if (typed && typed >= operand->stored / 10)
         summary->types = summary_all_types(operand);
 }

@@ -1,28 +1,21 @@
 #include "tables.h"
 
 #include <errno.h>
-#include <sys/stat.h>
 
 #include "bytecost/levers/levers.h"
 #include "changes.h"
 #include "cli/process.h"
 #include "summary.h"
 
-bool tables_prepare(const char *folder)
-{
-    struct stat status;
-
-    for (const char *slash = folder; (slash = strchr(slash + 1, '/'));)
-        mkdir(keep_text("%.*s", (int)(slash - folder), folder), 0777);
-    if (mkdir(folder, 0777) == 0)
-        return true;
-    int error = errno;
-    return (stat(folder, &status) == 0 && S_ISDIR(status.st_mode)) || fail("%s", strerror(error));
-}
-
 static struct rows *parts_of(const struct operand *operand)
 {
-    return operand->parts;
+    struct rows *rows = keep_zeroed(1, sizeof *rows);
+    int first_key = strings_find(&operand->parts->columns, "key");
+
+    /* Without the columns of --long, which come last. */
+    *rows = *operand->parts;
+    rows->columns.count = first_key < 0 ? rows->columns.count : (size_t)first_key;
+    return rows;
 }
 
 static struct rows *changes_of(const struct operand *operand)

@@ -4,9 +4,6 @@
 
 #include "operand.h"
 
-/* Makes the folder, with any above it. */
-bool tables_prepare(const char *folder);
-
 /* Complains of what fails. */
 void tables_write(const char *folder, struct operand *const *operands, size_t count);
 

@@ -1,5 +1,8 @@
 # Generated from `bytecost --help` by `make completions`.
-complete -c bytecost -l base -x -d 'add what has changed since this version'
+complete -c bytecost -l apply -x -d 'take one lever, and check the result'
+complete -c bytecost -s o -l output -x -d 'with --apply, the new file or folder'
+complete -c bytecost -l source -x -d 'find its tensors in parts with no type; repeatable'
+complete -c bytecost -l base -x -d 'add what has changed since this version, or its listing'
 complete -c bytecost -l limit -x -d 'fail if the whole grew by more: a size or a percentage'
 complete -c bytecost -l part-limit -x -d 'the same for any one part'
 complete -c bytecost -l budget -x -d 'fail if the whole is larger'

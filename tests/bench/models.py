@@ -82,9 +82,18 @@ def report():
     data = gibibyte()
     opaque = make("opaque.bin", f"tail -c +4097 {data}")
     small = make("small.safetensors", f"partls -R {model('resnet')} | grep -e ^name -e layer1 | partcat")
-    for label, path, limit in ("1 GB of models", data, 0.6), ("1 GB with no type", opaque, 1), ("1 MB", small, 0.4):
-        entries = [("wc -l", f"wc -l {path}"), ("bytecost", f"bytecost {path}")]
-        race_with_earlier(f"The report, on {label}", entries, f"bytecost {path}", limit)
+    untyped = make("untyped.bin", "bytecost-sample artifact --size 100000000")
+    archive = make("models.tar.gz", f"tar -czhf - {model('resnet')} 2>/dev/null")
+    # The limits on the earlier build are against 8bb670c.
+    for label, path, on_wc, on_earlier in (
+        ("1 GB of models", data, (8,), 1.05),
+        ("1 GB with no type", opaque, (), 1.05),
+        ("100 MB with no type", untyped, (), 0.4),
+        ("a tar.gz", archive, (), 0.9),
+        ("1 MB", small, (), 1.25),
+    ):
+        entries = [("wc -l", f"wc -l {path}"), ("bytecost", f"bytecost {path}", *on_wc)]
+        race_with_earlier(f"The report, on {label}", entries, f"bytecost {path}", on_earlier)
 
 
 def compressors():

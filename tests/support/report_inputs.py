@@ -29,34 +29,64 @@ def safetensors(tensors, dtype="F32"):
     return struct.pack("<Q", len(text)) + text + data
 
 
-def checkpoint(tensors):
-    """Each tensor is a count of values, and that of its storage."""
+def checkpoint(tree):
+    """Of nested dicts, with texts and tensors. A tensor is a count of values, and that of its storage.
 
-    def text(word):
-        return b"X" + struct.pack("<I", len(word)) + word.encode()
+    One and the same list stands for one storage."""
+    storages = {}
 
     def number(value):
         return b"J" + struct.pack("<i", value)
 
-    pickle, file = b"\x80\2}", io.BytesIO()
+    def put(value):
+        if isinstance(value, str):
+            return b"X" + struct.pack("<I", len(value)) + value.encode()
+        if isinstance(value, dict):
+            return b"}(" + b"".join(put(key) + put(item) for key, item in value.items()) + b"u"
+        used, stored = value
+        key = storages.setdefault(id(value), (str(len(storages)), floats(stored, "e")))[0]
+        storage = b"(" + put("storage") + b"ctorch\nFloatStorage\n" + put(key) + put("cpu") + number(stored)
+        view = number(0) + number(used) + b"\x85" + number(1) + b"\x85\x89ccollections\nOrderedDict\n)R"
+        return b"ctorch._utils\n_rebuild_tensor_v2\n(" + storage + b"tQ" + view + b"tR"
+
+    file = io.BytesIO()
     with zipfile.ZipFile(file, "w") as archive:
-        for key, (name, (used, stored)) in enumerate(tensors.items()):
-            storage = b"(" + text("storage") + b"ctorch\nFloatStorage\n" + text(str(key)) + text("cpu") + number(stored)
-            view = number(0) + number(used) + b"\x85" + number(1) + b"\x85\x89ccollections\nOrderedDict\n)R"
-            pickle += text(name) + b"ctorch._utils\n_rebuild_tensor_v2\n(" + storage + b"tQ" + view + b"tRs"
-            archive.writestr(f"archive/data/{key}", floats(stored))
-        archive.writestr("archive/data.pkl", pickle + b".")
+        archive.writestr("archive/data.pkl", b"\x80\2" + put(tree) + b".")
+        for key, values in storages.values():
+            archive.writestr(f"archive/data/{key}", values)
     return file.getvalue()
 
 
+def tensors(*names, count=8000):
+    return {name: [count, count] for name in names}
+
+
 def trained():
-    names = "model.fc.weight", "model.step.weight", "optimizer.fp32_flat_groups.0"
-    names += "optimizer.state.0.exp_avg", "optimizer.state.0.exp_avg_sq"
-    return checkpoint({**dict.fromkeys(names, (8000, 8000)), "optimizer.state.0.step": (1, 1)})
+    state = {"0": {**tensors("exp_avg", "exp_avg_sq"), "step": [1, 1]}}
+    weights = tensors("module.model.fc.weight", "module.model.step.weight")
+    return checkpoint({"state_dict": weights, "optimizer": {"state": state}, "rng": [9, 9], "note": "run 3"})
+
+
+def two_models():
+    state = {"0": tensors("sum", "state1")}
+    return checkpoint({"model": tensors("fc.weight"), "ema": tensors("fc.weight"), "optimizer": {"state": state}})
+
+
+def tied():
+    table = [9000, 9000]
+    return checkpoint({"model.embed_tokens.weight": table, **tensors(*"abc"), "lm_head.weight": table})
+
+
+def scheduler():
+    return checkpoint({"kind": "linear"})
+
+
+def labelled():
+    return checkpoint({"labels": {"0": "tabby"}, "net": tensors("fc.weight")})
 
 
 def optimizer():
-    return checkpoint(dict.fromkeys(("state.0.exp_avg", "state.0.exp_avg_sq"), (9000, 9000)))
+    return checkpoint({"state": {"0": tensors("exp_avg", "exp_avg_sq", count=9000)}})
 
 
 def saved_slice():
@@ -72,7 +102,8 @@ def transposed():
 
 def masks():
     mask = struct.pack("<4096f", *(column <= row for row in range(64) for column in range(64)))
-    return safetensors({"w": ([64, 64], floats(4096)), **{f"h.{i}.attn.bias": ([64, 64], mask) for i in range(3)}})
+    copies = {f"h.{i}.attn.bias": ([1, 1, 64, 64], mask) for i in range(3)}
+    return safetensors({"w": ([64, 64], floats(4096)), **copies})
 
 
 def gptq():
@@ -81,11 +112,14 @@ def gptq():
 
 def shards():
     """Writes them, and their index, to the current folder."""
-    for name in "ab":
-        with open(f"{name}.safetensors", "wb") as file:
-            file.write(safetensors({name: ([128, 128], floats(16384, "e"))}))
+    table = floats(16384, "e")
+    names = {"a": "lm_head.weight", "b": "model.embed_tokens.weight"}
+    for shard, name in names.items():
+        with open(f"{shard}.safetensors", "wb") as file:
+            file.write(safetensors({name: ([128, 128], table), shard: ([128, 128], floats(16384, "e"))}))
+    places = {name: f"{shard}.safetensors" for shard in names for name in (shard, names[shard])}
     with open("model.safetensors.index.json", "w") as file:
-        json.dump({"weight_map": {name: f"{name}.safetensors" for name in "ab"}}, file)
+        json.dump({"metadata": {"total_size": 4 * 65536}, "weight_map": places}, file)
     return b""
 
 
@@ -100,22 +134,28 @@ def gguf():
 
 
 def tar(files):
+    """A member is its bytes, or a type and the target of a link."""
     file = io.BytesIO()
     with tarfile.open(fileobj=file, mode="w") as archive:
         for name, data in files.items():
             entry = tarfile.TarInfo(name)
+            if isinstance(data, tuple):
+                (entry.type, entry.linkname), data = data, b""
             entry.size = len(data)
             archive.addfile(entry, io.BytesIO(data))
     return file.getvalue()
 
 
 def image():
-    """An OCI image whose blobs are not in the order of its layers. The third layer hides 70,000 bytes."""
+    """An OCI image whose blobs are not in the order of its layers. The third layer hides 73,000 bytes."""
     noise = random.randbytes
+    first = {"srv/app": b"some code\n" * 900, "tmp/.wh.later": b"", "tmp/cache/lib": noise(7000)}
+    second = {"tmp/cache/big": noise(40000), "var/log/old": noise(20000), "./etc/conf": noise(10000)}
+    third = {"tmp/.wh.cache": b"", "var/.wh..wh..opq": b"", "etc/conf": b"x", "tmp/later": noise(5000)}
     layers = [
-        gzip.compress(tar({"srv/app": noise(9000), "tmp/.wh.later": b""})),
-        tar({"tmp/cache/big": noise(40000), "var/log/old": noise(20000), "./etc/conf": noise(10000)}),
-        gzip.compress(tar({"tmp/.wh.cache": b"", "var/.wh..wh..opq": b"", "etc/conf": b"x", "tmp/later": noise(5000)})),
+        gzip.compress(tar({**first, "lib": (tarfile.LNKTYPE, "tmp/cache/lib")}), 1),
+        tar({**second, "was/folder": noise(1000), "file": noise(2000)}),
+        gzip.compress(tar({**third, "was": (tarfile.SYMTYPE, "/mnt"), "file": (tarfile.DIRTYPE, "")})),
     ]
     digests = [hashlib.sha256(layer).hexdigest() for layer in layers]
     manifest = json.dumps({"layers": [{"digest": f"sha256:{digest}"} for digest in digests]}).encode()
@@ -128,9 +168,23 @@ def png():
         return struct.pack(">I", len(data)) + kind + data + struct.pack(">I", zlib.crc32(kind + data))
 
     chunks = chunk(b"IHDR", struct.pack(">2I5B", 8, 8, 8, 0, 0, 0, 0)), chunk(b"gAMA", struct.pack(">I", 45455))
-    chunks += chunk(b"tEXt", b"Comment\0" + random.randbytes(10000).hex().encode()),
+    chunks += chunk(b"tEXt", b"Comment\0" + random.randbytes(10000).hex().encode()), chunk(b"eXIf", bytes(900))
     return b"\x89PNG\r\n\x1a\n" + b"".join(chunks) + chunk(b"IDAT", zlib.compress(bytes(72))) + chunk(b"IEND", b"")
 
 
-KINDS = {kind.__name__: kind for kind in (trained, optimizer, transposed, masks, gptq, shards, gguf, image, png)}
+def compiled():
+    """Writes a model to the current folder, and returns what a compiler made of it.
+
+    Each row of `thin` has a tile of four times its size. `twice` is there twice, or as often as an argument says."""
+    values = {name: floats(16384) for name in ("thin", "twice")}
+    with open("source.safetensors", "wb") as file:
+        file.write(safetensors({name: ([128, 128], data) for name, data in values.items()}))
+    thin = b"".join(values["thin"][at : at + 512] + bytes(1536) for at in range(0, 65536, 512))
+    descriptors = struct.pack("<8192I", *(random.randrange(200) for _ in range(8192)))
+    return descriptors + thin + values["twice"] * int((sys.argv + [2])[2])
+
+
+MAKERS = trained, two_models, tied, labelled, optimizer, scheduler, transposed, masks, gptq, shards, gguf
+MAKERS += image, png, compiled
+KINDS = {kind.__name__: kind for kind in MAKERS}
 sys.stdout.buffer.write({**KINDS, "slice": saved_slice}[sys.argv[1]]())

@@ -5,6 +5,7 @@
 #include "bytecost/run/shell.h"
 #include "bytecost/summary.h"
 #include "io/address.h"
+#include "io/folder.h"
 #include "levers.h"
 
 /* A sample misses the far matches that xz finds, so it is only ever measured whole. It packs a few
@@ -15,19 +16,18 @@ enum { XZ_LIMIT = 12 << 20 };
 /* What packs to less than this share is code or text, not floats without a declared type. */
 #define XZ_LIKELY_RATIO 0.5
 
-/* Of a zip, up to this many members are packed one by one; of more, as many are measured. */
-enum { MOST_PIECES = 64 };
+/* A command that gives this share of a bound's saving is listed in its place. */
+#define NEARLY_ALL 0.9
 
 enum { GZIP_FRAME = 18 };
 
 #define NEEDS_WEIGHTPACK "needs weightpack to unpack"
 
-/* What gets compressed: one thing, or several pieces with a common start to their addresses. */
+/* What gets compressed: one address, or a model's several files, which lie in one folder. */
 struct target {
-    const char *prefix;
-    struct strings *names, *addresses;
-    uint64_t left_alone; /* the stored bytes of a zip's members that are not among them */
-    const char *member;  /* the one part of a compressed operand, or NULL */
+    struct strings *addresses;
+    const char *member;          /* the one part of a compressed operand, or NULL */
+    const struct strings *flags; /* for weightpack */
 };
 
 struct compress_jobs {
@@ -36,54 +36,45 @@ struct compress_jobs {
     struct job *packed, *update, *xz; /* each may be NULL */
 };
 
-static void add_piece(struct target *target, const char *name)
+/* A model may have shards or data files beside it. */
+static struct strings *files_beside(const struct operand *operand)
 {
-    list_add(target->names, name);
-    list_add(target->addresses, keep_text("%s%s", target->prefix, name));
-}
+    struct strings *addresses = list_create();
+    struct intern_table *seen = set_create();
 
-static struct target create_target(const char *prefix)
-{
-    return (struct target){.prefix = prefix, .names = list_create(), .addresses = list_create()};
-}
-
-/* A zip whose members are compressed has to be packed from their contents. */
-static struct target zip_members(const struct operand *operand)
-{
-    struct target target = create_target(keep_text("%s" ADDRESS_SEPARATOR, operand->name));
-    const struct rows *members = run(NULL, "partls -- %a", operand->name);
-    const size_t *order = rows_order(members, "bytes", true);
-
-    for (size_t i = 0; i < members->count; i++) {
-        const char *name = cell_name(members, order[i], "part");
-
-        if (ends_with(name, "/"))
-            continue;
-        if (target.names->count < MOST_PIECES && strings_find(target.names, name) < 0)
-            add_piece(&target, name);
-        else
-            target.left_alone += cell_size(members, order[i], "bytes") + 2 * strlen(name);
-    }
-    return target;
-}
-
-/* A model may have shards or data files beside it. Returns whether it has. */
-static bool files_beside(const struct operand *operand, struct target *target)
-{
-    const char *slash = strrchr(operand->name, '/');
-
-    *target = create_target(
-        keep_text("%.*s", slash ? (int)(slash + 1 - operand->name) : 0, operand->name));
-    for (size_t i = 0; i < operand->leaf_count; i++) {
+    for (size_t i = 0; i < operand->leaf_count && !operand->is_folder; i++) {
         const char *name = operand->leaves[i].name;
 
         if (i && strcmp(name, operand->leaves[i - 1].name) == 0)
             continue;
         name = keep_text("%.*s", (int)address_root(name), name);
-        if (starts_with(name, target->prefix) && strings_find(target->addresses, name) < 0)
-            add_piece(target, name + strlen(target->prefix));
+        if (starts_with(name, path_beside(operand->name, "")) &&
+            set_add(seen, name) == addresses->count)
+            list_add(addresses, name);
     }
-    return target->names->count > 1;
+    return addresses;
+}
+
+/* The packer must get the files that the report has counted: none of .git, and what links lead to.
+ * Most folders need no flag for that. */
+static const struct strings *folder_flags(const struct operand *operand)
+{
+    struct strings *flags = list_create();
+    struct folder folder = {0};
+    bool has_git = false, has_links = false;
+
+    if (operand->is_folder && folder_read(&folder, operand->name, (struct folder_settings){0}))
+        for (const struct folder_entry *entry = folder.entries;
+             entry < folder.entries + folder.count; entry++) {
+            has_git |= strcmp(path_name(entry->name), ".git") == 0;
+            has_links |= entry->is_symbolic_link && entry->kind == ENTRY_FILE && !entry->original;
+        }
+    folder_free(&folder);
+    if (has_git)
+        list_add(flags, "--exclude=.git");
+    if (has_links)
+        list_add(flags, "--links=follow");
+    return flags;
 }
 
 static bool has_faults(const struct operand *operand)
@@ -94,32 +85,34 @@ static bool has_faults(const struct operand *operand)
     return false;
 }
 
+/* Some of its members are compressed, and nothing gains on those as they are. */
+static bool is_packed_by_member(const struct operand *operand)
+{
+    return (operand->format->is_zip || operand->layers) && !has_faults(operand) &&
+           operand->bytes > operand->stored + operand->stored / 100;
+}
+
 static struct target target_of(const struct operand *operand)
 {
-    struct target target;
-    bool is_compressed =
-        operand->bytes > operand->stored + operand->stored / 100 && !has_faults(operand);
+    struct target target = {files_beside(operand), .flags = folder_flags(operand)};
     const char *inner = operand->leaf_count ? operand->leaves[0].name : "";
 
-    if (!operand->is_folder && !operand->name[address_root(operand->name)] &&
-        files_beside(operand, &target))
+    if (target.addresses->count > 1)
         return target;
-    if (is_compressed && (operand->format == FORMAT_ZIP || operand->format == FORMAT_NUMPY))
-        return zip_members(operand);
-    target = create_target("");
-    if (operand->format == FORMAT_COMPRESSED && !has_faults(operand) &&
+    if (operand->format->is_stream && !has_faults(operand) &&
         strlen(inner) > strlen(operand->name)) {
         inner += strlen(operand->name) + strlen(ADDRESS_SEPARATOR);
         const char *end = strstr(inner, ADDRESS_SEPARATOR);
         target.member = end ? keep_text("%.*s", (int)(end - inner), inner) : inner;
     }
-    add_piece(&target, join(operand->name, ADDRESS_SEPARATOR, target.member));
+    target.addresses->count = 0;
+    list_add(target.addresses, join(operand->name, ADDRESS_SEPARATOR, target.member));
     return target;
 }
 
 static bool is_one_file(const struct operand *operand, const struct target *target)
 {
-    return !operand->is_folder && !*target->prefix && target->names->count == 1;
+    return !operand->is_folder && target->addresses->count == 1;
 }
 
 static bool suits_xz(const struct operand *operand)
@@ -133,26 +126,24 @@ struct compress_jobs *compress_start(struct operand *operand, const struct opera
     const struct target *target = &jobs->target;
 
     jobs->target = target_of(operand);
-    if (!target->names->count)
-        return jobs;
-    if (is_one_file(operand, target) && operand->bytes <= XZ_LIMIT && suits_xz(operand))
+    bool as_it_is = !is_packed_by_member(operand);
+    if (as_it_is && is_one_file(operand, target) && operand->bytes <= XZ_LIMIT && suits_xz(operand))
         jobs->xz = job_start(NULL, "becost -b xz-6 -- %l", target->addresses);
     if (!operand_can_use(operand, "weightpack", "the best compression of weights"))
         return jobs;
-    jobs->packed = job_start(NULL, "weightpack -e -- %l", target->addresses);
+    if (as_it_is || !operand->layers)
+        jobs->packed = job_start(NULL, "weightpack -e %l -- %l", target->flags, target->addresses);
     /* An update is of the whole operand, so that of a zip is of the zip as it is. */
-    if (base && !base->is_remote && base->stored) {
-        struct target beside;
-
+    if (base && operand_has_bytes(base) && base->stored && target->addresses->count == 1) {
         jobs->base = base;
-        if (operand->is_folder || !files_beside(operand, &beside))
-            jobs->update =
-                job_start(NULL, "weightpack -e --base %a -- %a", base->name, operand->name);
+        jobs->update = job_start(NULL, "weightpack -e %l --base %a -- %a", target->flags,
+                                 base->name, operand->name);
     }
     return jobs;
 }
 
-/* A file that cannot be read has had its message. Returns false if the interval includes no saving.
+/* A file that cannot be read was already reported. Returns false if the interval includes no
+ * saving.
  */
 static bool read_estimate(const struct operand *operand, struct job *job, struct lever *lever)
 {
@@ -172,90 +163,88 @@ static bool read_estimate(const struct operand *operand, struct job *job, struct
            (!lever->sampled || (double)lever->size + error < (double)operand->stored);
 }
 
-/* A member's name is used as a path only if it stays below the output. */
-static bool is_safe_path(const char *name)
+/* The bytes that a packer gets at this address; of a folder, those of its files. */
+static uint64_t input_size(const struct operand *operand, const struct target *target,
+                           const char *address)
 {
-    return *name != '/' && !strstr(keep_text("/%s/", name), "/../") && !ends_with(name, "\n");
-}
+    struct stat status;
 
-static void pack_pieces(const struct operand *operand, const struct target *target,
-                        struct lever *lever)
-{
-    bool safe = !target->left_alone && !operand->is_pipe, nested = false;
-
-    for (size_t i = 0; i < target->names->count; i++) {
-        safe &= is_safe_path(target->names->items[i]);
-        nested |= strchr(target->names->items[i], '/') != NULL;
-    }
-    lever->size += target->left_alone;
-    lever->command = join(lever->command, " | ", "sumby");
-    if (!safe) {
-        lever->sampled = true;
-        lever->caveat = "unzip it and pack the folder, which may save more; " NEEDS_WEIGHTPACK;
-        return;
-    }
-    lever->output = output_name(operand, false, ".packed");
-    const char *folder = shell_path(lever->output), *file = keep_text("%s/\"$f\".wpk", folder);
-    const char *body = keep_text("weightpack -o %s %s\"$f\"", file,
-                                 *target->prefix ? shell_path(target->prefix) : "./");
-    lever->apply = keep_text(
-        "mkdir %s && %s", folder,
-        shell_loop(target->names,
-                   nested ? keep_text("mkdir -p \"$(dirname %s)\" && %s", file, body) : body));
-    lever->caveat = "one .wpk file for each file; " NEEDS_WEIGHTPACK;
-}
-
-/* A command that prints the operand, or a compressed one's contents, to go before a compressor. */
-static const char *contents_to(const struct operand *operand, const struct target *target,
-                               const char *compressor)
-{
-    const char *path = operand->is_pipe ? "-" : shell_path(operand->name);
-
-    if (target->member)
-        return keep_text("partls -x - %s | %s", path, compressor);
-    if (operand->name[address_root(operand->name)])
-        return NULL;
-    return operand->is_pipe ? compressor : keep_text("%s < %s", compressor, path);
+    if (target->addresses->count > 1)
+        return stat(address, &status) == 0 ? (uint64_t)status.st_size : 0;
+    uint64_t end = 0;
+    for (size_t i = 0; target->member && i < operand->leaf_count; i++)
+        if (strcmp(operand->leaves[i].name, address) == 0)
+            end = MAX(end, operand->leaves[i].offset + operand->leaves[i].bytes);
+    return target->member ? end : operand->stored;
 }
 
 /* The contents of a.tgz are a.tar, and those of a.bin.gz are a.bin. */
-static const char *packed_name(const struct operand *operand, const struct target *target,
-                               const char *suffix)
+static void name_output(const struct operand *operand, const struct target *target,
+                        struct lever *lever, const char *suffix)
 {
     bool adds_tar =
         target->member && ends_with(target->member, ".tar") && !strstr(operand->name, ".tar.");
 
-    return output_name(operand, target->member, adds_tar ? keep_text(".tar%s", suffix) : suffix);
+    lever->suffix = adds_tar ? keep_text(".tar%s", suffix) : suffix;
+    lever->replaces_suffix = target->member;
 }
 
 static struct lever by_compressor(const struct operand *operand, const struct target *target,
                                   const char *detail, const char *compressor, const char *suffix)
 {
-    const char *command = contents_to(operand, target, compressor);
+    const char *input = target->addresses->items[0];
     struct lever lever = {
-        .kind = "compress", .detail = detail, .size = command ? 0 : operand->stored};
+        .kind = "compress",
+        .detail = detail,
+        .caveat = keep_text("needs %.*s to unpack", (int)strcspn(compressor, " "), compressor),
+    };
 
-    if (command) {
-        lever.output = packed_name(operand, target, suffix);
-        lever.apply = keep_text("%s > %s", command, shell_path(lever.output));
-    }
-    lever.caveat = keep_text("needs %.*s to unpack", (int)strcspn(compressor, " "), compressor);
+    name_output(operand, target, &lever, suffix);
+    steps_add(&lever.steps, (struct step){write_compressed, .input = input, .text = compressor,
+                                          .bytes = input_size(operand, target, input)});
+    if (!input[address_root(input)])
+        lever.call[0] = operand->is_pipe ? keep_text("%s >", compressor)
+                                         : keep_text("%s < %s >", compressor, shell_path(input));
     return lever;
+}
+
+static void call_weightpack(const struct operand *operand, const struct target *target,
+                            struct lever *lever, const char *base, const char *member)
+{
+    const char *call = join("weightpack", " ", list_join(target->flags, " "));
+
+    lever->call[0] =
+        keep_text("%s -o", base ? keep_text("%s --base %s", call, shell_path(base)) : call);
+    lever->call[1] = !operand->is_pipe ? shell_path(join(operand->name, ADDRESS_SEPARATOR, member))
+                     : member          ? "-- -" ADDRESS_SEPARATOR "-"
+                                       : "-";
 }
 
 static struct lever by_weightpack(const struct operand *operand, const struct target *target)
 {
     struct lever lever = {.kind = "compress", .detail = "weightpack", .caveat = NEEDS_WEIGHTPACK};
+    size_t folder = strlen(path_beside(operand->name, ""));
 
-    if (target->names->count == 1 && !*target->prefix) {
-        const char *source = !operand->is_pipe ? shell_path(target->addresses->items[0])
-                             : target->member  ? "-- -" ADDRESS_SEPARATOR "-"
-                                               : "-";
+    lever.steps.is_folder = target->addresses->count > 1;
+    for (size_t i = 0; i < target->addresses->count; i++) {
+        const char *input = target->addresses->items[i];
 
-        lever.output = packed_name(operand, target, ".wpk");
-        lever.apply = keep_text("weightpack -o %s %s", shell_path(lever.output), source);
+        steps_add(&lever.steps, (struct step){write_wpk, keep_text("%s.wpk", input + folder),
+                                              .input = input, .words = target->flags,
+                                              .bytes = input_size(operand, target, input)});
     }
+    name_output(operand, target, &lever, lever.steps.is_folder ? ".packed" : ".wpk");
+    if (lever.steps.is_folder)
+        lever.caveat = "one .wpk file for each file; " NEEDS_WEIGHTPACK;
+    else
+        call_weightpack(operand, target, &lever, NULL, target->member);
     return lever;
+}
+
+static bool by_member(const struct operand *operand, struct lever *lever)
+{
+    return operand->layers ? layers_measure(operand, lever)
+                           : child_find("weightpack") && members_measure(operand, lever);
 }
 
 static void keep_better(struct lever *best, struct lever other)
@@ -275,13 +264,14 @@ static void add_update(struct operand *operand, const struct compress_jobs *jobs
     read_estimate(operand, jobs->update, &lever);
     if (!lever.command)
         return;
-    lever.output = output_name(operand, false, ".update.wpk");
-    lever.apply =
-        keep_text("weightpack --base %s -o %s %s", shell_path(jobs->base->name),
-                  shell_path(lever.output), operand->is_pipe ? "-" : shell_path(operand->name));
     if (jobs->base->is_pipe) {
-        lever.apply = lever.output = NULL;
-        lever.caveat = "save the old version as a file, for weightpack --base";
+        lever.caveat = "assumes that the old version is a file, for weightpack --base";
+    } else {
+        lever.suffix = ".update.wpk";
+        call_weightpack(operand, &jobs->target, &lever, jobs->base->name, NULL);
+        steps_add(&lever.steps,
+                  (struct step){write_wpk, .input = operand->name, .words = jobs->target.flags,
+                                .text = jobs->base->name, .bytes = operand->stored});
     }
     operand->levers->has_update = true;
     operand->levers->update = lever;
@@ -293,7 +283,7 @@ void compress_finish(struct operand *operand, struct compress_jobs *jobs)
 {
     const struct target *target = &jobs->target;
     const struct entropy *entropy = operand->entropy;
-    struct lever best = {.size = operand->stored}, lever;
+    struct lever best = {.kind = "compress", .size = operand->stored}, lever;
 
     if (entropy && !entropy->sampled && is_one_file(operand, target) &&
         strcmp(entropy->source, target->addresses->items[0]) == 0) {
@@ -309,8 +299,7 @@ void compress_finish(struct operand *operand, struct compress_jobs *jobs)
     }
     lever = by_weightpack(operand, target);
     if (read_estimate(operand, jobs->packed, &lever)) {
-        if (!lever.apply)
-            pack_pieces(operand, target, &lever);
+        lever.command = join(lever.command, " | ", lever.steps.is_folder ? "sumby" : NULL);
         keep_better(&best, lever);
     }
     if (!jobs->xz && suits_xz(operand) && best.caveat &&
@@ -318,6 +307,10 @@ void compress_finish(struct operand *operand, struct compress_jobs *jobs)
         best.caveat = join(best.caveat, "; ", "xz was not tried, and may save more");
     if (images_measure(operand, &lever))
         keep_better(&best, lever);
+    if (is_packed_by_member(operand) && by_member(operand, &lever) &&
+        (double)(operand->stored - best.size) <
+            NEARLY_ALL * ((double)operand->stored - (double)lever.size))
+        best = lever;
     levers_add(operand, best);
     add_update(operand, jobs, best.size);
 }

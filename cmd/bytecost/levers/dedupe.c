@@ -1,10 +1,17 @@
-/* Storing repeats once. partcat can do that for tensors that one model has twice; for other copies
- * the lever says who can. */
-#include "levers.h"
+/* Storing repeats once. A copy is left out only if the loader puts it back; the others are bounds.
+ */
+#include "rewrite.h"
 
 #define SHOWN_BY "dupcost --transposed -r - | sumby -g copy_of -k duplicate"
 
-enum copy_kind { COPY_OF_TENSOR, COPY_TRANSPOSED, COPY_OF_OTHER, COPY_OF_CHUNKS, COPY_KINDS };
+enum copy_kind {
+    COPY_RESTORED, /* a tensor that the loader ties or builds */
+    COPY_OF_TENSOR,
+    COPY_TRANSPOSED,
+    COPY_OF_OTHER,
+    COPY_OF_CHUNKS,
+    COPY_KINDS
+};
 
 struct copies {
     uint64_t saving;
@@ -19,76 +26,64 @@ struct job *dedupe_start(struct operand *operand)
                : NULL;
 }
 
-/* In a folder each model is written on its own, so only a copy within its file counts. The first
- * tensor with each key is at `firsts`. Returns the earlier tensor, or NULL. */
-static const struct leaf *earlier_twin(const struct operand *operand, const struct rows *found,
-                                       size_t row, struct intern_table *keys,
-                                       const struct leaf **firsts)
-{
-    const struct leaf *leaf = operand_leaf(operand, found, row);
-    const char *key = keep_text("%s %s %s %s %s", cell_name(found, row, "hash"), leaf->dtype,
-                                cell_name(found, row, "shape"), cell_name(found, row, "strides"),
-                                operand->is_folder ? leaf->file->path : "");
-    size_t known = keys->count, number;
+/* The tensors of one model that have the same values, type and shape. */
+struct twins {
+    bool one_model; /* whatever its shards are called */
+    struct intern_table keys;
+    const struct leaf **kept; /* for each key */
+};
 
-    need(intern(keys, key, strlen(key), &number));
-    if (number == known)
-        firsts[number] = leaf;
-    return number < known && strcmp(firsts[number]->part, leaf->part) != 0 ? firsts[number] : NULL;
+static const struct leaf **kept_twin(struct twins *twins, const struct leaf *leaf,
+                                     const struct rows *found, size_t row)
+{
+    const char *key =
+        keep_text("%s %s %s %s %s", cell_name(found, row, "hash"), leaf->dtype,
+                  cell_name(found, row, "shape"), cell_name(found, row, "strides"),
+                  twins->one_model ? path_beside(leaf->file->path, "") : model_of(leaf->file));
+
+    return &twins->kept[set_add(&twins->keys, key)];
 }
 
-/* "11 copies of h.0.attn.bias, and more". `original` gets that name. */
-static const char *describe(const struct copies *copies, const char *adjective,
-                            const char **original)
+static bool is_tensor(const struct leaf *leaf)
+{
+    return leaf && leaf->role == ROLE_TYPED && leaf->file && leaf->bytes;
+}
+
+/* The first of each is kept, unless the loader would tie that to a later one. */
+static void choose_kept(struct twins *twins, const struct operand *operand,
+                        const struct rows *found)
+{
+    for (size_t i = 0; i < found->count; i++) {
+        const struct leaf *leaf = operand_leaf(operand, found, i);
+        const struct leaf **kept = is_tensor(leaf) ? kept_twin(twins, leaf, found, i) : NULL;
+
+        if (kept && (!*kept || config_ties(operand, leaf->file, (*kept)->part, leaf->part)))
+            *kept = leaf;
+    }
+}
+
+/* "11 copies of h.0.attn.bias, and more" */
+static const char *describe(const struct copies *copies, const char *adjective)
 {
     struct rows *groups = run(copies->rows, "sumby -g copy_of -c stored");
     uint64_t count = cell_size(groups, 0, "rows");
 
-    *original = cell_name(groups, 0, "copy_of");
     return keep_text("%s %s%s %s %s%s", count_cell(count), adjective,
                      count == 1 ? "copy" : "copies",
-                     copies->in_files && count > 1 ? "among the parts named" : "of", *original,
+                     copies->in_files && count > 1 ? "among the parts named" : "of",
+                     cell_name(groups, 0, "copy_of"),
                      cell_number(groups, 0, "share_pct") < 95 ? ", and more" : "");
 }
 
-static bool is_mask(const char *name)
-{
-    return ends_with(name, "attn.bias") || ends_with(name, "attention.bias") ||
-           strstr(name, "mask");
-}
-
-static void dedupe_tensors(struct operand *operand, const struct copies *copies,
-                           struct rewrite *rewrite)
-{
-    struct lever lever = {
-        .kind = "dedupe",
-        .size = size_after(operand, copies->saving),
-        .command = listing_through(operand, SHOWN_BY),
-    };
-    const char *original;
-
-    if (!lever_is_worthwhile(operand, &lever))
-        return;
-    lever.detail = describe(copies, "", &original);
-    rewrite->own_tool = is_mask(original)
-                            ? "leave these constant masks out: the model can rebuild them"
-                            : "tie these tensors before exporting the model";
-    lever_rewrite(operand, &lever, rewrite);
-    if (lever.apply)
-        lever.caveat =
-            join(is_mask(original) ? "these are constant masks, which the model can rebuild"
-                                   : "the loader must tie the copies",
-                 "; ", lever.caveat);
-    levers_add(operand, lever);
-}
-
-static void dedupe_others(struct operand *operand, const struct copies *copies, enum copy_kind kind)
+static void add_lever(struct operand *operand, const struct copies *copies, enum copy_kind kind,
+                      const struct edit *edits)
 {
     static const char *const caveats[COPY_KINDS] = {
-        [COPY_TRANSPOSED] =
-            "export the model with these weights tied, by a Transpose node; or use weightpack",
-        [COPY_OF_OTHER] = "keep one copy and link to it; or use weightpack",
-        [COPY_OF_CHUNKS] = "needs a format that refers back to them, as weightpack's does",
+        [COPY_RESTORED] = "transformers puts them back, by config.json",
+        [COPY_OF_TENSOR] = "assumes a loader that ties or builds them; no config.json here says so",
+        [COPY_TRANSPOSED] = "assumes an export with these weights tied, by a Transpose node",
+        [COPY_OF_OTHER] = "assumes that one copy is kept, and the others link or refer to it",
+        [COPY_OF_CHUNKS] = "assumes a format that refers back to them",
     };
     struct lever lever = {
         .kind = "dedupe",
@@ -97,33 +92,59 @@ static void dedupe_others(struct operand *operand, const struct copies *copies, 
         .command = listing_through(operand, SHOWN_BY),
         .caveat = caveats[kind],
     };
-    const char *original;
 
-    if (kind != COPY_OF_CHUNKS && lever_is_worthwhile(operand, &lever))
-        lever.detail = describe(copies, kind == COPY_TRANSPOSED ? "transposed " : "", &original);
+    if (!lever_is_worthwhile(operand, &lever))
+        return;
+    if (kind != COPY_OF_CHUNKS)
+        lever.detail = describe(copies, kind == COPY_TRANSPOSED ? "transposed " : "");
+    if (kind == COPY_RESTORED)
+        lever_rewrite(operand, &lever,
+                      &(struct rewrite){"dedupe", edits, .only = "safetensors",
+                                        .assumes = "assumes that the model is saved without them"});
     levers_add(operand, lever);
+}
+
+/* A tensor with aliases stays, since the loader would not put those back. */
+static struct edit edit_of(const struct operand *operand, const struct leaf *leaf,
+                           const struct leaf *twin)
+{
+    bool tied = config_ties(operand, leaf->file, leaf->part, twin->part);
+
+    return !leaf->aliases && (tied || config_rebuilds(operand, leaf))
+               ? (struct edit){leaf->stored, .dropped = true, .tied = tied}
+               : (struct edit){0};
 }
 
 void dedupe_finish(struct operand *operand, struct job *job)
 {
-    const struct rows *found = job ? job_rows(job) : rows_create("");
-    const struct leaf **firsts = keep_zeroed(found->count, sizeof *firsts);
-    uint64_t *savings = keep_zeroed(operand->leaf_count, sizeof *savings);
-    struct rows *plan = rows_like(operand->parts, "copy_of");
+    const struct rows *found = job_rows(job);
+    struct twins twins = {operand->is_one_model,
+                          .kept = keep_zeroed(found->count, sizeof *twins.kept)};
+    struct edit *edits = keep_zeroed(operand->leaf_count, sizeof *edits);
     struct copies copies[COPY_KINDS];
-    struct intern_table keys = {0};
 
     for (size_t i = 0; i < COPY_KINDS; i++)
         copies[i] = (struct copies){.rows = rows_create("copy_of stored")};
+    choose_kept(&twins, operand, found);
     for (size_t i = 0; i < found->count; i++) {
         const struct leaf *leaf = operand_leaf(operand, found, i);
 
         if (!leaf || leaf->role == ROLE_STRUCTURE || leaf->role == ROLE_UNUSED)
             continue;
-        bool is_tensor = leaf->role == ROLE_TYPED && leaf->file && leaf->bytes;
-        const struct leaf *twin = is_tensor ? earlier_twin(operand, found, i, &keys, firsts) : NULL;
-        const char *original = twin ? twin->part : cell(found, i, "copy_of");
-        enum copy_kind kind = twin                                     ? COPY_OF_TENSOR
+        const struct leaf *twin = is_tensor(leaf) ? *kept_twin(&twins, leaf, found, i) : NULL;
+        struct edit *edit = &edits[leaf - operand->leaves];
+        const char *original = cell(found, i, "copy_of");
+
+        if (twin == leaf && original && config_ties(operand, leaf->file, original, leaf->part))
+            continue;
+        if (twin == leaf)
+            twin = NULL;
+        if (twin) {
+            original = twin->part;
+            *edit = edit_of(operand, leaf, twin);
+        }
+        enum copy_kind kind = edit->dropped                            ? COPY_RESTORED
+                              : twin                                   ? COPY_OF_TENSOR
                               : cell_is(found, i, "transposed", "yes") ? COPY_TRANSPOSED
                               : original                               ? COPY_OF_OTHER
                                                                        : COPY_OF_CHUNKS;
@@ -137,16 +158,8 @@ void dedupe_finish(struct operand *operand, struct job *job)
             kind == COPY_OF_OTHER && operand->file_count > 1 && leaf->file && leaf->file->parts > 1;
         if (original)
             rows_add(copies[kind].rows, original, count_cell(saving));
-        savings[leaf - operand->leaves] = twin ? saving : 0;
-        rows_copy(plan, found, i);
-        rows_set(plan, "copy_of", twin ? original : NULL);
     }
-    intern_free(&keys);
-    plan->command = listing_through(operand, "dupcost -r -");
-    dedupe_tensors(
-        operand, &copies[COPY_OF_TENSOR],
-        &(struct rewrite){
-            .filter = "dupcost -r -", .tag = "dedupe", .plan = plan, .savings = savings});
-    for (enum copy_kind kind = COPY_TRANSPOSED; kind < COPY_KINDS; kind++)
-        dedupe_others(operand, &copies[kind], kind);
+    intern_free(&twins.keys);
+    for (enum copy_kind kind = 0; kind < COPY_KINDS; kind++)
+        add_lever(operand, &copies[kind], kind, edits);
 }

@@ -1,18 +1,11 @@
 /* Leaving out what is not needed. */
-#include <regex.h>
-
 #include "base/dtype.h"
-#include "bytecost/run/shell.h"
-#include "levers.h"
+#include "rewrite.h"
 #include "stats/roles.h"
-
-/* A word of a tensor's name, within a row of a table. */
-#define BEFORE_WORD "[./[:blank:]]("
-#define AFTER_WORD ")[./[:blank:]]"
 
 bool leaf_is_optimizer_state(const struct leaf *leaf)
 {
-    return leaf->role == ROLE_TYPED && role_optimizer_state(leaf->part);
+    return leaf->role == ROLE_TYPED && role_is_optimizer_state(leaf->part);
 }
 
 static bool is_weight(const struct leaf *leaf)
@@ -22,9 +15,31 @@ static bool is_weight(const struct leaf *leaf)
 
 static bool is_debug_section(const struct leaf *leaf)
 {
-    return leaf->file && leaf->file->format == FORMAT_ELF &&
+    return file_is(leaf->file, "elf") &&
            (starts_with(leaf->part, ".debug_") || starts_with(leaf->part, ".zdebug_") ||
             starts_with(leaf->part, ".rela.debug_") || starts_with(leaf->part, ".rel.debug_"));
+}
+
+/* The linker needs the symbols of an object file, which relocations of its code or data show. */
+static bool is_symbol_table(const struct leaf *leaf)
+{
+    const struct file *file = leaf->file;
+
+    if (!file_is(file, "elf") ||
+        (strcmp(leaf->part, ".symtab") != 0 && strcmp(leaf->part, ".strtab") != 0))
+        return false;
+    for (const struct leaf *other = file->first; other < file->end; other++)
+        if (starts_with(other->part, ".rel") &&
+            (strstr(other->part, ".text") || strstr(other->part, ".data") ||
+             strstr(other->part, ".eh_frame")))
+            return false;
+    const char *name = *file->path ? file->path : leaf->name;
+    return !ends_with(name, ".o") && !ends_with(name, ".ko");
+}
+
+static bool is_stripped(const struct leaf *leaf)
+{
+    return is_debug_section(leaf) || is_symbol_table(leaf);
 }
 
 static bool is_deleted(const struct leaf *leaf)
@@ -32,88 +47,46 @@ static bool is_deleted(const struct leaf *leaf)
     return leaf->deleted;
 }
 
-/* These chunks change how the picture looks. */
+/* These chunks change how the picture looks; Exif may turn it. */
 static bool is_image_metadata(const struct leaf *leaf)
 {
-    static const char needed[] = "iCCP sRGB gAMA cHRM cICP sBIT mDCV cLLI";
+    static const char needed[] = "iCCP sRGB gAMA cHRM cICP sBIT mDCV cLLI eXIf pHYs bKGD";
 
-    return leaf->file && leaf->file->format == FORMAT_PNG &&
-           starts_with(leaf->part, "(metadata ") &&
+    return file_is(leaf->file, "png") && starts_with(leaf->part, "(metadata ") &&
            !strstr(needed, keep_text("%.4s", leaf->part + strlen("(metadata ")));
 }
 
-/* Returns the saving of each leaf, and in `lever` the size that is left. */
-static uint64_t *drop(const struct operand *operand, struct lever *lever,
-                      bool (*test)(const struct leaf *leaf))
+static uint64_t size_without(const struct operand *operand, bool (*test)(const struct leaf *leaf))
 {
-    uint64_t *savings = keep_zeroed(operand->leaf_count, sizeof *savings), all = 0;
+    uint64_t saving = 0;
 
     for (size_t i = 0; i < operand->leaf_count; i++)
-        all += savings[i] = test(&operand->leaves[i]) ? operand->leaves[i].stored : 0;
-    lever->kind = "drop";
-    lever->size = size_after(operand, all);
-    return savings;
-}
-
-/* The rows that `grep -vE` leaves, or NULL if it takes out one that is not optimizer state. */
-static struct rows *without_words(const struct operand *operand, const char *pattern)
-{
-    struct rows *left = rows_like(operand->parts, "");
-    regex_t regex;
-
-    need(regcomp(&regex, pattern, REG_EXTENDED | REG_NOSUB) == 0 || fail_memory());
-    for (size_t i = 0; left && i < operand->leaf_count; i++) {
-        struct strings row = {.items = rows_cells(operand->parts, i), .count = left->columns.count};
-
-        if (regexec(&regex, list_join(&row, "\t"), 0, NULL, 0) != 0)
-            rows_copy(left, operand->parts, i);
-        else if (is_weight(&operand->leaves[i]))
-            left = NULL;
-    }
-    regfree(&regex);
-    return left;
-}
-
-/* The pattern has each word that names optimizer state here, unless it is in another tensor's row
- * too, as "step" may be. */
-static const char *state_pattern(const struct operand *operand)
-{
-    struct strings *tried = list_create(), *words = list_create();
-
-    for (size_t i = 0; i < operand->leaf_count; i++) {
-        const char *word = role_optimizer_state(operand->leaves[i].part);
-
-        if (!word || strings_find(tried, word) >= 0)
-            continue;
-        list_add(tried, word);
-        if (without_words(operand, keep_text(BEFORE_WORD "%s" AFTER_WORD, word)))
-            list_add(words, word);
-    }
-    return words->count ? keep_text(BEFORE_WORD "%s" AFTER_WORD, list_join(words, "|")) : NULL;
+        saving += test(&operand->leaves[i]) ? operand->leaves[i].stored : 0;
+    return size_after(operand, saving);
 }
 
 static void drop_optimizer_state(struct operand *operand)
 {
-    struct lever lever = {.detail = "optimizer state", .caveat = "cannot resume training"};
+    struct edit *edits = keep_zeroed(operand->leaf_count, sizeof *edits);
+    struct lever lever = {
+        .kind = "drop",
+        .detail = "optimizer state",
+        .lossy = true,
+        .command = listing_through(operand, "sumby --fold"),
+        .caveat = "cannot resume training",
+    };
     struct rewrite rewrite = {
         .tag = "weights",
-        .savings = drop(operand, &lever, leaf_is_optimizer_state),
+        .edits = edits,
         .drops_state = true,
-        .own_tool = operand_rows(operand, is_weight)->count ? "save the model without its optimizer"
-                                                            : "it holds no weights, so delete it",
+        .assumes = size_without(operand, is_weight) < operand->stored
+                       ? "assumes that the model is saved without it; cannot resume training"
+                       : "it holds no weights, so delete it; cannot resume training",
     };
 
-    if (!lever_is_worthwhile(operand, &lever))
-        return;
-    const char *pattern = state_pattern(operand);
-    if (pattern) {
-        struct rows *plan = without_words(operand, pattern);
-
-        rewrite.filter = keep_text("grep -vE %s", shell_word(pattern));
-        plan->command = listing_through(operand, rewrite.filter);
-        rewrite.plan = plan;
-    }
-    lever.command = listing_through(operand, join(rewrite.filter, " | ", "sumby"));
+    for (size_t i = 0; i < operand->leaf_count; i++)
+        if (leaf_is_optimizer_state(&operand->leaves[i]))
+            edits[i] = (struct edit){operand->leaves[i].stored, .dropped = true};
     lever_rewrite(operand, &lever, &rewrite);
     levers_add(operand, lever);
 }
@@ -134,7 +107,7 @@ static uint64_t unused_bytes(const struct operand *operand, size_t number)
 
 static void drop_unused(struct operand *operand)
 {
-    uint64_t *savings = keep_zeroed(operand->leaf_count, sizeof *savings);
+    struct edit *edits = keep_zeroed(operand->leaf_count, sizeof *edits);
     struct lever lever = {
         .kind = "drop",
         .detail = "unused storage",
@@ -142,13 +115,12 @@ static void drop_unused(struct operand *operand)
     };
     struct rewrite rewrite = {
         .tag = "compact",
-        .plan = operand->parts,
-        .savings = savings,
-        .own_tool = "clone() each view before saving it",
+        .edits = edits,
+        .assumes = "assumes that each view is cloned before it is saved",
     };
 
     for (size_t i = 0; i < operand->leaf_count; i++)
-        savings[i] = unused_bytes(operand, i);
+        edits[i].saving = unused_bytes(operand, i);
     lever_rewrite(operand, &lever, &rewrite);
     levers_add(operand, lever);
 }
@@ -157,26 +129,38 @@ void drop_find(struct operand *operand)
 {
     static const struct {
         bool (*test)(const struct leaf *leaf);
+        bool (*needs)(const struct leaf *leaf); /* what must be worth dropping alone */
+        bool lossy;
         const char *detail, *shown_by, *caveat;
-    } by_own_tools[] = {
-        {is_debug_section, "debug sections", "sumby --match '^[.]z?debug_'",
-         "run strip --strip-debug, and keep the originals for debugging"},
-        {is_deleted, "deleted files", "sumby -g within",
-         "a later layer deletes or replaces them; delete them in the step that makes them, or squash the layers"},
-        {is_image_metadata, "image metadata", "sumby --match '^[(]metadata.*'",
-         "run oxipng --strip safe or exiftool -all=; loses text, Exif and provenance"},
+    } bounds[] = {
+        {is_debug_section, is_debug_section, true, "debug sections", "sumby --match '^[.]z?debug_'",
+         "assumes strip --strip-debug on each ELF file; keep the originals for debugging"},
+        {is_stripped, is_symbol_table, true, "symbols, with any debug sections",
+         "sumby --match '^[.](z?debug_|symtab|strtab)'",
+         "assumes strip --strip-unneeded on each program and shared library; backtraces lose their names"},
+        {is_deleted, is_deleted, false, "deleted files", "sumby -g within",
+         "a later layer deletes or replaces them; assumes that the step that makes them deletes them too"},
+        {is_image_metadata, is_image_metadata, true, "image metadata",
+         "sumby --match '^[(]metadata.*'",
+         "assumes that text and provenance chunks go, and that colour profiles and Exif stay"},
     };
 
     drop_optimizer_state(operand);
     drop_unused(operand);
-    for (size_t i = 0; i < LENGTH(by_own_tools); i++) {
+    drop_other_formats(operand);
+    for (size_t i = 0; i < LENGTH(bounds); i++) {
         struct lever lever = {
-            .detail = by_own_tools[i].detail,
-            .command = listing_through(operand, by_own_tools[i].shown_by),
-            .caveat = by_own_tools[i].caveat,
+            .kind = "drop",
+            .detail = bounds[i].detail,
+            .lossy = bounds[i].lossy,
+            .size = size_without(operand, bounds[i].needs),
+            .command = listing_through(operand, bounds[i].shown_by),
+            .caveat = bounds[i].caveat,
         };
 
-        drop(operand, &lever, by_own_tools[i].test);
-        levers_add(operand, lever);
+        if (lever_is_worthwhile(operand, &lever)) {
+            lever.size = size_without(operand, bounds[i].test);
+            levers_add(operand, lever);
+        }
     }
 }

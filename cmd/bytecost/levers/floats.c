@@ -2,7 +2,7 @@
 #include <math.h>
 
 #include "base/dtype.h"
-#include "levers.h"
+#include "rewrite.h"
 
 /* In a large operand, the errors of a large tensor come from an eighth of its rows. */
 enum { LARGE_OPERAND = 256 << 20, LARGE_TENSOR = 1 << 20, LEAST_ROWS = 256, SAMPLED_ONE_IN = 8 };
@@ -14,9 +14,9 @@ enum { LARGE_OPERAND = 256 << 20, LARGE_TENSOR = 1 << 20, LEAST_ROWS = 256, SAMP
 
 struct float_jobs {
     struct job *exact, *lossy; /* either may be NULL */
-    bool gguf;          /* llama.cpp needs its vectors in f32, so even narrowing spares them */
-    const char *widest; /* f32, or f64 if there is any */
-    uint64_t narrowed;  /* what narrow saves */
+    bool gguf; /* llama.cpp needs its vectors in f32, so even narrowing spares them */
+    bool has_f64;
+    uint64_t narrowed; /* what narrow saves */
 };
 
 static bool is_float(const struct leaf *leaf)
@@ -62,177 +62,162 @@ static struct rows *sample_rows(const struct operand *operand, const struct rows
     return sample;
 }
 
-struct float_jobs *floats_start(const struct operand *operand)
+/* Nobody runs a whole training run or a cache, so they are not quantized. */
+static bool is_deployable(const struct operand *operand)
+{
+    return !operand->is_collection &&
+           (operand->file_count < 2 || !operand_rows(operand, leaf_is_optimizer_state)->count);
+}
+
+struct float_jobs *floats_start(const struct operand *operand, bool quantizing)
 {
     struct float_jobs *jobs = keep_zeroed(1, sizeof *jobs);
     struct rows *floats = rows_for(operand, is_float), *wide = rows_for(operand, is_wide_float);
+    const struct format *format = main_model_format(operand);
 
-    jobs->gguf = main_model_format(operand) == FORMAT_GGUF;
-    jobs->widest = "f32";
+    jobs->gguf = format && strcmp(format->name, "gguf") == 0;
     for (size_t i = 0; i < wide->count; i++)
-        jobs->widest = cell_is(wide, i, "dtype", "f64") ? "f64" : jobs->widest;
+        jobs->has_f64 |= cell_is(wide, i, "dtype", "f64");
     if (wide->count)
         jobs->exact =
             job_start(wide, jobs->gguf ? "quantcost --weights -f %s -r -" : "quantcost -f %s -r -",
-                      strcmp(jobs->widest, "f64") == 0 ? "f32,f16,bf16" : "f16,bf16");
-    if (floats->count)
-        jobs->lossy =
-            job_start(sample_rows(operand, floats), "quantcost --weights --norm -f %s -r -",
-                      jobs->gguf ? "f16,q8_0,q4_0" : "f16,i8-row,q8_0,q4_0");
+                      jobs->has_f64 ? "f32,f16,bf16" : "f16,bf16");
+    if (floats->count && quantizing && is_deployable(operand))
+        jobs->lossy = job_start(sample_rows(operand, floats), "quantcost --weights -f %s -r -",
+                                jobs->gguf ? "f16,q8_0,q4_0" : "f16,i8-row,q8_0,q4_0");
     return jobs;
 }
 
-/* The smallest of some formats for each leaf, as pickmin chooses it. */
+/* A format for each leaf. */
 struct choice {
-    const char **formats; /* NULL for keep */
-    uint64_t *savings, saving;
-    double rms_pct;
+    struct edit *edits;
+    uint64_t saving;
+    double rms_pct; /* the mean over the converted tensors, by their numbers of values */
     bool sampled;
 };
 
-static bool is_among(const char *format, const char *formats)
-{
-    return strstr(keep_text(",%s,", formats), keep_text(",%s,", format));
-}
-
+/* `conditions` are options of pickmin, for the rows of quantcost that may win. */
 static struct choice choose(const struct operand *operand, const struct rows *costs,
-                            const char *formats, bool only_exact)
+                            const char *conditions)
 {
-    size_t count = operand->leaf_count, *rows = keep_zeroed(count, sizeof *rows);
-    double *sizes = keep_zeroed(count, sizeof *sizes), errors = 0, squares = 0;
-    struct choice choice = {keep_zeroed(count, sizeof(char *)),
-                            .savings = keep_zeroed(count, sizeof(uint64_t))};
+    const struct rows *won = costs->count ? run(costs, join(PICK, " ", conditions)) : costs;
+    struct choice choice = {keep_zeroed(operand->leaf_count, sizeof *choice.edits), 0, 0, false};
+    double errors = 0, all_values = 0;
 
-    for (size_t i = 0; i < costs->count; i++) {
-        const char *format = cell_name(costs, i, "format");
-        bool usable =
-            cell(costs, i, "packed") && (!only_exact || cell_is(costs, i, "exact", "yes"));
-        const struct leaf *leaf =
-            usable && is_among(format, formats) ? operand_leaf(operand, costs, i) : NULL;
+    for (size_t i = 0; i < won->count; i++) {
+        const struct leaf *leaf = operand_leaf(operand, won, i);
 
-        if (!leaf || !leaf->bytes)
+        if (!leaf || cell_size(won, i, "packed") >= cell_size(won, i, "bytes"))
             continue;
-        size_t at = (size_t)(leaf - operand->leaves);
-        double size =
-            cell_number(costs, i, "packed") * (double)leaf->bytes / cell_number(costs, i, "bytes");
-        if (size < (choice.formats[at] ? sizes[at] : (double)leaf->bytes)) {
-            choice.formats[at] = format;
-            sizes[at] = size;
-            rows[at] = i;
-        }
-    }
-    for (size_t i = 0; i < count; i++) {
-        const struct leaf *leaf = &operand->leaves[i];
-
-        if (!choice.formats[i])
-            continue;
-        double scale = (double)leaf->bytes / cell_number(costs, rows[i], "bytes");
-        double own = scale * pow(cell_number(costs, rows[i], "norm"), 2);
+        double scale = (double)leaf->bytes / cell_number(won, i, "bytes");
+        uint64_t size = (uint64_t)llround(scale * cell_number(won, i, "packed"));
+        double values = 8 * (double)leaf->bytes / dtype_bits(leaf->dtype);
         /* A leaf that is compressed on disk saves only what it takes there beyond its new size. */
-        choice.saving += choice.savings[i] =
-            leaf->stored - MIN(leaf->stored, (uint64_t)llround(sizes[i]));
+        struct edit edit = {leaf->stored - MIN(leaf->stored, size),
+                            .format = cell(won, i, "format")};
+
+        choice.edits[leaf - operand->leaves] = edit;
+        choice.saving += edit.saving;
         choice.sampled |= scale > 1;
-        squares += own;
-        errors += own * pow(cell_number(costs, rows[i], "rms_pct"), 2);
+        all_values += values;
+        errors += values * cell_number(won, i, "rms_pct");
     }
-    choice.rms_pct = squares > 0 && isfinite(errors) ? sqrt(errors / squares) : 0;
+    choice.rms_pct = all_values > 0 && isfinite(errors) ? errors / all_values : 0;
     return choice;
-}
-
-static struct rows *plan_of(const struct operand *operand, const struct choice *choice,
-                            const char *filter)
-{
-    struct rows *plan = rows_like(operand->parts, "format");
-
-    for (size_t i = 0; i < operand->leaf_count; i++) {
-        rows_copy(plan, operand->parts, i);
-        rows_set(plan, "format", choice->formats[i] ? choice->formats[i] : "keep");
-    }
-    plan->command = listing_through(operand, filter);
-    return plan;
-}
-
-static const char *own_tool_for_f16(const struct operand *operand)
-{
-    enum format format = main_model_format(operand);
-
-    return format == FORMAT_ONNX ? "convert it with onnxconverter-common's float16"
-           : format == FORMAT_TFLITE
-               ? "convert it again, with float16 as the TFLite converter's type"
-               : "cast the weights before exporting the model";
-}
-
-void narrow_finish(struct operand *operand, struct float_jobs *jobs)
-{
-    if (!jobs->exact)
-        return;
-    const struct rows *costs = job_rows(jobs->exact);
-    const char *const sets[] = {"f16", "bf16", "f32", "f16,bf16", "f32,f16,bf16"}, *formats = NULL;
-    uint64_t most = choose(operand, costs, sets[LENGTH(sets) - 1], true).saving;
-    struct choice choice = {0};
-
-    for (size_t i = 0; most && (double)choice.saving < AS_GOOD * (double)most; i++)
-        choice = choose(operand, costs, formats = sets[i], true);
-    if (!formats)
-        return;
-    const char *filter = keep_text("quantcost%s -f keep,%s -r - | " PICK " --where exact=yes",
-                                   jobs->gguf ? " --weights" : "", formats);
-    char *detail = keep_text("%s", formats);
-    for (char *comma; (comma = strchr(detail, ','));)
-        *comma = '+';
-    struct lever lever = {
-        .kind = "narrow",
-        .detail = detail,
-        .command = listing_through(operand, join(filter, " | ", "sumby -g format")),
-        .caveat = jobs->gguf ? "the weights are the same, but llama.cpp may compute with fewer bits"
-                             : keep_text("load with dtype=float%s, or the results change",
-                                         jobs->widest + 1),
-    };
-    lever_rewrite(operand, &lever,
-                  &(struct rewrite){.filter = filter,
-                                    .tag = "narrow",
-                                    .plan = plan_of(operand, &choice, filter),
-                                    .savings = choice.savings,
-                                    .gguf = jobs->gguf,
-                                    .own_tool = own_tool_for_f16(operand)});
-    jobs->narrowed = levers_add(operand, lever) ? choice.saving : 0;
-}
-
-static const char *own_quantizer(const struct operand *operand, const char *format)
-{
-    enum format model = main_model_format(operand);
-    bool four_bits = strcmp(format, "q4_0") == 0;
-
-    if (strcmp(format, "f16") == 0)
-        return own_tool_for_f16(operand);
-    if (model == FORMAT_ONNX)
-        return four_bits ? "use onnxruntime's MatMulNBitsQuantizer"
-                         : "use onnxruntime's quantize_dynamic";
-    if (model == FORMAT_TFLITE)
-        return four_bits ? "use ai-edge-quantizer" : "use the TFLite converter's quantization";
-    if (model == FORMAT_GGUF)
-        return "use llama-quantize";
-    return four_bits ? "convert it to GGUF and use llama-quantize, or use torchao"
-                     : "use torchao or bitsandbytes";
 }
 
 static bool uses(const struct operand *operand, const struct choice *choice, const char *format)
 {
     for (size_t i = 0; i < operand->leaf_count; i++)
-        if (choice->formats[i] && strcmp(choice->formats[i], format) == 0)
+        if (choice->edits[i].format && strcmp(choice->edits[i].format, format) == 0)
             return true;
     return false;
 }
 
-/* Fewer bits are no lever where they fit so few tensors that more bits give a smaller file. */
+/* Those that it uses, with the separator between. */
+static const char *float_types(const struct operand *operand, const struct choice *choice,
+                               const char *separator)
+{
+    static const char *const types[] = {"f32", "f16", "bf16"};
+    const char *text = NULL;
+
+    for (size_t i = 0; i < LENGTH(types); i++)
+        text = join(text, separator, uses(operand, choice, types[i]) ? types[i] : NULL);
+    return text;
+}
+
+/* Without a config.json, the type to compute in is the loader's own choice. */
+static const char *how_it_computes(const struct operand *operand, const struct float_jobs *jobs)
+{
+    if (jobs->gguf)
+        return "the weights are the same, but llama.cpp computes with fewer bits";
+    for (size_t i = 0; i < operand->file_count; i++)
+        if (file_is_model(&operand->files[i]) &&
+            has_transformers_config(operand, &operand->files[i]))
+            return "config.json keeps the type to compute in";
+    return "load it into the former type, as load_state_dict does; for transformers, give "
+           "bytecost the folder";
+}
+
+void narrow_finish(struct operand *operand, struct float_jobs *jobs)
+{
+    static const char *const single[] = {"f16", "bf16"};
+
+    if (!jobs->exact)
+        return;
+    const struct rows *costs = job_rows(jobs->exact);
+    struct choice choice = choose(operand, costs, "--where exact=yes");
+    const char *types = float_types(operand, &choice, ",");
+
+    if (!types)
+        return;
+    for (size_t i = 0; strchr(types, ',') && i < LENGTH(single); i++) {
+        struct choice one =
+            choose(operand, costs, keep_text("--where exact=yes --where format=%s", single[i]));
+
+        if ((double)one.saving >= AS_GOOD * (double)choice.saving) {
+            choice = one;
+            types = single[i];
+        }
+    }
+    struct lever lever = {
+        .kind = "narrow",
+        .detail = float_types(operand, &choice, "+"),
+        .lossy = jobs->gguf,
+        .command = listing_through(operand, keep_text("quantcost%s -f keep,%s -r - | " PICK
+                                                      " --where exact=yes | sumby -g format",
+                                                      jobs->gguf ? " --weights" : "", types)),
+        .caveat = how_it_computes(operand, jobs),
+    };
+    lever_rewrite(
+        operand, &lever,
+        &(struct rewrite){"narrow", choice.edits, .only = jobs->gguf ? "gguf" : "safetensors",
+                          .assumes = "assumes that the weights are stored so, and widened "
+                                     "again when they are loaded"});
+    jobs->narrowed = levers_add(operand, lever) ? choice.saving : 0;
+}
+
+/* Skip a format that is beaten on size and error. */
 static bool is_beaten(const struct operand *operand, const struct lever *lever)
 {
     const struct levers *levers = operand->levers;
 
     for (const struct lever *other = levers->items; other < levers->items + levers->count; other++)
-        if (other->lossy && other->size <= lever->size && other->rms_pct <= lever->rms_pct)
+        if (strcmp(other->kind, "quantize") == 0 && other->size <= lever->size &&
+            other->rms_pct <= lever->rms_pct)
             return true;
     return false;
+}
+
+static const char *assumption(const char *format)
+{
+    if (strcmp(format, "f16") == 0)
+        return "assumes that the weights are cast before the model is exported";
+    return strcmp(format, "q4_0") == 0
+               ? "assumes 4.5 bits for each matrix, and 8.5 for embeddings and the output matrix; a "
+                 "tool that converts only linear layers saves less"
+               : "assumes 8 bits for each matrix, embeddings too; a tool that converts only linear "
+                 "layers saves less";
 }
 
 /* `costs` are from quantcost with these `flags`. Under q4_0, embeddings and the output matrix get
@@ -240,10 +225,10 @@ static bool is_beaten(const struct operand *operand, const struct lever *lever)
 static bool quantize(struct operand *operand, const struct float_jobs *jobs,
                      const struct rows *costs, const char *flags, const char *format)
 {
-    const char *formats = strcmp(format, "q4_0") == 0 ? "q8_0,q4_0" : format;
-    const char *filter = keep_text("quantcost%s -f keep,%s -r - | " PICK, flags, formats);
-    struct choice choice = choose(operand, costs, formats, false);
-    bool is_f16 = strcmp(format, "f16") == 0;
+    bool is_f16 = strcmp(format, "f16") == 0, is_q4 = strcmp(format, "q4_0") == 0;
+    struct choice choice = choose(operand, costs,
+                                  is_q4 ? "--where format!=f16 --where format!=i8-row"
+                                        : keep_text("--where format=%s", format));
     struct lever lever = {
         .kind = "quantize",
         .detail = format,
@@ -251,7 +236,9 @@ static bool quantize(struct operand *operand, const struct float_jobs *jobs,
         .sampled = choice.sampled,
         .rms_pct = choice.rms_pct,
         .size = size_after(operand, choice.saving),
-        .command = listing_through(operand, join(filter, " | ", "sumby -g format")),
+        .command = listing_through(operand, keep_text("quantcost%s -f keep,%s -r - | " PICK
+                                                      " | sumby -g format",
+                                                      flags, is_q4 ? "q8_0,q4_0" : format)),
     };
 
     if (!uses(operand, &choice, format) || !lever_is_worthwhile(operand, &lever) ||
@@ -260,18 +247,15 @@ static bool quantize(struct operand *operand, const struct float_jobs *jobs,
     lever.size += is_f16 ? jobs->narrowed : 0;
     if (!lever_is_worthwhile(operand, &lever))
         return true;
-    if (formats != format && uses(operand, &choice, "q8_0"))
+    if (is_q4 && uses(operand, &choice, "q8_0"))
         lever.caveat = "embeddings and the output matrix get 8 bits";
-    struct rewrite rewrite = {
-        .filter = filter,
-        .tag = format,
-        .plan = is_f16 || jobs->gguf ? plan_of(operand, &choice, filter) : NULL,
-        .savings = choice.savings,
-        .gguf = *flags,
-        .only_gguf = !is_f16,
-        .own_tool = own_quantizer(operand, format),
-    };
-    lever_rewrite(operand, &lever, &rewrite);
+    if (is_f16 || jobs->gguf)
+        lever_rewrite(operand, &lever,
+                      &(struct rewrite){format, choice.edits,
+                                        .only = jobs->gguf ? "gguf" : "safetensors",
+                                        .assumes = assumption(format)});
+    else
+        lever.caveat = assumption(format);
     levers_add(operand, lever);
     return true;
 }
@@ -288,8 +272,8 @@ void quantize_finish(struct operand *operand, const struct float_jobs *jobs)
         return;
     const struct rows *costs = job_rows(jobs->lossy);
     if (!quantize(operand, jobs, costs, " --weights", "f16") && may_be_flat(operand, jobs))
-        quantize(operand, jobs,
-                 run(rows_for(operand, is_wide_float), "quantcost --norm -f f16 -r -"), "", "f16");
+        quantize(operand, jobs, run(rows_for(operand, is_wide_float), "quantcost -f f16 -r -"), "",
+                 "f16");
     quantize(operand, jobs, costs, " --weights", jobs->gguf ? "q8_0" : "i8-row");
     quantize(operand, jobs, costs, " --weights", "q4_0");
 }

@@ -1,5 +1,6 @@
 /* tilepack on an image, or on the images of a folder. */
 #include "bytecost/run/shell.h"
+#include "io/folder.h"
 #include "levers.h"
 
 /* Of more image files than this, only as many bytes are packed, from files at even steps. */
@@ -7,7 +8,7 @@ enum { SAMPLE_BYTES = 128 << 20, FILES_PER_RUN = 200 };
 
 static bool is_image(const struct file *file)
 {
-    return file->address && (file->format == FORMAT_PNG || file->format == FORMAT_NETPBM);
+    return file->address && file->format->is_image;
 }
 
 /* Any notice means that something other than the pixels would be lost, such as further frames. */
@@ -24,25 +25,34 @@ static bool pack(const struct strings *addresses, uint64_t *packed)
     return true;
 }
 
-/* tilepack writes only the images, so where there are other files it writes into a copy. */
-static void apply_to_folder(const struct operand *operand, struct lever *lever, bool has_others)
+static const char *packed_name(const char *path)
 {
-    const char *output = output_name(operand, false, ".packed"), *folder = shell_path(output);
-    const char *copy = folder_copy_command(operand, output);
-    const char *command =
-        keep_text("tilepack --metadata -o %s %s", folder, shell_path(operand->name));
+    return keep_text("%s.tpk", path);
+}
 
-    for (size_t i = 0; i < operand->file_count; i++)
-        copy = ends_with(operand->files[i].path, ".tpk") ? NULL : copy;
-    if (!copy) {
-        lever->caveat = join("run tilepack -o on the images", "; ", lever->caveat);
-        return;
+/* tilepack writes only the images of a folder, so where there are other files they are copied. */
+static void add_steps(const struct operand *operand, struct lever *lever, bool has_others)
+{
+    bool in_folder = operand->is_folder;
+
+    lever->steps = (struct steps){.is_folder = in_folder, .copy_folder = in_folder};
+    for (const struct file *file = operand->files; file < operand->files + operand->file_count;
+         file++) {
+        if (!is_image(file))
+            continue;
+        if (in_folder && file_at(operand, packed_name(file->path))) {
+            lever->steps.count = 0;
+            lever->caveat = join("assumes that each .tpk here is replaced", "; ", lever->caveat);
+            return;
+        }
+        steps_add(&lever->steps, (struct step){write_tpk, packed_name(file->path), file,
+                                               packed_name, .input = file->address});
     }
-    lever->output = output;
-    lever->apply = has_others ? keep_text("%s && %s && find %s -name '*.tpk' -exec sh -c "
-                                          "'for f; do rm \"${f%%.tpk}\"; done' sh {} +",
-                                          copy, command, folder)
-                              : command;
+    lever->suffix = in_folder ? ".packed" : ".tpk";
+    if (!has_others && !is_folder(keep_text("%s/.git", operand->name))) {
+        lever->call[0] = "tilepack --metadata -o";
+        lever->call[1] = operand->is_pipe ? "-" : shell_path(operand->name);
+    }
 }
 
 bool images_measure(struct operand *operand, struct lever *lever)
@@ -77,11 +87,6 @@ bool images_measure(struct operand *operand, struct lever *lever)
                 : keep_text("tilepack --metadata %s | wc -c", path),
         .caveat = "needs tilepack to unpack; gives back the pixels and metadata, not the same file",
     };
-    if (operand->is_folder) {
-        apply_to_folder(operand, lever, all < operand->stored);
-    } else {
-        lever->output = output_name(operand, false, ".tpk");
-        lever->apply = keep_text("tilepack --metadata -o %s %s", shell_path(lever->output), path);
-    }
+    add_steps(operand, lever, all < operand->stored);
     return true;
 }

@@ -88,7 +88,8 @@ static const char *contents_line(const struct operand *operand)
 {
     const struct summary *summary = operand->summary;
     const struct rows *groups =
-        summary->files && !operand->is_one_model ? summary->files : summary->kinds;
+        summary->files && !operand->is_one_model && !operand->has_found_tensors ? summary->files
+                                                                                : summary->kinds;
     const char *line = groups ? largest(groups, "part") : NULL;
 
     if (!line && operand->entropy && (line = largest(operand->entropy->classes, "class")))
@@ -112,26 +113,31 @@ const char *no_lever_reason(const struct operand *operand)
     return "none of 0.5% or more was found";
 }
 
+static void say_saving(const struct operand *operand, const char *title, const struct lever *lever)
+{
+    uint64_t saving = operand->stored - lever->size;
+    const char *line = keep_text(
+        "%s: %s%s (%s%%)%s", title, lever->sampled ? "about " : "", size_text(saving),
+        percent_cell((double)saving, (double)operand->stored), lever->apply ? "" : " at best");
+
+    if (strcmp(lever->kind, "drop") == 0 || !lever->apply)
+        line = keep_text("%s, %s %s", line, lever->kind, lever->detail);
+    if (lever->lossy && lever->apply)
+        line = keep_text("%s (%s)", line, lever->caveat);
+    renderer->lead(NULL, join(keep_text("%s:", line), " ", lever->apply ? NULL : lever->caveat),
+                   lever->apply);
+}
+
 static void say_best(const struct operand *operand)
 {
-    const struct lever *best = operand->levers ? operand->levers->best : NULL;
+    const struct levers *levers = operand->levers;
 
-    if (!best) {
+    if (levers && levers->best)
+        say_saving(operand, "Best lossless saving", levers->best);
+    else
         renderer->lead(NULL, keep_text("Best lossless saving: %s", no_lever_reason(operand)), NULL);
-        return;
-    }
-    uint64_t saving = operand->stored - best->size;
-    bool drops = strcmp(best->kind, "drop") == 0;
-    const char *line =
-        keep_text("Best lossless saving: %s%s (%s%%)", best->sampled ? "about " : "",
-                  size_text(saving), percent_cell((double)saving, (double)operand->stored));
-    if (drops || !best->apply)
-        line = keep_text("%s, %s %s", line, best->kind, best->detail);
-    if (drops && best->apply && best->caveat)
-        line = keep_text("%s (%s)", line, best->caveat);
-    renderer->lead(NULL,
-                   keep_text("%s:%s", line, best->apply ? "" : keep_text(" %s", best->caveat)),
-                   best->apply);
+    if (levers && levers->best_drop)
+        say_saving(operand, "Best saving by leaving something out", levers->best_drop);
 }
 
 void say_lead(const struct operand *operand)
@@ -143,8 +149,10 @@ void say_lead(const struct operand *operand)
         return;
     }
     renderer->lead(operand->name, size_line(operand), NULL);
-    if (!operand->stored)
-        return;
-    renderer->lead(NULL, contents_line(operand), NULL);
-    say_best(operand);
+    if (operand->stored) {
+        renderer->lead(NULL, contents_line(operand), NULL);
+        say_best(operand);
+    }
+    for (size_t i = 0; i < operand->warnings.count; i++)
+        renderer->lead(NULL, operand->warnings.items[i], NULL);
 }

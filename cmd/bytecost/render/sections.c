@@ -1,6 +1,7 @@
 #include "sections.h"
 
 #include "bytecost/changes.h"
+#include "bytecost/contents.h"
 #include "bytecost/levers/levers.h"
 #include "bytecost/summary.h"
 
@@ -56,8 +57,9 @@ static void say_changes(const struct operand *operand)
             changes->same_size == 1 ? "part" : "parts", changes->same_size == 1 ? "its" : "their",
             size_text(changes->same_size_bytes)));
     else if (!changes->kinds->count && changes->parts->count)
-        renderer->sentence(changes->compared_bytes ? "Nothing: every part has the same bytes."
-                                                   : "Every part has the same size.");
+        renderer->sentence(changes->compared_bytes && !changes->novel
+                               ? "Nothing: every part has the same bytes."
+                               : "Every part has the same size.");
     if (changes->measured)
         renderer->sentence(
             keep_text("Not in the old version: %s, %s%% of the new%s.", size_text(changes->novel),
@@ -79,8 +81,11 @@ static void say_treemap(const struct operand *operand)
         const struct file *file = leaf->file;
         bool is_in_file = file && file->parts > 1;
 
-        rows_add(parts, is_in_file && operand->file_count > 1 ? file->label : NULL,
-                 is_in_file || !file ? leaf->part : file->label, count_cell(leaf->stored));
+        if (leaf->contents)
+            contents_add_rows(parts, leaf, leaf->contents);
+        else
+            rows_add(parts, is_in_file && operand->file_count > 1 ? file->label : NULL,
+                     is_in_file || !file ? leaf->part : file->label, count_cell(leaf->stored));
     }
     render_plot(operand->is_one_model ? run(parts, "sumby -g within,part --fold") : parts,
                 "--treemap -g within,part");
@@ -128,12 +133,16 @@ static void say_parts(const struct operand *operand)
         first = true;
     }
     say_table(summary->kinds,
-              keep_text("part,rows=count,%s%s", sizes, summary->types ? ",values,bits" : ""),
+              keep_text("part,rows=count,%s%s", sizes,
+                        summary->types ? ",values,bits,factor" : ",factor"),
               &first);
     say_table(declared_types(summary->types),
               keep_text("dtype=type,rows=count,%s,values,bits", sizes), &first);
     if (operand->is_one_model)
         say_table(summary->files, files, &first);
+    if (operand->has_found_tensors)
+        renderer->sentence(
+            "A factor is the room that tensors take here, over that of their values.");
     if (summary->packed)
         renderer->sentence(
             keep_text("Tensors such as %s are packed, as by GPTQ or AWQ: each of their integers "
@@ -145,7 +154,7 @@ static void say_levers(const struct operand *operand)
 {
     const struct levers *levers = operand->levers;
     struct rows *rows = rows_create("lever detail size saving saving_pct error note");
-    size_t lossless = 0;
+    size_t lossless = 0, with_error = 0;
 
     renderer->heading("What would make it smaller");
     if (!levers) {
@@ -155,21 +164,26 @@ static void say_levers(const struct operand *operand)
     for (const struct lever *lever = levers->items; lever < levers->items + levers->count;
          lever++) {
         uint64_t saving = operand->stored - lever->size;
+        bool quantizes = strcmp(lever->kind, "quantize") == 0;
 
         lossless += !lever->lossy;
+        with_error += quantizes;
         rows_add(rows, lever->kind, lever->detail, count_cell(lever->size), count_cell(saving),
                  percent_cell((double)saving, (double)operand->stored),
-                 lever->lossy ? keep_text("%.4f%% rms", lever->rms_pct) : "lossless",
-                 lever->rms_pct > TOO_LOSSY_PCT ? "too lossy"
-                 : lever->sampled               ? "sampled"
-                                                : NULL);
+                 quantizes      ? keep_text("%.4f%% rms", lever->rms_pct)
+                 : lever->lossy ? "not lossless"
+                                : "lossless",
+                 join(lever->apply ? NULL : "at best", ", ",
+                      lever->rms_pct > TOO_LOSSY_PCT ? "too lossy"
+                      : lever->sampled               ? "sampled"
+                                                     : NULL));
     }
     render_table(rows, "lever,detail,size=size after,saving=saves,saving_pct=share,error,note");
     if (!lossless)
         renderer->sentence(keep_text("Lossless saving: %s.", no_lever_reason(operand)));
-    if (lossless > 1)
+    if (levers->count - with_error > 1)
         renderer->sentence("Each size is after that lever alone; their savings overlap.");
-    if (lossless < levers->count)
+    if (with_error)
         renderer->sentence(
             "The error is that of the weights, not the accuracy of the model: test that.");
     if (levers->count)

@@ -28,13 +28,15 @@ static bool has_dedupe(const struct operand *operand)
 static void say_spread(const struct operand *operand)
 {
     const struct entropy *entropy = operand->entropy;
+    const struct rows *spread = entropy->spread;
     const char *low =
         keep_text("low-entropy (<%s): %s of %zu windows of %s", entropy->settings->low,
-                  count_cell(entropy->low), entropy->full->count, entropy->settings->window);
+                  cell_name(spread, 0, "low"), entropy->full->count, entropy->settings->window);
 
-    renderer->sentence(entropy->low
+    renderer->sentence(cell_size(spread, 0, "low")
                            ? keep_text("%s, spread from %s to %s", low,
-                                       size_text(entropy->low_from), size_text(entropy->low_to))
+                                       size_text(cell_size(spread, 0, "low_from")),
+                                       size_text(cell_size(spread, 0, "low_to")))
                            : low);
     /* dupcost has seen every byte, and these are a few pairs, so they are given only if they agree.
      */
@@ -49,15 +51,18 @@ static void say_spread(const struct operand *operand)
 void say_entropy(const struct operand *operand)
 {
     const struct entropy *entropy = operand->entropy;
+    const struct rows *spread = entropy->spread;
+    double mean = cell_number(spread, 0, "mean");
     bool is_whole = strcmp(entropy->source, operand->name) == 0;
 
     renderer->heading(is_whole ? "Entropy" : keep_text("Entropy of %s", entropy->source));
     say_deflate(entropy);
     renderer->sentence(keep_text("entropy: p10=%.2f p50=%.2f p90=%.2f mean=%.2f bits/byte",
-                                 entropy->p10, entropy->p50, entropy->p90, entropy->mean));
-    if (entropy->full->count > 1 && entropy->mean > 0)
+                                 cell_number(spread, 0, "p10"), cell_number(spread, 0, "p50"),
+                                 cell_number(spread, 0, "p90"), mean));
+    if (entropy->full->count > 1 && mean > 0)
         say_spread(operand);
-    if (entropy->lanes->count && entropy->mean > 0) {
+    if (entropy->lanes->count && mean > 0) {
         say_gap();
         render_table(entropy->lanes, "kind,window,offset=at,class=holds,entropy,zero_pct=zeros,"
                                      "hi_entropy=hi_byte,lo_entropy=lo_byte");

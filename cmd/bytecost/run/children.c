@@ -12,6 +12,7 @@
 #include <sys/prctl.h>
 #endif
 
+#include "base/signals.h"
 #include "io/file.h"
 #include "io/progress.h"
 #include "memory.h"
@@ -31,36 +32,30 @@ static void need_system(bool good)
 }
 
 /* Each child leads a process group, so that its own helpers end with it. */
-static void end_children(void)
+void children_end(void)
 {
     for (size_t i = 0; i < MOST_CHILDREN; i++)
         if (children[i] && kill(-children[i], SIGKILL) == 0)
             waitpid(children[i], NULL, 0);
 }
 
-static void end_all(int number)
+static void erase_progress(void)
 {
-    end_children();
     if (shows_progress)
         (void)!write(STDERR_FILENO, ERASE_LINE, sizeof ERASE_LINE - 1);
-    raise(number);
 }
 
 void children_setup(const char *program)
 {
-    static const int signals[] = {SIGHUP, SIGINT, SIGQUIT, SIGPIPE, SIGALRM, SIGTERM, SIGXCPU};
-    struct sigaction action = {.sa_handler = end_all, .sa_flags = (int)SA_RESETHAND}, old;
     const char *slash = strrchr(program, '/'), *terminal = getenv("TERM");
 
     own_folder = slash ? keep_text("%.*s", (int)(slash + 1 - program), program) : NULL;
     shows_progress = isatty(STDERR_FILENO) && !(terminal && strcmp(terminal, "dumb") == 0);
     progress_stop();
     signal(SIGCHLD, SIG_DFL);
-    sigfillset(&action.sa_mask);
-    for (size_t i = 0; i < LENGTH(signals); i++)
-        if (sigaction(signals[i], NULL, &old) == 0 && old.sa_handler != SIG_IGN)
-            sigaction(signals[i], &action, NULL);
-    atexit(end_children);
+    on_fatal_signal(erase_progress);
+    on_fatal_signal(children_end);
+    atexit(children_end);
 }
 
 const char *child_find(const char *name)

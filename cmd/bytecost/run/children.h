@@ -13,6 +13,9 @@ enum { SECOND_INPUT = 3, CHILD_STREAMS };
  * in PATH. */
 void children_setup(const char *program);
 
+/* Kills those that still run. Safe in a signal handler. */
+void children_end(void);
+
 /* The path of a filter, or NULL if it is not installed. */
 const char *child_find(const char *name);
 

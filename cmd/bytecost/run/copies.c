@@ -9,9 +9,10 @@
 #include "io/spool.h"
 #include "memory.h"
 
-/* The base and the operand may each be a pipe, and have a compressed member. Descriptors below
+/* The base and the operand may each be a pipe, and be compressed, and have a compressed
+ * member; a zip is also measured as a tar. Descriptors below
  * FIRST_DESCRIPTOR are left to the pipelines. */
-enum { MOST_COPIES = 4, FIRST_DESCRIPTOR = 10 };
+enum { MOST_COPIES = 7, FIRST_DESCRIPTOR = 10 };
 
 static struct copy {
     const char *address, *path;

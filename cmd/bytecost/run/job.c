@@ -7,7 +7,6 @@
 #include <unistd.h>
 
 #include "base/escape.h"
-#include "base/intern.h"
 #include "base/text.h"
 #include "cli/options.h"
 #include "cli/process.h"
@@ -38,11 +37,8 @@ static struct buffer table_text(const struct rows *rows, bool for_filter)
     return (struct buffer){.data = text, .size = size};
 }
 
-/* A table that the report has made itself is spelled out. */
-static const char *command_of(const struct rows *rows)
+const char *rows_as_command(const struct rows *rows)
 {
-    if (rows->command || !job_settings.verbose)
-        return rows->command ? rows->command : "";
     struct buffer table = table_text(rows, false);
     struct buffer format = {0};
     for (const char *at = table.data; *at; at++) {
@@ -58,11 +54,18 @@ static const char *command_of(const struct rows *rows)
     return keep_text("printf %%b %s", shell_word(keep(format.data)));
 }
 
+/* A table that the report has made itself is spelled out. */
+static const char *command_of(const struct rows *rows)
+{
+    return rows->command ? rows->command : job_settings.verbose ? rows_as_command(rows) : "";
+}
+
 /* Builds the stages, and the same in the words of a shell. */
 struct builder {
     struct job *job;
     struct strings *shown;
     const struct rows *second;
+    struct sink copy;
 };
 
 static void add_word(struct builder *builder, const char *real, const char *shown)
@@ -70,6 +73,13 @@ static void add_word(struct builder *builder, const char *real, const char *show
     list_add(&builder->job->stages[builder->job->stage_count - 1].arguments, real);
     if (shown)
         list_add(builder->shown, shell_word(shown));
+}
+
+/* These are not our filters, and take no -j. */
+static bool is_foreign(const char *program)
+{
+    return strcmp(program, "cat") == 0 || strcmp(program, "gzip") == 0 ||
+           strcmp(program, "xz") == 0;
 }
 
 /* A header may hold a token, so only a file of them is shown. */
@@ -80,7 +90,7 @@ static void add_stage(struct builder *builder, const char *filter)
     need(path || fail("%s is not installed beside bytecost, nor in PATH", filter));
     builder->job->stages[builder->job->stage_count++].filter = filter;
     add_word(builder, path, filter);
-    if (job_settings.one_at_a_time) {
+    if (job_settings.one_at_a_time && !is_foreign(filter)) {
         add_word(builder, "-j", "-j");
         add_word(builder, jobs, jobs);
     }
@@ -109,6 +119,9 @@ static void build(struct builder *builder, const char *pipeline, va_list argumen
         } else if (word[1] == 't') {
             builder->second = va_arg(arguments, const struct rows *);
             add_word(builder, "/dev/fd/3", "/dev/fd/3");
+        } else if (word[1] == 'c') {
+            builder->copy = va_arg(arguments, struct sink);
+            add_word(builder, "/dev/fd/3", "/dev/null");
         } else if (word[1] == 'l') {
             const struct strings *list = va_arg(arguments, const struct strings *);
 
@@ -129,10 +142,13 @@ static int feed(struct job *job, size_t number, const struct rows *rows)
     return channel_write_to(&job->inputs[number], buffer_span(&job->tables[number]));
 }
 
-static void start_stages(struct job *job, const struct rows *input, const struct rows *second,
-                         struct sink sink)
+static void start_stages(const struct builder *builder, const struct rows *input, struct sink sink)
 {
-    int in = feed(job, 0, input), extra = feed(job, 1, second), ends[2] = {-1, -1};
+    struct job *job = builder->job;
+    int in = feed(job, 0, input), ends[2] = {-1, -1};
+    int extra = builder->second       ? feed(job, 1, builder->second)
+                : builder->copy.write ? channel_read_from(&job->inputs[1], builder->copy)
+                                      : -1;
 
     for (size_t i = 0; i < job->stage_count; i++, in = ends[0], extra = -1) {
         struct stage *stage = &job->stages[i];
@@ -144,10 +160,6 @@ static void start_stages(struct job *job, const struct rows *input, const struct
             ends[1] = channel_read_from(&job->output, sink);
         stage->errors.filter = stage->filter;
         list_add(&stage->arguments, NULL);
-        if (!second && extra >= 0) {
-            close(extra);
-            extra = -1;
-        }
         stage->child = child_start(stage->arguments.items, (int[]){in, ends[1], errors, extra});
     }
 }
@@ -179,8 +191,10 @@ void job_wait(struct job *job)
         return;
     job->ended = true;
     channel_wait(&job->output);
-    if (job->output.cause) {
-        list_add(&job->messages, keep_text("%s: %s", job->stages[0].filter, job->output.cause));
+    channel_wait(&job->inputs[1]);
+    const char *cause = job->output.cause ? job->output.cause : job->inputs[1].cause;
+    if (cause) {
+        list_add(&job->messages, keep_text("%s: %s", job->stages[0].filter, cause));
         job->status = -1;
     }
     for (size_t i = job->stage_count; i-- > 0;) {
@@ -213,6 +227,7 @@ static struct job *start(const struct rows *input, struct sink sink, const char 
     struct job *job = keep_zeroed(1, sizeof *job);
     struct builder builder = {.job = job, .shown = list_create()};
 
+    job->inputs[1].fd = -1;
     build(&builder, pipeline, arguments);
     job->command = join(input ? command_of(input) : NULL, " | ", list_join(builder.shown, " "));
     if (builder.second)
@@ -223,7 +238,7 @@ static struct job *start(const struct rows *input, struct sink sink, const char 
         need((job->printed = spool_create(SIZE_MAX)));
         sink = spool_sink(job->printed);
     }
-    start_stages(job, input, builder.second, sink);
+    start_stages(&builder, input, sink);
     if (job_settings.one_at_a_time)
         job_wait(job);
     return job;
@@ -263,11 +278,10 @@ static void complain_of(const struct job *job)
     for (size_t i = 0; i < job->messages.count; i++) {
         const char *message = job->messages.items[i];
         const char *cause = job->status < 0 ? message : message_text(message);
-        size_t known = said.count, number;
+        size_t known = said.count;
 
-        need(intern(&said, cause, strlen(cause), &number));
         error_set("%s", message);
-        if (number == known)
+        if (set_add(&said, cause) == known)
             complain(NULL);
     }
 }

@@ -6,6 +6,7 @@
  *     %s  a text, which stays one word
  *     %a  an address; the filter gets its copy, if it has one
  *     %l  a list of addresses or other words, as a struct strings *
+ *     %c  a copy that is to be written, as a struct sink; the filter gets a path to write it to
  *     %t  a second table, as a struct rows *; the filter gets a path to read it from
  */
 #ifndef BYTECOST_JOB_H
@@ -35,9 +36,9 @@ struct job {
         struct buffer said;
     } stages[MOST_STAGES];
     size_t stage_count;
-    struct channel inputs[2], output;
-    struct buffer tables[2]; /* what goes into `inputs` */
-    struct source *printed;  /* unless it goes to a sink */
+    struct channel inputs[2], output; /* the second input may be an output too */
+    struct buffer tables[2];          /* what goes into `inputs` */
+    struct source *printed;           /* unless it goes to a sink */
     bool ended;
 };
 
@@ -57,9 +58,12 @@ bool job_check(struct job *job);
 /* The table that an ended job has printed, which has no rows if there is none. Call it once. */
 struct rows *job_printed(struct job *job);
 
-/* Both of the last two; after a failure there are no rows. */
+/* job_check, then job_printed; after a failure there are no rows. */
 struct rows *job_rows(struct job *job);
 #define run(...) job_rows(job_start(__VA_ARGS__))
+
+/* A shell command that prints the table. */
+const char *rows_as_command(const struct rows *rows);
 
 /* A message without its filter's name. */
 const char *message_text(const char *message);

@@ -59,6 +59,24 @@ char *list_join(const struct strings *list, const char *separator)
     return keep(text.data);
 }
 
+struct intern_table *set_create(void)
+{
+    return keep_zeroed(1, sizeof(struct intern_table));
+}
+
+size_t set_add(struct intern_table *set, const char *text)
+{
+    size_t number;
+
+    need(intern(set, text, strlen(text), &number));
+    return number;
+}
+
+bool set_has(const struct intern_table *set, const char *text)
+{
+    return intern_lookup(set, text, strlen(text)) != SIZE_MAX;
+}
+
 const char *join(const char *first, const char *separator, const char *second)
 {
     if (!second || !*second)

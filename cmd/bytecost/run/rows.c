@@ -146,6 +146,28 @@ size_t *rows_order(const struct rows *rows, const char *column, bool largest_fir
     return order;
 }
 
+struct row_index {
+    struct intern_table cells;
+    size_t *rows;
+};
+
+const struct row_index *rows_index(const struct rows *rows, const char *column)
+{
+    struct row_index *index = keep_zeroed(1, sizeof *index);
+
+    index->rows = keep_zeroed(rows->count, sizeof *index->rows);
+    for (size_t i = rows->count; i-- > 0;)
+        index->rows[set_add(&index->cells, cell_name(rows, i, column))] = i;
+    return index;
+}
+
+size_t row_find(const struct row_index *index, const char *text)
+{
+    size_t number = intern_lookup(&index->cells, text, strlen(text));
+
+    return number == SIZE_MAX ? number : index->rows[number];
+}
+
 char *count_cell(uint64_t count)
 {
     return keep_text("%" PRIu64, count);

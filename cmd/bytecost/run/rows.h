@@ -51,6 +51,11 @@ uint64_t cell_size(const struct rows *rows, size_t row, const char *column);
 /* The places of the rows, the least cell of that column first. Equal ones keep their order. */
 size_t *rows_order(const struct rows *rows, const char *column, bool largest_first);
 
+/* Finds the first row with a given cell in one column. A row that is not there is SIZE_MAX, for
+ * which every cell is missing. */
+const struct row_index *rows_index(const struct rows *rows, const char *column);
+size_t row_find(const struct row_index *index, const char *text);
+
 char *count_cell(uint64_t count);
 char *percent_cell(double part, double whole);
 

@@ -57,12 +57,3 @@ const char *shell_path(const char *path)
 {
     return shell_word(path[0] == '-' && path[1] ? keep_text("./%s", path) : path);
 }
-
-const char *shell_loop(const struct strings *names, const char *body)
-{
-    struct strings *words = list_create();
-
-    for (size_t i = 0; i < names->count; i++)
-        list_add(words, shell_word(names->items[i]));
-    return keep_text("(for f in %s; do %s || exit; done)", list_join(words, " "), body);
-}

@@ -10,7 +10,4 @@ const char *shell_word(const char *text);
 /* The same for a path, which must not pass for an option. */
 const char *shell_path(const char *path);
 
-/* A command that runs `body` with each of the names as $f, and stops at a failure. */
-const char *shell_loop(const struct strings *names, const char *body);
-
 #endif
