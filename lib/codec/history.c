@@ -1,10 +1,10 @@
+#define ZSTD_STATIC_LINKING_ONLY
 #include "codec/history.h"
 
 #include <stdlib.h>
 #include <string.h>
 #include <zstd.h>
 
-#include "base/byteorder.h"
 #include "base/error.h"
 #include "codec/pack.h"
 
@@ -25,30 +25,31 @@ bool history_add(struct history *history, struct span bytes, size_t limit)
 }
 
 /* zstd cannot copy an encoder in mid-frame, so the older part of the history becomes a dictionary.
- * That sizes its tables, which therefore do not suit a much longer candidate. */
+ * The memory is ours, since ZSTD_createCDict of zstd 1.5.4 crashes if it gets none. */
 static bool make_dictionary(struct history *history, size_t candidate_size)
 {
-    struct span bytes = buffer_span(&history->bytes);
+    size_t size = history->in_dictionary = history->bytes.size - RECENT;
+    ZSTD_compressionParameters parameters =
+        ZSTD_getCParams(history->backend.level, RECENT + candidate_size, size);
+    size_t room = ZSTD_estimateCDictSize_advanced(size, parameters, ZSTD_dlm_byRef);
 
-    if (bytes.size < 2 * RECENT || candidate_size > 2 * bytes.size)
-        return true;
-    history->in_dictionary = bytes.size -= RECENT;
-    /* With its magic number, zstd would take the bytes for a trained dictionary. */
-    if (load_le32(bytes.bytes) == ZSTD_MAGIC_DICTIONARY)
-        span_skip(&bytes, 1);
-    history->dictionary = ZSTD_createCDict(bytes.bytes, bytes.size, history->backend.level);
+    if (!(history->workspace = allocate(room, 1)))
+        return false;
+    history->dictionary = ZSTD_initStaticCDict(history->workspace, room, history->bytes.data, size,
+                                               ZSTD_dlm_byRef, ZSTD_dct_rawContent, parameters);
     return history->dictionary || fail_memory();
 }
 
 bool history_prepare(struct history *history, size_t candidate_size)
 {
-    ZSTD_freeCDict(history->dictionary);
-    history->dictionary = NULL;
+    free(history->workspace);
+    history->dictionary = history->workspace = NULL;
     history->in_dictionary = 0;
     history->counter = deflate_counter_start(history->backend.level);
     if (pack_is_counted(&history->backend))
         return deflate_count(&history->counter, buffer_span(&history->bytes), 0, DEFLATE_MORE);
-    return history->backend.codec != &codec_zstd || make_dictionary(history, candidate_size);
+    return history->backend.codec != &codec_zstd || history->bytes.size / 2 < RECENT ||
+           make_dictionary(history, candidate_size);
 }
 
 static bool cost_with_dictionary(const ZSTD_CDict *dictionary, struct span candidate,
@@ -94,6 +95,6 @@ bool history_cost(const struct history *history, struct span candidate, uint64_t
 
 void history_free(struct history *history)
 {
-    ZSTD_freeCDict(history->dictionary);
+    free(history->workspace);
     buffer_free(&history->bytes);
 }

@@ -11,7 +11,8 @@ struct history {
     struct backend backend;
     struct buffer bytes;
     struct deflate_counter counter; /* zlib's, near the end of the bytes */
-    void *dictionary;               /* zstd's, of the first `in_dictionary` bytes; or NULL */
+    void *workspace;
+    const void *dictionary; /* zstd's, of the first `in_dictionary` bytes; or NULL */
     size_t in_dictionary;
 };
 
