@@ -32,6 +32,10 @@ class_of() {
     done
 }
 
+@test "f16 values well above 1 are not taken for bf16" {
+    same "$(values e '(8 + 2 * g) * (1 if u < 0.5 else -1)' | class_of)" f16
+}
+
 @test "pruned weights are still weights" {
     same "$(values e 'g / 20 * (abs(g) > 1)' | class_of)" f16
     same "$(values f 'g / 20 * (u > 0.8)' | class_of)" f32

@@ -16,6 +16,7 @@ enum {
     WIDE_TO = 0x4c,
     WIDE_BAND = 12, /* 24 binades, from 2^-55 to 2^25 */
     USUAL_FROM = 0x36,
+    USUAL_TO = 0x44,
     HALF_FROM = 0x00,
     HALF_TO = 0x7c,
     HALF_BAND = 48, /* 12 binades, short of infinity */
@@ -117,10 +118,11 @@ static bool holds_half_exponents(const struct folded *lane, const struct folded 
 }
 
 /* The largest weights of a pruned f16 tensor fit the band of a bf16, but spread over more of it,
- * and lie where a bf16 would be under 2^-19. */
+ * and lie where a bf16 would be under 2^-19. So do f16 of about 4 to 16, where it would be over
+ * 2^9. */
 static bool suits_bf16(const struct folded *lane)
 {
-    return lane->spread < 2 || share_in_band(lane, USUAL_FROM, WIDE_TO, WIDE_BAND) > 0.8;
+    return lane->spread < 2 || share_in_band(lane, USUAL_FROM, USUAL_TO, WIDE_BAND) > 0.8;
 }
 
 /* Positive values within one binade show neither mark. But no other type of four bytes has a top
