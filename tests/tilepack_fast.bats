@@ -180,3 +180,16 @@ sys.stdout.buffer.write(b"".join(bytes([v] * 6 + [255] * 2) for v in open("grey"
     fails 1 'wrong final rANS state' wrong photo 'payload[-1] ^= 1'
     fails 1 'damaged' wrong screen 'payload[100] ^= 1'
 }
+
+@test "a grid of tiles is found behind dither" {
+    python3 -c 'import random, sys
+random.seed(1)
+tiles = [[random.choices(range(256), k=16) if y < 4 else [y, 200] * 8 for y in range(16)] for _ in range(12)]
+rows = [random.choices(tiles, k=30) for _ in range(20)]
+sys.stdout.buffer.write(bytes(value for row in rows for y in range(16) for tile in row for value in tile[y]))' >picture
+    tilepack -b mix --raw 480x320x1 picture >packed
+    same "$(byte 20 packed)" 16
+    # The tiles have 768 random bytes, and the map 600 choices of 12.
+    bytes=$(size --raw 480x320x1 picture)
+    ((bytes < 1600))
+}

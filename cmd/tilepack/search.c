@@ -28,7 +28,7 @@ static void enter(const struct search *search, struct pass *pass, struct plan pl
 
 /* The window is that of zstd-19 or of brotli, or else just enough for the stream: brotli's holds
  * 16 bytes less than its size. */
-static struct plan under(struct plan plan, const struct backend *backend)
+static struct plan with_backend(struct plan plan, const struct backend *backend)
 {
     struct tpk_header *header = &plan.header;
     uint64_t needed = tpk_stream_size(header, header->shape.height) + 16;
@@ -76,18 +76,22 @@ static void enter_variants(const struct search *search, struct pass *pass, bool 
     }
 }
 
-/* A deep image with gaps is always ranked. A shallow one is tried both ways. */
+/* A deep image with gaps is always ranked, and so is a palette under half full. A shallow image
+ * with gaps is tried both ways. */
 static void enter_mixed(const struct search *search, struct pass *pass)
 {
-    bool gaps = value_map_may_pay(search->whole.map, &search->whole.shape),
-         deep = search->whole.shape.maxval > 255;
+    const struct picture *whole = &search->whole;
+    uint32_t values = value_map_count(whole->map, whole->shape.maxval);
+    bool gaps = value_map_may_pay(whole->map, &whole->shape);
+    bool always = (gaps && whole->shape.maxval > 255) ||
+                  (search->has_palette && values > 1 && values <= whole->shape.maxval / 2);
 
     if (search->options->planar > 0 || search->options->color > COLOR_NONE)
         return;
-    if (!gaps || !deep)
+    if (!always)
         enter_variants(search, pass, false, 0);
-    if (gaps)
-        enter_variants(search, pass, true, deep ? 0 : RANKS_HANDICAP);
+    if (always || gaps)
+        enter_variants(search, pass, true, always ? 0 : RANKS_HANDICAP);
 }
 
 /* Enters one arrangement under each of the general backends that are slow, or that are not. */
@@ -98,7 +102,7 @@ static void enter_tiles(const struct search *search, struct pass *pass, struct p
     for (const struct backend *one = backends->items; one < backends->items + backends->count;
          one++)
         if (tpk_backend_id(one) != TPK_MIX && is_slow(one) == slow)
-            enter(search, pass, under(plan, one));
+            enter(search, pass, with_backend(plan, one));
 }
 
 /* Every arrangement, on the sample, under a quick backend. */
@@ -114,8 +118,9 @@ static bool run_layout_pass(struct search *search)
             if (options->color == ANY ? color && channels < 3 : color != options->color)
                 continue;
             for (enum modes modes = 0; modes < MODE_CHOICES; modes++) {
-                struct plan plan = under(arrangement(search, modes, planar, color),
-                                         &(struct backend){&codec_zstd, .level = LAYOUT_LEVEL});
+                struct plan plan =
+                    with_backend(arrangement(search, modes, planar, color),
+                                 &(struct backend){&codec_zstd, .level = LAYOUT_LEVEL});
 
                 pass_add(&search->layout_pass, &plan);
             }
@@ -210,6 +215,7 @@ bool search_run(struct search *search, struct image *image)
 {
     struct budget budget = search->options->budget;
 
+    search->has_palette = ranked_palette(image->metadata);
     pass_start(&search->layout_pass, &search->sample, budget, false);
     pass_start(&search->sample_pass, &search->sample, budget, false);
     pass_start(&search->final_pass, &search->whole, budget, true);

@@ -10,6 +10,7 @@ struct search {
     const struct tpk_options *options;
     struct picture whole, sample;
     uint8_t grid;
+    bool has_palette;
     struct pass layout_pass, sample_pass, final_pass;
 };
 

@@ -37,15 +37,17 @@ static bool is_kept(uint32_t type)
            type != CHUNK_TYPE("iDOT");
 }
 
-/* By alpha, then by a rough luma, then by index. */
+/* By alpha in steps of 16, so that the nearly opaque lie among the opaque; then by a rough luma,
+ * by alpha, and by index. */
 static void rank_palette(struct png_palette *palette)
 {
     uint32_t keys[PALETTE_SIZE];
 
     for (uint32_t i = 0; i < palette->count; i++) {
         const uint8_t *entry = palette->entries[i];
+        uint32_t alpha = entry[3], luma = 2u * entry[0] + 4u * entry[1] + entry[2];
 
-        keys[i] = (uint32_t)(entry[3] << 20 | (2 * entry[0] + 4 * entry[1] + entry[2]) << 8) | i;
+        keys[i] = alpha / 16 << 27 | luma << 16 | alpha << 8 | i;
     }
     for (size_t i = 0; i < PALETTE_SIZE; i++) {
         size_t rank = i < palette->count ? 0 : i;

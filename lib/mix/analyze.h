@@ -10,7 +10,7 @@ enum { VARIANTS = 2 };
 uint32_t analyze_height(const struct shape *shape);
 
 /* Finds the side of the tiles that these rows repeat, counted from the top left; 0 if none. */
-bool analyze_grid(const struct shape *shape, const uint16_t *rows, uint8_t *grid);
+bool analyze_grid(const struct shape *shape, const uint16_t *rows, uint8_t *side);
 
 /* Whether a row belongs to the sample on which settings are tried: an eighth of the image, in
  * four bands that keep to the grid; or all of a small one. */

@@ -8,6 +8,15 @@ void value_map_note(struct value_map *map, const uint16_t *samples, size_t count
         map->used[samples[i]] = true;
 }
 
+uint32_t value_map_count(const struct value_map *map, uint32_t most)
+{
+    uint32_t count = 0;
+
+    for (uint32_t value = 0; value <= most; value++)
+        count += map->used[value];
+    return count;
+}
+
 /* In a small image, gaps are chance. Where there are 16 samples to a value and a quarter of the
  * values of a deep image still follow one, they are not. A shallow one has them at far fewer. */
 bool value_map_may_pay(const struct value_map *map, const struct shape *shape)

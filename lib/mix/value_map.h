@@ -14,6 +14,9 @@ struct value_map {
 
 void value_map_note(struct value_map *map, const uint16_t *samples, size_t count);
 
+/* How many values up to `most` are in use. */
+uint32_t value_map_count(const struct value_map *map, uint32_t most);
+
 /* Whether an image of this shape has gaps that may be worth closing. */
 bool value_map_may_pay(const struct value_map *map, const struct shape *shape);
 

@@ -740,7 +740,7 @@ def read_metadata(h, payload):
     if colour_type != 3:
         return png, None
     entries = list(zip(colours[::3], colours[1::3], colours[2::3], alphas.ljust(256, b"\xff")))
-    entries.sort(key=lambda e: (e[3], 2 * e[0] + 4 * e[1] + e[2]))
+    entries.sort(key=lambda e: (e[3] // 16, 2 * e[0] + 4 * e[1] + e[2], e[3]))
     return png, [entry[:4 if alphas else 3] for entry in entries + [(0, 0, 0, 255)] * 256]
 
 

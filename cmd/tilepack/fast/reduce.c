@@ -85,15 +85,14 @@ static bool find_values(struct reduction *reduction, const struct band *band, ui
 {
     struct shape shape = without_channels(reduction, band->shape);
     bool deep = shape.maxval > UINT8_MAX;
-    uint32_t highest = 0, count = 0;
+    uint32_t highest = 0;
 
     if (!note_values(reduction, band, deep ? 1 : shape.height / SAMPLED_ROWS + 1, row) ||
         (!deep && has_gaps(reduction->map, shape.maxval, &highest) &&
          !note_values(reduction, band, 1, row)))
         return false;
     bool gaps = has_gaps(reduction->map, shape.maxval, &highest);
-    for (uint32_t value = 0; deep && value <= highest; value++)
-        count += reduction->map->used[value];
+    uint32_t count = deep ? value_map_count(reduction->map, highest) : 0;
     if ((gaps && value_map_may_pay(reduction->map, &shape)) ||
         (highest > UINT8_MAX && count > 1 && count <= UINT8_MAX + 1))
         return true;

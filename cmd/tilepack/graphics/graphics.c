@@ -4,7 +4,7 @@
 #include <stdlib.h>
 
 #include "base/huge.h"
-#include "grid.h"
+#include "image/grid.h"
 #include "model.h"
 
 enum { LEAST_SPAN = 2, MAP_CHANNELS = 3 };
@@ -172,7 +172,7 @@ static bool code_grid(struct grid *grid, const struct band *band, struct ans *an
 {
     struct number_model numbers = {0};
 
-    if (!ans->decoding && !grid_find(grid, band))
+    if (!ans->decoding && !grid_find(grid, &band->shape, band->stored, band->top))
         return false;
     if (!(grid->side = number_code(ans, &numbers, grid->side)))
         return true;

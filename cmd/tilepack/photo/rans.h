@@ -3,8 +3,8 @@
 #ifndef TILEPACK_FAST_PHOTO_RANS_H
 #define TILEPACK_FAST_PHOTO_RANS_H
 
+#include "base/bits.h"
 #include "mix/ans.h"
-#include "wpk/bits.h"
 
 enum {
     LANES = 16,

@@ -1,7 +1,8 @@
-#include "grid.h"
+#include "image/grid.h"
 
 #include <stdlib.h>
 
+#include "base/byteorder.h"
 #include "base/error.h"
 #include "base/hash.h"
 
@@ -10,8 +11,15 @@ enum {
     STRING_BITS = 12,
     LONGEST_GAP = 1024,
     LEAST_REPEATS = 32,
-    MOST_COST = 800, /* at which a grid is used */
-    TILE_COST = 2,   /* of naming a tile, in details */
+    MOST_COST = 800,         /* at which a grid is used */
+    MOST_DOUBLED_COST = 600, /* in its place, if the likely side itself costs too much */
+    TILE_COST = 2,           /* of naming a tile, in details */
+};
+
+struct pixels {
+    const struct shape *shape;
+    const uint8_t *stored;
+    size_t size, stride; /* the bytes of a pixel, and of a row */
 };
 
 bool grid_allocate(struct grid *grid, const struct shape *shape)
@@ -21,17 +29,19 @@ bool grid_allocate(struct grid *grid, const struct shape *shape)
     return (grid->tiles = allocate((size_t)grid->across * grid->down + 1, sizeof *grid->tiles));
 }
 
-/* Counts how far apart, across, equal stretches of some rows lie. Returns how many there were. */
-static uint32_t count_gaps(const struct band *band, uint32_t gaps[LONGEST_GAP])
+/* Counts how far apart, across, equal stretches of some rows lie. Returns how many there were.
+ * Gaps shorter than any tile come from dither, and would drown the others. */
+static uint32_t count_gaps(const struct pixels *pixels, uint32_t gaps[LONGEST_GAP])
 {
     struct {
         uint32_t check, x;
     } seen[1 << STRING_BITS] = {0};
-    size_t pixel = band_pixel_bytes(band), size = band->shape.width * pixel;
+    size_t pixel = pixels->size, size = pixels->stride;
     uint32_t count = 0;
 
-    for (size_t i = 0; i < MIN(SAMPLED_ROWS, band->shape.height); i++) {
-        const uint8_t *row = band_row(band, splitmix64(i) % band->shape.height);
+    for (size_t i = 0; i < MIN(SAMPLED_ROWS, pixels->shape->height); i++) {
+        const uint8_t *row =
+            pixels->stored + splitmix64(i) % pixels->shape->height * pixels->stride;
 
         for (uint32_t x = 0; (x + 1) * pixel + 16 <= size; x++, row += pixel) {
             uint64_t first = load_le(row, 8);
@@ -41,7 +51,8 @@ static uint32_t count_gaps(const struct band *band, uint32_t gaps[LONGEST_GAP])
             uint64_t hash = hash_add(hash_add(0, first), load_le(row + 8, 8));
             size_t at = hash >> (64 - STRING_BITS);
             uint32_t gap = (uint32_t)abs((int32_t)(x - seen[at].x));
-            bool repeats = seen[at].check == (uint32_t)(hash >> 16) && gap && gap < LONGEST_GAP;
+            bool repeats =
+                seen[at].check == (uint32_t)(hash >> 16) && gap >= LEAST_SIDE && gap < LONGEST_GAP;
 
             gaps[repeats ? gap : 0]++;
             count += repeats;
@@ -53,9 +64,9 @@ static uint32_t count_gaps(const struct band *band, uint32_t gaps[LONGEST_GAP])
 }
 
 /* The side whose multiples have the most gaps, beyond chance; 0 unless that is a quarter of all. */
-static uint32_t likely_side(const struct band *band)
+static uint32_t likely_side(const struct pixels *pixels)
 {
-    uint32_t gaps[LONGEST_GAP] = {0}, count = count_gaps(band, gaps), best = 0;
+    uint32_t gaps[LONGEST_GAP] = {0}, count = count_gaps(pixels, gaps), best = 0;
     int64_t most = MAX(count / 4, LEAST_REPEATS);
 
     for (uint32_t side = LEAST_SIDE; side <= MOST_SIDE; side++) {
@@ -71,17 +82,16 @@ static uint32_t likely_side(const struct band *band)
     return best;
 }
 
-static const uint8_t *tile_row(const struct grid *grid, const struct band *band, size_t tile,
-                               size_t y)
+static const uint8_t *tile_start(const struct grid *grid, const struct pixels *pixels, size_t tile)
 {
-    return band_row(band, grid->top + tile / grid->across * grid->side + y) +
-           tile % grid->across * grid->side * band_pixel_bytes(band);
+    return pixels->stored + (grid->top + tile / grid->across * grid->side) * pixels->stride +
+           tile % grid->across * grid->side * pixels->size;
 }
 
-static bool are_equal(const struct grid *grid, const struct band *band, size_t a, size_t b)
+static bool are_equal(const struct grid *grid, const struct pixels *pixels, size_t a, size_t b)
 {
-    const uint8_t *first = tile_row(grid, band, a, 0), *second = tile_row(grid, band, b, 0);
-    size_t size = grid->side * band_pixel_bytes(band), stride = band_row_bytes(band);
+    const uint8_t *first = tile_start(grid, pixels, a), *second = tile_start(grid, pixels, b);
+    size_t size = grid->side * pixels->size, stride = pixels->stride;
 
     for (size_t y = 0; y < grid->side; y++)
         if (memcmp(first + y * stride, second + y * stride, size) != 0)
@@ -90,11 +100,11 @@ static bool are_equal(const struct grid *grid, const struct band *band, size_t a
 }
 
 /* A tile's details are the words of its rows that differ from those above. */
-static uint64_t hash_tile(const struct grid *grid, const struct band *band, size_t tile,
+static uint64_t hash_tile(const struct grid *grid, const struct pixels *pixels, size_t tile,
                           uint64_t *details)
 {
-    const uint8_t *row = tile_row(grid, band, tile, 0);
-    size_t size = grid->side * band_pixel_bytes(band), stride = band_row_bytes(band);
+    const uint8_t *row = tile_start(grid, pixels, tile);
+    size_t size = grid->side * pixels->size, stride = pixels->stride;
     uint64_t hash = 0;
 
     *details = 0;
@@ -109,7 +119,7 @@ static uint64_t hash_tile(const struct grid *grid, const struct band *band, size
 }
 
 /* Fills in the tiles. The cost is what is left to code, in thousandths of all details. */
-static bool find_repeats(struct grid *grid, const struct band *band, uint64_t *cost)
+static bool find_repeats(struct grid *grid, const struct pixels *pixels, uint64_t *cost)
 {
     size_t count = (size_t)grid->across * grid->down, places = 2 * count + 1;
     struct entry {
@@ -119,13 +129,13 @@ static bool find_repeats(struct grid *grid, const struct band *band, uint64_t *c
     uint32_t fresh = 0;
 
     for (uint32_t tile = 0; entries && tile < count; tile++) {
-        uint64_t hash = hash_tile(grid, band, tile, &details);
+        uint64_t hash = hash_tile(grid, pixels, tile, &details);
         struct entry *entry = &entries[(hash >> 32) % places];
 
         while (entry->number && entry->check != (uint32_t)hash)
             entry = entry == entries + places - 1 ? entries : entry + 1;
         all += details;
-        if (entry->number && are_equal(grid, band, entry->tile, tile)) {
+        if (entry->number && are_equal(grid, pixels, entry->tile, tile)) {
             grid->tiles[tile] = entry->number;
         } else {
             *entry = (struct entry){.check = (uint32_t)hash, .tile = tile, .number = ++fresh};
@@ -137,23 +147,33 @@ static bool find_repeats(struct grid *grid, const struct band *band, uint64_t *c
     return entries;
 }
 
-/* A pattern within the tiles may suggest a part of their side, so multiples are tried too. */
-bool grid_find(struct grid *grid, const struct band *band)
+/* A pattern within the tiles may suggest a part of their side, so that is doubled for as long as
+ * the cost falls. */
+bool grid_find(struct grid *grid, const struct shape *shape, const uint8_t *stored, uint32_t first)
 {
-    uint32_t unit = likely_side(band);
-    uint64_t least = MOST_COST, cost;
+    size_t size = shape->channels * shape_sample_bytes(shape);
+    const struct pixels *pixels = &(struct pixels){
+        .shape = shape, .stored = stored, .size = size, .stride = size * shape->width};
+    uint32_t unit = likely_side(pixels);
+    uint64_t least = UINT64_MAX, limit = MOST_COST, cost;
+    bool good = true;
 
     *grid = (struct grid){0};
     for (uint32_t side = unit; unit && side <= MOST_SIDE; side *= 2) {
-        struct grid other = {.side = side, .top = (side - band->top % side) % side};
-        bool good = grid_allocate(&other, &band->shape) && find_repeats(&other, band, &cost);
+        struct grid other = {.side = side, .top = (side - first % side) % side};
+
+        good = grid_allocate(&other, shape) && find_repeats(&other, pixels, &cost);
+
         if (!good || cost >= least) {
             free(other.tiles);
-            return good;
+            break;
         }
+        least = cost;
+        limit = cost < MOST_COST ? limit : MOST_DOUBLED_COST;
         free(grid->tiles); /* NOLINT(clang-analyzer-unix.Malloc): each turn allocates anew */
         *grid = other;
-        least = cost;
     }
-    return true;
+    if (least >= limit)
+        grid->side = 0;
+    return good;
 }

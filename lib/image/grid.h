@@ -1,8 +1,8 @@
 /* Finding the tiles of a tile map, and which of them repeat an earlier one. */
-#ifndef TILEPACK_FAST_GRID_H
-#define TILEPACK_FAST_GRID_H
+#ifndef IMAGE_GRID_H
+#define IMAGE_GRID_H
 
-#include "tilepack/fast/band.h"
+#include "image/image.h"
 
 enum { LEAST_SIDE = 6, MOST_SIDE = 128 };
 
@@ -16,7 +16,8 @@ struct grid {
 /* Sets the other fields from the side and the top, with all tiles new. */
 bool grid_allocate(struct grid *grid, const struct shape *shape);
 
-/* The caller frees the tiles, whether this succeeds or not. */
-bool grid_find(struct grid *grid, const struct band *band);
+/* `stored` has rows of an image, from its row `first` on. The caller frees the tiles, whether this
+ * succeeds or not. */
+bool grid_find(struct grid *grid, const struct shape *shape, const uint8_t *stored, uint32_t first);
 
 #endif
