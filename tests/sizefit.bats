@@ -125,3 +125,20 @@ sweep() {
     fails 2 Error study -k
     same "$(find container.out -name '*.tsv' -o -name '*.row' -o -name '*.part')" ''
 }
+
+# shellcheck disable=SC2016 # dollars for the emitter's own shell
+@test "container.mk sweeps shapes of one size, if it is given some" {
+    study() { make -j 3 -f "$ROOT/man/examples/container.mk" OPS='1 2' SPLIT_COUNTS='1 2' "$@"; }
+    echo 'last=${3-1}; head -c $((100 + $2 * ${last##*x})) /dev/zero' >mine
+    study EMITTER='sh mine' >report
+    [ ! -e container.out/shapes.tsv ]
+    study EMITTER='sh mine' SHAPES='1x64 8x8 4x4x4' >report
+    gives count,shape,payload,size '8 1x64 1024 612' '8 8x8 1024 164' '8 4x4x4 1024 132' <container.out/shapes.tsv
+    grep -q 'other shapes' report
+    grep -q '</svg>' container.out/shapes.svg
+    fails 2 'same number of values' study SHAPES='1x64 8x9'
+    python3 -c 'import onnx' 2>/dev/null || skip 'the onnx package is not installed'
+    "$ROOT/man/examples/emit-onnx.py" shape 2 1x5x10 | partls | gives dtype,shape 'f16 1x5x10' 'f16 1x5x10'
+    study EMITTER=onnx SHAPES='1x64 8x8' >report
+    gives payload 1024 1024 <container.out/shapes.tsv
+}

@@ -7,14 +7,18 @@
 #
 #     EMITTER ops COUNT                 a chain of COUNT ops
 #     EMITTER tensors COUNT ELEMENTS    COUNT tensors, each of ELEMENTS fp16 values
+#     EMITTER shape COUNT SHAPE         COUNT tensors of a shape such as 1x64x64; only for SHAPES
 #
-# tar (the default), zip, elf, onnx and qnn name the emitters that lie beside this file. There are
-# three sweeps, and a second run emits only what has changed. Their tables and plots stay in $(OUT):
+# tar (the default), zip, elf, onnx and qnn name the emitters that lie beside this file. A second
+# run emits only what has changed. The sweeps' tables and plots stay in $(OUT):
 #
 #     ops.tsv, ops.svg         more and more ops
 #     split.tsv, split.svg     one payload, split over more and more tensors
 #     growth.tsv, growth.svg   a fixed number of tensors that grow
 #     fits.tsv                 the floor, page, slope and trend of each
+#     shapes.tsv, shapes.svg   one number of values, in each of the SHAPES
+#
+# The last sweep is optional. SHAPES is empty but for onnx and qnn, and SHAPES= turns it off there.
 #
 # What EMITTER=qnn finds, with onnxruntime-qnn 2.7.0 (QAIRT 2.51.0) compiling for the SM8550, beside
 # the sizes that others measured on that chip through the C API of QAIRT 2.46.0:
@@ -28,11 +32,19 @@
 #     8 tensors of 65,536     36,818,944 1,859,584
 #
 # The ops agree but for one page of floor: a page of 4,096, and a slope of 65 that is bounded to
-# between 0 and 128. The tensors do not. Here the overhead is about 68 bytes per element, however
-# they are split, and does not saturate; whether the SDK's version or the route through ONNX makes
-# the difference is not known. A real context is nearly all weights: all-MiniLM-L6-v2, fixed to 128
-# tokens, compiles to 43.4 MiB, of which 99.4% is f16 weights and 256 KiB descriptors. It deflates
-# to 91.4%, and splitting the byte lanes saves a further 5.8% of the file.
+# between 0 and 128. The tensors do not: here the overhead is about 68 bytes per element, however
+# they are split. The cause is padding, as `partfind -s` shows: the compiler fills whole tiles, and a
+# tensor of shape [1, N] takes 32 times its values. Eight tensors of 4,096 values give:
+#
+#     1x4096     2,342,912        1x64x64    118,784
+#     1x2x2048   1,196,032        1x512x8    122,880
+#     1x8x512      335,872        1x4096x1   122,880
+#
+# No shape that was tried gives the C API's figures.
+#
+# A real context is nearly all weights: all-MiniLM-L6-v2, fixed to 128 tokens, compiles to 43.4 MiB,
+# of which 99.4% is f16 weights and 256 KiB descriptors. It deflates to 91.4%, and splitting the byte
+# lanes saves a further 5.8% of the file.
 
 OUT = container.out
 OPS = 1 2 4 8 16 32 64
@@ -40,6 +52,8 @@ SPLIT_COUNTS = 1 2 4 8 16 32
 SPLIT_ELEMENTS = 32768
 GROWTH_COUNT = 8
 GROWTH_ELEMENTS = 4096 16384 65536
+SHAPE_COUNT = 8
+SHAPES = $(if $(filter onnx qnn,$(bundled)),1x4096 1x2x2048 1x8x512 1x64x64 1x512x8 1x4096x1)
 
 SHELL = bash
 .SHELLFLAGS = -euo pipefail -c
@@ -61,7 +75,12 @@ command_onnx = $(here)emit-onnx.py
 command_qnn = $(here)emit-qnn.py
 EMITTER = tar
 unexport EMITTER
-export COMMAND := $(or $(command_$(filter tar zip elf onnx qnn,$(subst $() ,_,$(value EMITTER)))),$(value EMITTER))
+bundled := $(filter tar zip elf onnx qnn,$(subst $() ,_,$(value EMITTER)))
+export COMMAND := $(or $(command_$(bundled)),$(value EMITTER))
+
+ifneq ($(word 2,$(sort $(foreach shape,$(SHAPES),$(shell expr $(subst x, '*' ,$(shape)))))),)
+$(error SHAPES must all have the same number of values)
+endif
 
 # A table gets its name only when it is complete.
 save = trap 'rm -f $@.part' EXIT; { $1; } >$@.part; mv $@.part $@
@@ -73,12 +92,14 @@ x_growth = elements
 title_ops = More ops
 title_split = One payload over more tensors
 title_growth = $(GROWTH_COUNT) tensors that grow
+title_shapes = $(SHAPE_COUNT) tensors of the same values in other shapes
 fit = sizefit -x $(x_$1) -y size --minus payload $2 $(OUT)/$1.tsv
 plot = $(call fit,$1,--steps) | entplot -x $(x_$1) -y overhead $2
 
-report: $(OUT)/fits.tsv $(SWEEPS:%=$(OUT)/%.svg)
+report: $(OUT)/fits.tsv $(SWEEPS:%=$(OUT)/%.svg) $(if $(SHAPES),$(OUT)/shapes.svg)
 	$(foreach sweep,$(SWEEPS),echo '$(title_$(sweep)):'; $(call fit,$(sweep),--steps) | tabfmt --exact; echo; \
 		$(call plot,$(sweep),--height 6); echo;)
+	$(if $(SHAPES),echo '$(title_shapes):'; tabfmt --exact $(OUT)/shapes.tsv; echo)
 	tabfmt --exact $<
 	echo; echo 'The tables and plots are in $(OUT).'
 
@@ -88,25 +109,30 @@ update = mkdir -p $(OUT)/rows; trap 'rm -f $@.part' EXIT; { $1; } >$@.part; cmp 
 $(OUT)/emitter: FORCE
 	$(call update,echo "$$COMMAND"; for word in $$COMMAND; do [ ! -f "$$word" ] || cksum <"$$word"; done)
 $(OUT)/points: FORCE
-	$(call update,echo $(foreach sweep,$(SWEEPS),$(rows_$(sweep)) /))
+	$(call update,echo $(foreach sweep,$(SWEEPS),$(rows_$(sweep)) /) $(rows_shapes))
 
-# A row is named COUNT or COUNT-ELEMENTS.
-rows_ops = $(OPS)
-rows_split := $(foreach count,$(SPLIT_COUNTS),$(count)-$(shell expr $(SPLIT_ELEMENTS) / $(count)))
-rows_growth = $(GROWTH_ELEMENTS:%=$(GROWTH_COUNT)-%)
+# A row is named by the emitter's arguments, joined by dashes.
+rows_ops = $(OPS:%=ops-%)
+rows_split := $(foreach count,$(SPLIT_COUNTS),tensors-$(count)-$(shell expr $(SPLIT_ELEMENTS) / $(count)))
+rows_growth = $(GROWTH_ELEMENTS:%=tensors-$(GROWTH_COUNT)-%)
+rows_shapes = $(SHAPES:%=shape-$(SHAPE_COUNT)-%)
 
 $(OUT)/rows/%.row: $(OUT)/emitter
 	$(call save,set -- $(subst -, ,$*); \
-		size=$$(eval "$$COMMAND" $(if $(findstring -,$*),tensors,ops) "$$@" | wc -c); \
+		size=$$(eval "$$COMMAND" "$$@" | wc -c); \
 		((size)) || { echo "container.mk: $$COMMAND wrote nothing" >&2; exit 1; }; \
-		printf '%s\t%s\t%s\t%s\n' $$1 $${2-NA} $$((2 * $$1 * $${2-0})) $$size)
+		shape=$${3-0}; \
+		printf '%s\t%s\t%s\t%s\n' $$2 $${3-NA} $$((2 * $$2 * $${shape//x/*})) $$size)
 
 .SECONDEXPANSION:
-$(SWEEPS:%=$(OUT)/%.tsv): $(OUT)/%.tsv: $(OUT)/points $$(foreach row,$$(rows_$$*),$(OUT)/rows/$$(row).row)
-	$(call save,printf 'count\telements\tpayload\tsize\n'; cat $(filter %.row,$^))
+$(SWEEPS:%=$(OUT)/%.tsv) $(OUT)/shapes.tsv: $(OUT)/%.tsv: $(OUT)/points $$(foreach row,$$(rows_$$*),$(OUT)/rows/$$(row).row)
+	$(call save,printf 'count\t$(if $(filter shapes,$*),shape,elements)\tpayload\tsize\n'; cat $(filter %.row,$^))
 
 $(OUT)/%.svg: $(OUT)/%.tsv
 	$(call save,$(call plot,$*,--svg --title '$(title_$*)'))
+
+$(OUT)/shapes.svg: $(OUT)/shapes.tsv
+	$(call save,entplot -x shape -y size --svg --title '$(title_shapes)' $<)
 
 $(OUT)/fits.tsv: $(SWEEPS:%=$(OUT)/%.tsv)
 	$(call save,$(call fit,ops,-L sweep=ops); $(call fit,split,-N -L sweep=split); $(call fit,growth,-N -L sweep=growth))

@@ -3,8 +3,10 @@
 
 usage: emit-onnx.py ops COUNT               chained multiplies over [1,64,64]
        emit-onnx.py tensors COUNT ELEMENTS  chained adds, each with a static tensor of its own
+       emit-onnx.py shape COUNT SHAPE       the same, with tensors of a shape such as 1x64x64
 """
 
+import re
 import sys
 
 try:
@@ -29,19 +31,19 @@ def ops(count: int) -> ModelProto:
     return chain("Mul", [1, 64, 64], ["input"] * count, [])
 
 
-def tensors(count: int, elements: int) -> ModelProto:
+def tensors(count: int, shape: list[int]) -> ModelProto:
     # Random values, since a compiler may share or fold equal ones.
-    draws = numpy.random.default_rng(0).normal(size=(count, 1, elements)).astype(numpy.float16)
+    draws = numpy.random.default_rng(0).normal(size=(count, *shape)).astype(numpy.float16)
     weights = [numpy_helper.from_array(values, f"tensor{i:05}") for i, values in enumerate(draws)]
-    return chain("Add", [1, elements], [weight.name for weight in weights], weights)
+    return chain("Add", shape, [weight.name for weight in weights], weights)
 
 
 def main(sweep: str = "", *numbers: str) -> None:
-    if (sweep, len(numbers)) not in (("ops", 1), ("tensors", 2)) or not all(map(str.isdigit, numbers)):
+    if not re.fullmatch(r"ops \d+|tensors \d+ \d+|shape \d+ \d+(x\d+)*", " ".join([sweep, *numbers])):
         print(__doc__, file=sys.stderr)
         sys.exit(2)
-    sizes = [int(number) for number in numbers]
-    model = ops(*sizes) if sweep == "ops" else tensors(*sizes)
+    count, *shape = map(int, "x".join(numbers).split("x"))
+    model = ops(count) if sweep == "ops" else tensors(count, shape if sweep == "shape" else [1, *shape])
     sys.stdout.buffer.write(model.SerializeToString())
 
 

@@ -3,7 +3,8 @@
 x86-64. It needs the onnx package and Qualcomm's onnxruntime-qnn, which has its own licence.
 
 usage: emit-qnn.py ops COUNT
-       emit-qnn.py tensors COUNT ELEMENTS  the graphs of emit-onnx.py
+       emit-qnn.py tensors COUNT ELEMENTS
+       emit-qnn.py shape COUNT SHAPE       the graphs of emit-onnx.py
        emit-qnn.py model FILE              an ONNX model of your own, with fixed shapes
 """
 
