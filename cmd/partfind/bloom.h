@@ -5,6 +5,7 @@
 
 #include "base/error.h"
 #include "base/hash.h"
+#include "base/huge.h"
 
 /* The owner frees `words`. */
 struct bloom {
@@ -15,7 +16,8 @@ struct bloom {
 static inline bool bloom_create(struct bloom *bloom, uint64_t bytes)
 {
     bloom->count = (uint32_t)MIN(bytes / sizeof *bloom->words + 1, UINT32_MAX);
-    return (bloom->words = allocate(bloom->count, sizeof *bloom->words));
+    size_t size = bloom->count * sizeof *bloom->words;
+    return (bloom->words = huge_allocate(size, size));
 }
 
 static inline uint64_t *bloom_place(struct bloom bloom, uint64_t key, uint64_t *bits)
@@ -32,6 +34,13 @@ static inline void bloom_add(struct bloom bloom, uint64_t key)
     uint64_t bits, *word = bloom_place(bloom, key, &bits);
 
     *word |= bits;
+}
+
+static inline void bloom_prefetch(struct bloom bloom, uint64_t key)
+{
+    uint64_t bits;
+
+    __builtin_prefetch(bloom_place(bloom, key, &bits));
 }
 
 static inline bool bloom_has(struct bloom bloom, uint64_t key)

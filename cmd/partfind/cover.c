@@ -1,6 +1,6 @@
 #include "cover.h"
 
-#include <stdlib.h>
+#include "padding.h"
 
 enum {
     WINDOW = 64 << 10, /* as winclass has it */
@@ -9,36 +9,10 @@ enum {
 
 struct cover {
     const struct stored *input;
-    void (*use)(void *context, const struct stretch *stretch);
+    stretch_use *use;
     void *context;
     struct stretch pending;
-    struct float_tally *tally;
-    uint8_t *window;
 };
-
-static bool read_window(const struct cover *cover, uint64_t offset, size_t size)
-{
-    return source_read_all(cover->input->source, cover->input->offset + offset, cover->window,
-                           size);
-}
-
-/* Counts the zeros at the start of a stretch, or else at its end. */
-static bool count_edge(const struct cover *cover, uint64_t offset, uint64_t end, bool at_start,
-                       uint64_t *zeros)
-{
-    *zeros = 0;
-    for (size_t size, found = 0, step = 256; *zeros < end - offset; step = MIN(4 * step, WINDOW)) {
-        size = (size_t)MIN(step, end - offset - *zeros);
-        if (!read_window(cover, at_start ? offset + *zeros : end - *zeros - size, size))
-            return false;
-        for (found = 0; found < size && !cover->window[at_start ? found : size - 1 - found];)
-            found++;
-        *zeros += found;
-        if (found < size)
-            break;
-    }
-    return true;
-}
 
 static void add_stretch(struct cover *cover, struct stretch next)
 {
@@ -58,102 +32,63 @@ static void add_stretch(struct cover *cover, struct stretch next)
     *pending = next;
 }
 
-static struct stretch stretch_of(const struct finding *finding, uint64_t bytes, uint64_t zeros)
+static void add_zeros(struct cover *cover, uint64_t bytes)
 {
-    if (!finding)
-        return (struct stretch){.bytes = bytes, .zeros = zeros, .content = CONTENT_ZERO};
-    return (struct stretch){.bytes = bytes,
-                            .zeros = zeros,
-                            .type = finding->census.type,
-                            .tensor = finding->guess.tensor->original};
+    add_stretch(cover, (struct stretch){.bytes = bytes, .zeros = bytes, .content = CONTENT_ZERO});
 }
 
-/* `finding` is NULL for bytes that are to be classified. */
-static bool add_bytes(struct cover *cover, const struct finding *finding, uint64_t offset,
-                      uint64_t end)
+static bool add_window(struct cover *cover, uint64_t offset, size_t size)
 {
-    for (; offset < end; offset += WINDOW) {
-        size_t size = (size_t)MIN(WINDOW, end - offset);
-        uint32_t zeros = 0;
+    _Alignas(CACHE_LINE) uint8_t bytes[WINDOW];
+    struct span window = {bytes, size};
+    struct float_tally tally;
 
-        if (!read_window(cover, offset, size))
-            return false;
-#pragma omp simd reduction(+ : zeros)
-        for (size_t i = 0; i < size; i++)
-            zeros += !cover->window[i];
-        struct stretch stretch = stretch_of(finding, size, zeros);
-        if (!finding) {
-            classes_count(cover->tally, (struct span){cover->window, size});
-            stretch.content = classify(cover->tally).content;
-        }
-        add_stretch(cover, stretch);
-    }
+    if (!source_read_all(cover->input->source, cover->input->offset + offset, bytes, size))
+        return false;
+    add_stretch(cover, (struct stretch){.bytes = size,
+                                        .zeros = zeros_among(window),
+                                        .content = classify_window(&tally, window).content});
     return true;
 }
 
-/* How many of the zeros beside a piece are the tensor's, in bytes. If it has no more zeros than its
- * source, it is not padded, and takes only those that it lacks. */
-static uint64_t take_zeros(struct finding *finding, uint64_t bytes, bool before)
-{
-    if (!finding)
-        return 0;
-    const struct census *census = &finding->census;
-    uint64_t width = census->type->width, values = bytes / width;
-    uint64_t copies = MAX((finding->nonzeros + census->nonzeros / 2) / MAX(census->nonzeros, 1), 1);
-
-    if (finding->zeros > copies * census->zeros)
-        return before ? 0 : MIN(values * width, finding->longest_zeros);
-    values = MIN(values, copies * census->zeros - finding->zeros);
-    values = before ? MIN(values, census->leading_zeros) : values;
-    finding->zeros += values;
-    return values * width;
-}
-
-/* What lies between two pieces, either of which may be missing. */
-static bool add_gap(struct cover *cover, struct finding *left, struct finding *right,
-                    uint64_t offset, uint64_t end)
+static bool add_unexplained(struct cover *cover, uint64_t offset, uint64_t end)
 {
     uint64_t head, tail;
 
-    if (!count_edge(cover, offset, end, false, &tail))
+    if (!zeros_at_edge(cover->input, offset, end, true, &head))
         return false;
-    uint64_t for_right = take_zeros(right, tail, true);
-    tail -= for_right;
-    end -= for_right;
-    if (!count_edge(cover, offset, end, true, &head))
-        return false;
-    uint64_t for_left = take_zeros(left, head, false);
-    head -= for_left;
-    offset += for_left;
-
     head = head >= FEWEST_ZEROS ? head : 0;
-    tail = MIN(tail, end - offset - head);
-    tail = tail >= FEWEST_ZEROS ? tail : 0;
-    add_stretch(cover, stretch_of(left, for_left, for_left));
-    add_stretch(cover, stretch_of(NULL, head, head));
-    if (!add_bytes(cover, NULL, offset + head, end - tail))
+    if (!zeros_at_edge(cover->input, offset + head, end, false, &tail))
         return false;
-    add_stretch(cover, stretch_of(NULL, tail, tail));
-    add_stretch(cover, stretch_of(right, for_right, for_right));
+    tail = tail >= FEWEST_ZEROS ? tail : 0;
+    add_zeros(cover, head);
+    for (offset += head, end -= tail; offset < end; offset += WINDOW)
+        if (!add_window(cover, offset, (size_t)MIN(WINDOW, end - offset)))
+            return false;
+    add_zeros(cover, tail);
     return true;
 }
 
-bool cover_input(struct search *search, const struct stored *input,
-                 void (*use)(void *context, const struct stretch *stretch), void *context)
+bool cover_input(const struct search *search, const struct stored *input, stretch_use *use,
+                 void *context)
 {
     const struct claim *pieces = search->pieces.data;
-    struct cover cover = {input, use, context, .tally = allocate(1, float_tally_size(false)),
-                          .window = allocate_aligned(WINDOW)};
-    struct claim last = {0};
-    bool good = cover.tally && cover.window;
+    struct cover cover = {input, use, .context = context};
+    uint64_t offset = 0;
 
-    for (size_t i = 0; good && i < search->pieces.size / sizeof *pieces; last = pieces[i++])
-        good = add_gap(&cover, last.finding, pieces[i].finding, last.end, pieces[i].offset) &&
-               add_bytes(&cover, pieces[i].finding, pieces[i].offset, pieces[i].end);
-    good = good && add_gap(&cover, last.finding, NULL, last.end, input->bytes);
-    if (good && cover.pending.bytes)
+    for (size_t i = 0; i < search->pieces.size / sizeof *pieces; offset = pieces[i++].end) {
+        const struct finding *finding = pieces[i].finding;
+
+        if (!add_unexplained(&cover, offset, pieces[i].offset))
+            return false;
+        add_stretch(&cover, (struct stretch){.bytes = pieces[i].end - pieces[i].offset,
+                                             .zeros = pieces[i].zeros,
+                                             .type = finding->census.type,
+                                             .tensor = finding->tensor->original});
+    }
+    if (!add_unexplained(&cover, offset, input->bytes))
+        return false;
+    if (cover.pending.bytes)
         use(context, &cover.pending);
-    free(cover.tally);
-    free(cover.window);
-    return good;
+    return true;
 }

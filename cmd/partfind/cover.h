@@ -1,5 +1,4 @@
-/* From the pieces that are found to stretches that cover an input: a tensor gets the zeros that pad
- * it, and what is left gets the name of its class. */
+/* Stretches that cover an input: the pieces that are found, and the classes of what is left. */
 #ifndef PARTFIND_COVER_H
 #define PARTFIND_COVER_H
 
@@ -13,8 +12,10 @@ struct stretch {
     enum content content;          /* if there is none */
 };
 
+typedef void stretch_use(void *context, const struct stretch *stretch);
+
 /* Calls `use` for each stretch in order. Neighbours differ in their tensor, type or class. */
-bool cover_input(struct search *search, const struct stored *input,
-                 void (*use)(void *context, const struct stretch *stretch), void *context);
+bool cover_input(const struct search *search, const struct stored *input, stretch_use *use,
+                 void *context);
 
 #endif

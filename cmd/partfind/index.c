@@ -9,12 +9,13 @@
 #include "stats/digest.h"
 
 enum {
-    /* For floats. Integers get four times as many: fewer of their keys start where a file's do. */
-    VALUES_PER_SAMPLE = 8192,
     FEWEST_SAMPLES = 48,
     MOST_TRIES = 256, /* for one sample */
-    RARE_ENOUGH = 40 * BIT,
-    TOO_COMMON = 22 * BIT,
+    /* A key with so much information is seldom in a file by chance. A float has more than its
+     * symbol's bin shows. */
+    RARE_INTEGERS = 40 * BIT,
+    RARE_FLOATS = 30 * BIT,
+    CHECK_BITS = 16 * BIT,
 };
 
 /* What is learnt of one tensor. */
@@ -25,36 +26,40 @@ struct survey {
     struct buffer entries;
 };
 
-/* Tries the keys that start from `from` to `to`, and adds the first rare one, or else the rarest.
- */
+/* Tries the keys that start from `from` to `to`, and adds the first that is rare. Failing that, it
+ * adds the one that is rarest together with its check. */
 static bool sample_key(struct survey *survey, struct form form, const struct layout *layout,
                        const struct rarity *rarity, const uint16_t *from, const uint16_t *to)
 {
     size_t length = value_types[form.type].key_length;
-    int rarest = TOO_COMMON;
-    uint64_t chosen = 0;
+    int rare = length == FLOAT_KEY ? RARE_FLOATS : RARE_INTEGERS, rarest = rare - 4 * BIT;
+    struct index_entry entry = {0};
 
-    for (; from < to && rarest < RARE_ENOUGH; from++) {
+    for (; from < to && (!entry.key || entry.form.check); from++) {
         uint64_t key = key_gather(from, layout->at, length);
-        int information =
-            key_is_sampled(key_relative(key, length)) ? rarity_of(rarity, key, length) : 0;
 
-        if (information > rarest) {
-            rarest = information;
-            chosen = key;
+        if (!key_is_sampled(key_relative(key, length)))
+            continue;
+        uint64_t next = key_gather(from, layout->at + length, length);
+        int alone = rarity_of_relative(rarity, key, length);
+        int checked = alone + MIN(rarity_of_relative(rarity, next, length), CHECK_BITS);
+        if (alone >= rare || checked > rarest) {
+            entry = (struct index_entry){key_relative(key, length), form};
+            entry.form.constant = length == FLOAT_KEY ? 0 : (uint8_t)-key;
+            entry.form.check = alone >= rare ? 0 : index_check(next, length);
+            rarest = checked;
         }
     }
-    form.constant = (uint8_t)-chosen;
-    struct index_entry entry = {key_relative(chosen, length), form};
-    return !chosen || buffer_append(&survey->entries, &entry, sizeof entry);
+    return !entry.key || buffer_append(&survey->entries, &entry, sizeof entry);
 }
 
 static bool sample_layout(struct survey *survey, struct form form, const struct layout *layout,
                           const struct rarity *rarity, const struct sliding *block)
 {
+    /* Fewer of the keys of integers start where a file's do. */
     size_t density = value_types[form.type].floats ? 1 : 4;
     size_t spacing = (size_t)MIN(VALUES_PER_SAMPLE, block->total / FEWEST_SAMPLES) / density + 1;
-    size_t starts = sliding_starts(block, layout);
+    size_t starts = sliding_starts(block, layout, 2 * value_types[form.type].key_length);
     bool good = true;
 
     for (size_t at = 0; good && at < starts; at += spacing) {
@@ -71,7 +76,8 @@ static bool sample_type(struct survey *survey, const struct value_type *type)
 {
     struct layout layouts[MOST_LAYOUTS];
     size_t count = layouts_list(&survey->tensor->axes, type->key_length, layouts);
-    struct form form = {survey->number, .type = (uint8_t)(type - value_types)};
+    struct form form = {survey->number & ((1 << 29) - 1),
+                        .type = (unsigned)(type - value_types) & 7};
     struct sliding block;
     bool good = sliding_open(&block, survey->tensor, type, 0, layouts, count);
 

@@ -6,12 +6,15 @@
 #include "bloom.h"
 #include "model.h"
 
+enum { VALUES_PER_SAMPLE = 8192 }; /* of floats, in each layout */
+
 /* One way to store a tensor. */
 struct form {
-    uint32_t tensor;
-    uint8_t type;     /* in value_types */
-    uint8_t constant; /* that is added to integers */
-    uint8_t layout;   /* in the order of layouts_list */
+    uint32_t tensor : 29;
+    uint32_t type : 3; /* in value_types */
+    uint8_t constant;  /* that is added to integers */
+    uint8_t layout;    /* in the order of layouts_list */
+    uint16_t check;    /* in the index: of the key that must follow a common one, or 0 */
 };
 
 struct index_entry {
@@ -31,6 +34,11 @@ struct index {
 /* Reads every tensor, and so also notes in the model which are equal. */
 bool index_build(struct index *index, struct model *model, struct budget budget);
 void index_free(struct index *index);
+
+static inline uint16_t index_check(uint64_t key, size_t length)
+{
+    return (uint16_t)splitmix64(key_relative(key, length)) | 1;
+}
 
 /* Each key has at most so many entries. It says little if more tensors have it. */
 enum { MOST_MATCHES = 16 };

@@ -1,16 +1,13 @@
 #include "keys.h"
 
 #include "base/error.h"
-#include "stats/convert.h"
-
-enum { STEP = 16 << 10 }; /* values */
 
 const struct value_type value_types[] = {
-    [TYPE_F32] = {"f32", .width = 4, .key_length = 4, .floats = &float_types[FLOAT_F32]},
-    [TYPE_F16] = {"f16", .width = 2, .key_length = 4, .floats = &float_types[FLOAT_F16]},
-    [TYPE_BF16] = {"bf16", .width = 2, .key_length = 4, .floats = &float_types[FLOAT_BF16]},
-    [TYPE_I8] = {"i8", .width = 1, .key_length = 8},
-    [TYPE_U8] = {"u8", .width = 1, .key_length = 8},
+    [TYPE_F32] = {"f32", .width = 4, .key_length = FLOAT_KEY, .floats = &float_types[FLOAT_F32]},
+    [TYPE_F16] = {"f16", .width = 2, .key_length = FLOAT_KEY, .floats = &float_types[FLOAT_F16]},
+    [TYPE_BF16] = {"bf16", .width = 2, .key_length = FLOAT_KEY, .floats = &float_types[FLOAT_BF16]},
+    [TYPE_I8] = {"i8", .width = 1, .key_length = INTEGER_KEY},
+    [TYPE_U8] = {"u8", .width = 1, .key_length = INTEGER_KEY},
 };
 
 const struct value_type *value_type_named(const char *name)
@@ -52,21 +49,13 @@ size_t symbols_count_zeros(const uint16_t *symbols, size_t count)
     return zeros;
 }
 
-bool symbols_read(const struct stored *stored, const struct value_type *stored_type, uint64_t first,
-                  size_t count, const struct value_type *type, uint16_t *symbols)
+bool symbols_read(const struct stored *stored, uint64_t offset, size_t count, size_t width,
+                  uint16_t *symbols)
 {
-    _Alignas(CACHE_LINE) uint8_t values[STEP * sizeof(float)], rounded[STEP * sizeof(float)];
+    _Alignas(CACHE_LINE) uint8_t values[SYMBOLS_STEP * sizeof(float)];
 
-    for (size_t done = 0; done < count; done += STEP) {
-        size_t step = MIN(STEP, count - done);
-
-        if (!source_read_all(stored->source, stored->offset + (first + done) * stored_type->width,
-                             values, step * stored_type->width))
-            return false;
-        /* A value that overflows is infinite in the compiled file too. */
-        if (type != stored_type)
-            convert_floats(stored_type->floats, values, step, type->floats, rounded);
-        symbols_of(type->width, type == stored_type ? values : rounded, step, symbols + done);
-    }
+    if (!source_read_all(stored->source, stored->offset + offset, values, count * width))
+        return false;
+    symbols_of(width, values, count, symbols);
     return true;
 }

@@ -9,7 +9,7 @@
 #include "cli/input.h"
 #include "stats/floats.h"
 
-enum { LONGEST_KEY = 8 };
+enum { FLOAT_KEY = 4, INTEGER_KEY = 8, LONGEST_KEY = INTEGER_KEY }; /* values */
 
 struct value_type {
     const char *name;
@@ -32,10 +32,10 @@ static inline bool type_may_become(const struct value_type *from, const struct v
 void symbols_of(size_t width, const uint8_t *values, size_t count, uint16_t *symbols);
 size_t symbols_count_zeros(const uint16_t *symbols, size_t count);
 
-/* The symbols that `count` values of a tensor, from `first` on, have once they are rounded to
- * `type`. */
-bool symbols_read(const struct stored *stored, const struct value_type *stored_type, uint64_t first,
-                  size_t count, const struct value_type *type, uint16_t *symbols);
+/* Reads up to SYMBOLS_STEP values, from `offset` bytes into the stretch. */
+enum { SYMBOLS_STEP = 8192 };
+bool symbols_read(const struct stored *stored, uint64_t offset, size_t count, size_t width,
+                  uint16_t *symbols);
 
 /* The key of the symbols at these distances. The second four integers lie between the first. */
 static inline uint64_t key_gather(const uint16_t *symbols, const size_t *at, size_t length)
@@ -43,7 +43,7 @@ static inline uint64_t key_gather(const uint16_t *symbols, const size_t *at, siz
     uint64_t key = symbols[at[0]] | (uint64_t)symbols[at[1]] << 16 |
                    (uint64_t)symbols[at[2]] << 32 | (uint64_t)symbols[at[3]] << 48;
 
-    if (length == LONGEST_KEY)
+    if (length == INTEGER_KEY)
         key |= (uint64_t)symbols[at[4]] << 8 | (uint64_t)symbols[at[5]] << 24 |
                (uint64_t)symbols[at[6]] << 40 | (uint64_t)symbols[at[7]] << 56;
     return key;
@@ -57,18 +57,24 @@ static inline uint64_t key_at(const uint16_t *symbols, size_t length)
     if (LITTLE_ENDIAN_64(1) != 1)
         return key_gather(symbols, (const size_t[]){0, 1, 2, 3, 4, 5, 6, 7}, length);
     memcpy(&halves[0], symbols, sizeof *halves);
-    if (length == LONGEST_KEY)
+    if (length == INTEGER_KEY)
         memcpy(&halves[1], symbols + 4, sizeof *halves);
     return halves[0] | halves[1] << 8;
 }
 
-/* What the index holds. Integers are taken relative to the first, modulo 256, so that a constant
- * makes no difference. The top bits are set aside, so that no byte borrows from the next. */
+/* Subtracts from each of eight integers, modulo 256. The top bits are set aside, so that no byte
+ * borrows from the next. */
+static inline uint64_t key_minus(uint64_t key, uint8_t constant)
+{
+    const uint64_t ones = UINT64_MAX / 255, tops = ones << 7, each = constant * ones;
+
+    return ((key | tops) - (each & ~tops)) ^ ((key ^ ~each) & tops);
+}
+
+/* What the index holds: integers are relative to the first, so a constant makes no difference. */
 static inline uint64_t key_relative(uint64_t key, size_t length)
 {
-    const uint64_t ones = UINT64_MAX / 255, tops = ones << 7, first = (key & 255) * ones;
-
-    return length == LONGEST_KEY ? ((key | tops) - (first & ~tops)) ^ ((key ^ ~first) & tops) : key;
+    return length == INTEGER_KEY ? key_minus(key, (uint8_t)key) : key;
 }
 
 /* Only one key in eight is put into the index or looked up there, and never that of zeros. */

@@ -4,127 +4,110 @@
 #include "sliding.h"
 
 enum {
-    FEWEST_HITS = 3,
+    BATCH = 64,              /* keys whose words are fetched together */
     MINOR_SHARE = 8,         /* a layout counts if it has such a share of the best one's hits */
     CACHED = 512 << 10,      /* up to so many bytes, a filter has 64 bits for a key */
     CHANCE_MARGIN = 4 * BIT, /* a value lies in up to eight keys, and one bit is to spare */
 };
 
-/* The layouts whose keys go into the filter. */
 struct plan {
-    struct layout layouts[MINOR_SHARE * (1 + MOST_AXES)];
+    struct layout layouts[MOST_LAYOUTS];
     size_t count;
     uint64_t keys, bytes;
-    bool aligned; /* only the keys that start where they do in tiles of even sizes */
+    bool sparse; /* it has only the keys that start where they do in tiles of even sizes */
 };
 
-static uint64_t count_hits(const struct guess *guess, uint64_t hits[MOST_LAYOUTS])
+/* Three channels are often padded to four. Dropping the zeros finds those too, but not where the
+ * tensor has zeros of its own. */
+static bool has_three_channels(const struct layout *layout)
 {
-    uint64_t most = 0;
-
-    for (const struct seed *seed = guess->seeds; seed < guess->seeds + guess->count; seed++) {
-        hits[seed->form.layout] += seed->hits;
-        most = MAX(most, hits[seed->form.layout]);
-    }
-    return most;
+    return layout->inner.length == 3 && layout->at[2] == 2 * layout->inner.stride;
 }
 
-bool guess_is_likely(const struct guess *guess)
+static void make_plan(struct plan *plan, const struct finding *finding, uint64_t limit)
 {
-    return count_hits(guess, (uint64_t[MOST_LAYOUTS]){0}) >= FEWEST_HITS;
-}
-
-static void make_plan(struct plan *plan, const struct guess *guess, uint64_t limit)
-{
-    const struct tensor *tensor = guess->tensor;
-    size_t length = tensor->type->key_length;
-    struct layout all[MOST_LAYOUTS];
-    uint64_t hits[MOST_LAYOUTS] = {0}, most = count_hits(guess, hits);
+    const struct tensor *tensor = finding->tensor;
+    size_t length = tensor->type->key_length,
+           all = layouts_list(&tensor->axes, length, plan->layouts);
+    uint64_t hits[MOST_LAYOUTS] = {0}, most = finding_count_hits(finding, hits);
 
     plan->count = plan->keys = 0;
-    for (size_t i = 0, count = layouts_list(&tensor->axes, length, all); i < count; i++)
-        if (hits[i] * MINOR_SHARE >= most && plan->count + 1 + MOST_AXES <= LENGTH(plan->layouts)) {
-            plan->layouts[plan->count++] = all[i];
-            plan->count +=
-                layouts_at_edge(&tensor->axes, length, &all[i], plan->layouts + plan->count);
-            plan->keys += tensor->bytes / tensor->type->width;
+    for (size_t i = 0; i < all; i++)
+        if (hits[i] * MINOR_SHARE >= most) {
+            plan->keys += tensor->bytes / tensor->type->width
+                          << has_three_channels(&plan->layouts[i]);
+            plan->layouts[plan->count++] = plan->layouts[i];
         }
-    plan->aligned = plan->keys * 3 / 2 > limit;
-    plan->keys /= plan->aligned ? length : 1;
+    plan->sparse = plan->keys * 3 / 2 > limit;
+    plan->keys /= plan->sparse ? length : 1;
     plan->bytes = MAX(MIN(8 * plan->keys, CACHED), MAX(MIN(2 * plan->keys, limit), plan->keys));
 }
 
-uint64_t keyset_memory(const struct guess *guess, uint64_t limit)
+uint64_t keyset_memory(const struct finding *finding, uint64_t limit)
 {
     struct plan plan;
 
-    make_plan(&plan, guess, limit);
-    return plan.bytes + sliding_memory(guess->tensor);
+    make_plan(&plan, finding, limit);
+    return plan.bytes + sliding_memory(finding->tensor);
 }
 
-static bool starts_key(const struct layout *layout, uint64_t place, size_t length)
+static bool is_aligned(const struct layout *layout, uint64_t place, size_t length)
 {
-    uint64_t inner = place / layout->inner.stride % layout->inner.length;
-
-    if (layout->at_edge)
-        return inner + layout->run == layout->inner.length;
-    return inner % layout->run == 0 &&
+    return place / layout->inner.stride % layout->inner.length % layout->run == 0 &&
            place / layout->outer.stride % layout->outer.length % (length / layout->run) == 0;
 }
 
 KERNEL_BODY void add_keys(struct bloom filter, const struct sliding *block, struct layout layout,
-                          bool all, size_t length)
+                          bool sparse, size_t length)
 {
-    for (size_t at = 0, starts = sliding_starts(block, &layout); at < starts; at++)
-        if (all || starts_key(&layout, block->first + at, length))
-            bloom_add(filter, key_gather(block->symbols + at, layout.at, length));
+    uint64_t keys[BATCH];
+
+    for (size_t at = 0, starts = sliding_starts(block, &layout, length); at < starts;) {
+        size_t count = 0;
+
+        for (; count < BATCH && at < starts; at++)
+            if (!sparse || is_aligned(&layout, block->first + at, length))
+                bloom_prefetch(filter,
+                               keys[count++] = key_gather(block->symbols + at, layout.at, length));
+        for (size_t i = 0; i < count; i++)
+            bloom_add(filter, keys[i]);
+    }
 }
 
-static void take_census(struct census *census, const struct sliding *block)
+/* The fourth value and the eighth lie in a key's top 16 bits. */
+static void add_padded_keys(struct bloom filter, const struct sliding *block,
+                            const struct layout *layout, size_t length)
 {
-    size_t zeros = symbols_count_zeros(block->symbols, block->count);
+    const size_t *near = layout->at,
+                 padded[] = {near[0], near[1], near[2], 0, near[3], near[4], near[5], 0};
 
-    for (size_t at = 0; !census->nonzeros && at < block->count && !block->symbols[at]; at++)
-        census->leading_zeros++;
-    census->zeros += zeros;
-    census->nonzeros += block->count - zeros;
+    for (size_t at = 0, starts = sliding_starts(block, layout, length); at < starts; at++)
+        bloom_add(filter, key_gather(block->symbols + at, padded, length) << 16 >> 16);
 }
 
-/* Weights cluster in the middle of their type's range. */
-static const struct value_type *integer_type(const struct rarity *rarity)
+bool keyset_build(struct keyset *set, const struct finding *finding, uint64_t limit)
 {
-    uint64_t near_128 = 0;
-
-    for (uint16_t symbol = 64; symbol < 192; symbol++)
-        near_128 += rarity->counts[rarity_bin(symbol)];
-    return &value_types[2 * near_128 > rarity->total ? TYPE_U8 : TYPE_I8];
-}
-
-bool keyset_build(struct keyset *set, const struct guess *guess, uint64_t limit)
-{
-    struct form form = guess->seeds->form;
+    struct form form = finding->seeds->form;
     const struct value_type *type = &value_types[form.type];
     struct sliding block;
     struct plan plan;
 
-    make_plan(&plan, guess, limit);
+    make_plan(&plan, finding, limit);
     if (!bloom_create(&set->filter, plan.bytes) ||
-        !sliding_open(&block, guess->tensor, type, form.constant, plan.layouts, plan.count))
+        !sliding_open(&block, finding->tensor, type, form.constant, plan.layouts, plan.count))
         return false;
     while (sliding_next(&block)) {
-        take_census(&set->census, &block);
         rarity_count(&set->rarity, block.symbols, block.count);
-        for (const struct layout *layout = plan.layouts; layout < plan.layouts + plan.count;
-             layout++)
+        for (size_t i = 0; i < plan.count; i++) {
+            if (has_three_channels(&plan.layouts[i]) && !plan.sparse)
+                add_padded_keys(set->filter, &block, &plan.layouts[i], type->key_length);
             if (type->floats)
-                add_keys(set->filter, &block, *layout, !plan.aligned && !layout->at_edge,
-                         LONGEST_KEY / 2);
+                add_keys(set->filter, &block, plan.layouts[i], plan.sparse, FLOAT_KEY);
             else
-                add_keys(set->filter, &block, *layout, !plan.aligned && !layout->at_edge,
-                         LONGEST_KEY);
+                add_keys(set->filter, &block, plan.layouts[i], plan.sparse, INTEGER_KEY);
+        }
     }
     rarity_finish(&set->rarity);
     set->chance = information_of(plan.keys) + CHANCE_MARGIN;
-    set->census.type = form.constant ? integer_type(&set->rarity) : type;
     return sliding_close(&block);
 }

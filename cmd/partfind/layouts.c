@@ -23,17 +23,24 @@ void axes_parse(struct axes *axes, const char *shape, const char *strides, uint6
         axes->items[axes->count++] = (struct axis){(size_t)span, 1};
 }
 
+size_t layout_reach(const struct layout *layout, size_t count)
+{
+    size_t reach = 0;
+
+    for (size_t i = 0; i < count; i++)
+        reach = MAX(reach, layout->at[i]);
+    return reach;
+}
+
 /* Appends the layout, unless it reaches too far or has the keys of an earlier one. */
 static size_t append(struct layout *layouts, size_t count, struct layout layout, size_t key_length)
 {
-    for (size_t i = 0; i < key_length; i++) {
+    for (size_t i = 0; i < 2 * key_length; i++)
         layout.at[i] = i % layout.run * layout.inner.stride + i / layout.run * layout.outer.stride;
-        layout.reach = MAX(layout.reach, layout.at[i]);
-    }
     for (size_t i = 0; i < count; i++)
-        if (memcmp(layouts[i].at, layout.at, sizeof layout.at) == 0)
+        if (memcmp(layouts[i].at, layout.at, key_length * sizeof *layout.at) == 0)
             return count;
-    if (layout.reach <= LONGEST_REACH)
+    if (layout_reach(&layout, 2 * key_length) <= LONGEST_REACH)
         layouts[count++] = layout;
     return count;
 }
@@ -43,32 +50,21 @@ size_t layouts_list(const struct axes *axes, size_t key_length, struct layout *l
     const struct axis *first = axes->items, *end = first + axes->count;
     size_t count = 0;
 
-    for (const struct axis *axis = first; axis < end; axis++)
-        count =
-            append(layouts, count, (struct layout){*axis, *axis, .run = key_length}, key_length);
+    for (const struct axis *axis = first; axis < end; axis++) {
+        struct axis onwards = {axis->length, axis->stride * key_length};
 
-    /* Hardware multiplies two or four neighbours at once, or all that a short axis has. */
+        count =
+            append(layouts, count, (struct layout){*axis, onwards, .run = key_length}, key_length);
+    }
+
+    /* Hardware multiplies two or four neighbours at once, or all that a short axis has. A run
+     * along the innermost axis may go on into the next. */
     for (const struct axis *inner = first; inner < end; inner++)
         for (const struct axis *outer = first; outer < end; outer++)
             for (size_t run = 2; outer != inner && run < key_length; run++)
-                if (run == inner->length || ((run == 2 || run == 4) && run < inner->length))
+                if (run == inner->length ||
+                    ((run == 2 || run == 4) && (run < inner->length || inner == first)))
                     count = append(layouts, count, (struct layout){*inner, *outer, .run = run},
                                    key_length);
-    return count;
-}
-
-size_t layouts_at_edge(const struct axes *axes, size_t key_length, const struct layout *layout,
-                       struct layout *edges)
-{
-    struct layout edge = {layout->inner, .run = layout->inner.length % layout->run,
-                          .at_edge = true};
-    size_t count = 0;
-
-    for (size_t i = 0; edge.run && i < axes->count; i++) {
-        edge.outer = axes->items[i];
-        if (layout->run == key_length ? edge.outer.stride != edge.inner.stride
-                                      : edge.outer.stride == layout->outer.stride)
-            count = append(edges, count, edge, key_length);
-    }
     return count;
 }

@@ -28,17 +28,14 @@ void axes_parse(struct axes *axes, const char *shape, const char *strides, uint6
 struct layout {
     struct axis inner, outer;
     size_t run;
-    bool at_edge;           /* it holds only for the last `run` values of the inner axis */
-    size_t at[LONGEST_KEY]; /* the distance of each value of a key from the first */
-    size_t reach;           /* the largest of those */
+    size_t
+        at[2 * LONGEST_KEY]; /* from the first value of a key to each, and to those of the next */
 };
+
+/* The greatest distance from the first value to any of the first `count`. */
+size_t layout_reach(const struct layout *layout, size_t count);
 
 /* Fills in up to MOST_LAYOUTS, and returns their number. */
 size_t layouts_list(const struct axes *axes, size_t key_length, struct layout *layouts);
-
-/* Where the inner axis is no multiple of the run, its last tiles have a shorter one. Fills in up to
- * MOST_AXES such layouts, and returns their number. */
-size_t layouts_at_edge(const struct axes *axes, size_t key_length, const struct layout *layout,
-                       struct layout *edges);
 
 #endif

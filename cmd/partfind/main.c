@@ -1,6 +1,12 @@
-/* partfind: a model's tensors inside a compiled file. The method is seed and extend: index.c
- * samples the model's keys, seeds.c looks for them, extend.c follows each to its edges, overlaps.c
- * settles rival claims, and cover.c names every byte. */
+/* partfind: a model's tensors inside a compiled file. The method is seed and extend:
+ *
+ *     index.c     samples the keys of the model's tensors
+ *     seeds.c     finds those keys in the file
+ *     whole.c     claims the tensors that lie in one piece around a seed
+ *     extend.c    follows the other seeds to the edges of their pieces
+ *     overlaps.c  settles rival claims
+ *     padding.c   gives each tensor its zeros
+ *     cover.c     names what is left */
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -26,7 +32,7 @@ static const struct flag flags[] = {
 static const struct tool tool = {
     .name = "partfind",
     .purpose = "Find a model's tensors in a compiled file, however they are tiled or padded.",
-    .example = "bytecost-sample model > m.st; bytecost-sample compiled | partfind --source m.st",
+    .example = "partfind --source source.safetensors context.bin | sumby --fold | tabfmt",
     .flags = flags,
     .common = FLAGS_EXTENTS | FLAGS_ROWS | FLAGS_JOBS,
 };

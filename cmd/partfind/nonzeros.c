@@ -2,18 +2,42 @@
 
 #include "base/error.h"
 
+void nonzeros_start(struct nonzeros *values, const struct stored *input, size_t width,
+                    uint64_t offset, uint64_t end)
+{
+    values->input = input;
+    values->width = width;
+    values->offset = offset;
+    values->end = end;
+    values->at = values->count = 0;
+}
+
+bool nonzeros_step_back(const struct stored *input, size_t width, uint64_t offset, uint64_t floor,
+                        uint64_t count, uint64_t *start)
+{
+    uint16_t symbols[SYMBOLS_STEP];
+
+    for (uint64_t found = 0; found < count && offset >= floor + width;) {
+        size_t step = (size_t)MIN(SYMBOLS_STEP, (offset - floor) / width);
+
+        offset -= step * width;
+        if (!symbols_read(input, offset, step, width, symbols))
+            return false;
+        found += step - symbols_count_zeros(symbols, step);
+    }
+    *start = offset;
+    return true;
+}
+
 static bool read_step(struct nonzeros *values)
 {
-    _Alignas(CACHE_LINE) uint8_t bytes[NONZEROS_STEP * sizeof(float)];
-    uint16_t symbols[NONZEROS_STEP];
+    uint16_t symbols[SYMBOLS_STEP];
     size_t width = values->width, count = values->count;
-    size_t step = (size_t)MIN(NONZEROS_STEP, (values->end - values->offset) / width);
+    size_t step = (size_t)MIN(SYMBOLS_STEP, (values->end - values->offset) / width);
     uint64_t offset = values->offset;
 
-    if (!source_read_all(values->input->source, values->input->offset + offset, bytes,
-                         step * width))
+    if (!symbols_read(values->input, offset, step, width, symbols))
         return false;
-    symbols_of(width, bytes, step, symbols);
     for (size_t i = 0; i < step; i++, offset += width) {
         values->symbols[count] = symbols[i];
         values->offsets[count] = offset;

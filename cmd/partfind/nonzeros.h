@@ -4,17 +4,27 @@
 
 #include "keys.h"
 
-enum { NONZEROS_STEP = 4096 }; /* values */
-
 struct nonzeros {
     const struct stored *input;
     size_t width;
     uint64_t offset, end; /* what is not yet read */
     size_t at, count;     /* the current value, and all that are held */
-    uint16_t symbols[NONZEROS_STEP + 2 * LONGEST_KEY];
-    uint64_t offsets[NONZEROS_STEP + 2 * LONGEST_KEY];
+    uint16_t symbols[SYMBOLS_STEP + 2 * LONGEST_KEY];
+    uint64_t offsets[SYMBOLS_STEP + 2 * LONGEST_KEY];
     bool failed;
 };
+
+void nonzeros_start(struct nonzeros *values, const struct stored *input, size_t width,
+                    uint64_t offset, uint64_t end);
+
+/* Goes back from `offset` by at least `count` such values, but not below `floor`. */
+bool nonzeros_step_back(const struct stored *input, size_t width, uint64_t offset, uint64_t floor,
+                        uint64_t count, uint64_t *start);
+
+static inline uint64_t nonzeros_offset(const struct nonzeros *values)
+{
+    return values->offsets[values->at];
+}
 
 bool nonzeros_read(struct nonzeros *values);
 

@@ -2,6 +2,8 @@
 
 #include <stdlib.h>
 
+enum { SHORT_GAP = 256 }; /* bytes */
+
 static int compare_offsets(const void *first, const void *second)
 {
     const struct claim *a = first, *b = second;
@@ -25,17 +27,6 @@ static bool beats(const struct claim *a, const struct claim *b)
     return a->finding < b->finding;
 }
 
-static bool add_piece(struct buffer *pieces, struct claim piece)
-{
-    struct claim *last =
-        pieces->size ? (struct claim *)((char *)pieces->data + pieces->size) - 1 : NULL;
-
-    if (!last || last->end != piece.offset || last->finding != piece.finding)
-        return buffer_append(pieces, &piece, sizeof piece);
-    last->end = piece.end;
-    return true;
-}
-
 /* A sweep. The claims that hold `offset` are moved to the front of the array. */
 static bool sweep(struct claim *claims, size_t count, struct buffer *pieces)
 {
@@ -51,7 +42,7 @@ static bool sweep(struct claim *claims, size_t count, struct buffer *pieces)
         winner.offset = offset;
         offset = winner.end = next < count ? MIN(winner.end, claims[next].offset) : winner.end;
         winner.finding->won += winner.end - winner.offset;
-        if (!add_piece(pieces, winner))
+        if (!buffer_append(pieces, &winner, sizeof winner))
             return false;
         for (size_t i = open; i-- > 0;)
             if (claims[i].end <= offset)
@@ -60,20 +51,45 @@ static bool sweep(struct claim *claims, size_t count, struct buffer *pieces)
     return true;
 }
 
+/* Joins the pieces of a tensor that touch. While it lacks values, it also gets the short gaps
+ * between its pieces, where it is likely to have a layout that no key fits. */
+static void join_pieces(struct buffer *pieces)
+{
+    struct claim *all = pieces->data, *last = all;
+
+    for (const struct claim *next = all + 1; next < all + pieces->size / sizeof *all; next++) {
+        struct finding *finding = next->finding;
+        uint64_t gap = next->offset - last->end;
+        uint64_t dense = finding->tensor->values * finding->census.type->width;
+
+        if (last->finding == finding &&
+            (!gap || (gap <= SHORT_GAP && finding->won + gap <= dense))) {
+            finding->won += gap;
+            last->end = next->end;
+        } else {
+            *++last = *next;
+        }
+    }
+    pieces->size = (size_t)(last + 1 - all) * sizeof *all;
+}
+
 bool overlaps_settle(struct finding *findings, size_t count, struct buffer *pieces)
 {
     struct buffer claims = {0};
     bool good = true;
 
+    pieces->size = 0;
     for (size_t i = 0; good && i < count; i++) {
         good = buffer_append(&claims, findings[i].claims.data, findings[i].claims.size);
-        buffer_free(&findings[i].claims);
+        findings[i].won = 0;
     }
     if (good && claims.size) {
         qsort(claims.data, claims.size / sizeof(struct claim), sizeof(struct claim),
               compare_offsets);
         good = sweep(claims.data, claims.size / sizeof(struct claim), pieces);
     }
+    if (good && claims.size)
+        join_pieces(pieces);
     buffer_free(&claims);
     return good;
 }

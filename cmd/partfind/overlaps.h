@@ -2,9 +2,9 @@
 #ifndef PARTFIND_OVERLAPS_H
 #define PARTFIND_OVERLAPS_H
 
-#include "extend.h"
+#include "finding.h"
 
-/* Takes the findings' claims from them, and appends the winning stretches to `pieces`, in order. */
+/* Fills `pieces` with the stretches that win, as claims in order. */
 bool overlaps_settle(struct finding *findings, size_t count, struct buffer *pieces);
 
 #endif

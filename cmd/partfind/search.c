@@ -2,67 +2,106 @@
 
 #include <stdlib.h>
 
+#include "base/search.h"
+#include "extend.h"
 #include "io/progress.h"
+#include "keyset.h"
 #include "overlaps.h"
+#include "padding.h"
+#include "whole.h"
 
 enum {
     LEAST_MEMORY = 24 << 20
 }; /* for the filters, which also get a quarter of the input's size */
 
-struct extension {
+struct job {
     struct finding *findings;
     const struct stored *input;
     uint64_t memory;
     double progress_per_seed;
 };
 
-static bool list_guesses(struct search *search, const struct model *model)
+static bool list_findings(struct search *search, const struct model *model)
 {
-    const struct seed *seeds = search->seeds.data;
+    struct seed *seeds = search->seeds.data;
     size_t count = search->seeds.size / sizeof *seeds;
 
     for (size_t first = 0, end = 0; first < count; first = end) {
         while (end < count && forms_have_same_values(seeds[first].form, seeds[end].form))
             end++;
-        struct finding finding = {
-            .guess = {model_tensor(model, seeds[first].form.tensor), seeds + first, end - first}};
-        if (guess_is_likely(&finding.guess) &&
+        struct finding finding = {model_tensor(model, seeds[first].form.tensor), seeds + first,
+                                  .seed_count = end - first};
+        if (finding_is_likely(&finding) &&
             !buffer_append(&search->findings, &finding, sizeof finding))
             return false;
     }
     return true;
 }
 
-static uint64_t extension_memory(void *context, size_t number)
+static bool claim_wholes(void *context, size_t number)
 {
-    const struct extension *extension = context;
+    const struct job *job = context;
+    struct finding *finding = &job->findings[number];
 
-    return keyset_memory(&extension->findings[number].guess, extension->memory);
+    return finding_take_census(finding) &&
+           (!finding->census.varied || whole_claim(finding, job->input));
 }
 
-static bool extend_guess(void *context, size_t number)
+/* Leaves it only the seeds that lie in none of the pieces, and none if those are too few. */
+static void drop_explained_seeds(struct finding *finding, const struct buffer *pieces)
 {
-    const struct extension *extension = context;
-    struct finding *finding = &extension->findings[number];
-    bool good = extend_seeds(finding, extension->input, extension->memory);
+    const struct claim *all = pieces->data;
+    size_t kept = 0;
 
-    progress_add((uint64_t)(extension->progress_per_seed * (double)finding->guess.count));
+    for (size_t i = 0; i < finding->seed_count; i++) {
+        uint64_t offset = finding->seeds[i].offset;
+        size_t before = count_up_to(offset, all, pieces->size / sizeof *all, sizeof *all);
+
+        if (!before || all[before - 1].end <= offset)
+            finding->seeds[kept++] = finding->seeds[i];
+    }
+    finding->seed_count = kept;
+    finding->seed_count = finding->census.varied && finding_is_likely(finding) ? kept : 0;
+}
+
+static uint64_t memory_for_pieces(void *context, size_t number)
+{
+    const struct job *job = context;
+
+    return job->findings[number].seed_count ? keyset_memory(&job->findings[number], job->memory)
+                                            : 0;
+}
+
+static bool claim_pieces(void *context, size_t number)
+{
+    const struct job *job = context;
+    struct finding *finding = &job->findings[number];
+    bool good = !finding->seed_count || extend_seeds(finding, job->input, job->memory);
+
+    progress_add((uint64_t)(job->progress_per_seed * (double)finding->seed_count));
     return good;
 }
 
 bool search_run(struct search *search, const struct model *model, const struct index *index,
                 const struct stored *input, int threads)
 {
-    if (!seeds_find(index, input, threads, &search->seeds) || !list_guesses(search, model))
+    if (!seeds_find(index, input, threads, &search->seeds) || !list_findings(search, model))
         return false;
-    size_t count = search->findings.size / sizeof(struct finding);
-    size_t seeds = search->seeds.size / sizeof(struct seed);
-    struct extension extension = {search->findings.data, input, LEAST_MEMORY + input->bytes / 4,
-                                  (double)input->bytes / 2 / (double)MAX(seeds, 1)};
+    struct job job = {search->findings.data, input, .memory = LEAST_MEMORY + input->bytes / 4};
+    size_t count = search->findings.size / sizeof *job.findings, seeds = 1;
 
-    return workers_each_within(count, (struct budget){threads, extension.memory}, extension_memory,
-                               extend_guess, &extension) &&
-           overlaps_settle(extension.findings, count, &search->pieces);
+    if (!workers_each(count, threads, claim_wholes, &job) ||
+        !overlaps_settle(job.findings, count, &search->pieces))
+        return false;
+    for (size_t i = 0; i < count; i++) {
+        drop_explained_seeds(&job.findings[i], &search->pieces);
+        seeds += job.findings[i].seed_count;
+    }
+    job.progress_per_seed = (double)input->bytes / 2 / (double)seeds;
+    return workers_each_within(count, (struct budget){threads, job.memory}, memory_for_pieces,
+                               claim_pieces, &job) &&
+           overlaps_settle(job.findings, count, &search->pieces) &&
+           padding_add(search->pieces.data, search->pieces.size / sizeof(struct claim), input);
 }
 
 void search_free(struct search *search)

@@ -1,8 +1,8 @@
-/* Searching one input: seed, extend, and settle the claims. */
+/* Searching one input: from its seeds to the pieces that each tensor has. */
 #ifndef PARTFIND_SEARCH_H
 #define PARTFIND_SEARCH_H
 
-#include "extend.h"
+#include "finding.h"
 
 /* Starts zeroed. */
 struct search {

@@ -55,9 +55,13 @@ static bool look_up(const struct index *index, const struct view *view, size_t a
 {
     const struct index_entry *matches[MOST_MATCHES];
     size_t place = view->places ? view->places[at] : at;
+    uint16_t check = at + 2 * length <= view->count
+                         ? index_check(key_at(view->symbols + at + length, length), length)
+                         : 0;
 
-    /* A key without a zero has been seen before any were dropped. */
-    if (view->places && view->places[at + length - 1] == place + length - 1)
+    /* What has no zero has been seen before any were dropped. */
+    size_t last = MIN(at + 2 * length, view->count) - 1;
+    if (view->places && view->places[last] - place == last - at)
         return true;
     for (size_t i =
              index_find(index, key_relative(key_at(view->symbols + at, length), length), matches);
@@ -66,7 +70,8 @@ static bool look_up(const struct index *index, const struct view *view, size_t a
 
         seed.form.constant =
             view->width == 1 ? (uint8_t)(seed.form.constant + view->symbols[at]) : 0;
-        if (value_types[seed.form.type].width == view->width && !add_seed(seeds, seed, view->width))
+        if (value_types[seed.form.type].width == view->width &&
+            (!seed.form.check || seed.form.check == check) && !add_seed(seeds, seed, view->width))
             return false;
     }
     return true;
@@ -100,8 +105,8 @@ KERNEL_BODY bool scan_keys(const struct index *index, const struct view *view, s
 
 static bool scan_view(const struct index *index, const struct view *view, struct buffer *seeds)
 {
-    return view->width == 1 ? scan_keys(index, view, LONGEST_KEY, seeds)
-                            : scan_keys(index, view, LONGEST_KEY / 2, seeds);
+    return view->width == 1 ? scan_keys(index, view, INTEGER_KEY, seeds)
+                            : scan_keys(index, view, FLOAT_KEY, seeds);
 }
 
 /* Without its zeros a padded tensor has the keys of a dense one, wherever the padding lies. */

@@ -26,10 +26,13 @@ bool sliding_open(struct sliding *block, const struct tensor *tensor, const stru
 bool sliding_next(struct sliding *block);
 bool sliding_close(struct sliding *block);
 
-/* How many of the block's symbols start a key. */
-static inline size_t sliding_starts(const struct sliding *block, const struct layout *layout)
+/* How many of the block's symbols have so many values of the layout from them on. */
+static inline size_t sliding_starts(const struct sliding *block, const struct layout *layout,
+                                    size_t count)
 {
-    return block->held > layout->reach ? MIN(block->count, block->held - layout->reach) : 0;
+    size_t reach = layout_reach(layout, count);
+
+    return block->held > reach ? MIN(block->count, block->held - reach) : 0;
 }
 
 #endif

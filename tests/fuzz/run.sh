@@ -168,6 +168,17 @@ seeds_deflate() {
     keep printf '\2\3\0\200\377\7\377\377\11\0\371\176\377\146\377\377\3\0\377\17\377\3\0\0'
 }
 
+seeds_partfind() {
+    export FUZZ_SOURCE=$folder/partfind.source
+    bytecost-sample model | tail -c 5760 >"$FUZZ_SOURCE"
+    keep cat "$FUZZ_SOURCE" "$FUZZ_SOURCE"
+    # In pieces with zeros between them, and in slots.
+    for step in 200:300 4:4 2:6 3:1; do
+        keep python3 -S -c 'import sys; data = sys.stdin.buffer.read(); size, gap = map(int, sys.argv[1].split(":"))
+sys.stdout.buffer.write(bytes(gap).join(data[at : at + size] for at in range(0, len(data), size)))' $step <"$FUZZ_SOURCE"
+    done
+}
+
 seeds_coder() {
     for lead in '\0' '\1' '\2' '\5'; do
         tile_streams "$lead\1\1\0\0\0\0\0\0"
