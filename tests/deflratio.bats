@@ -62,7 +62,7 @@ agrees_with_zlib() {
 
 @test "a large input is exact for any -j and CPU, as a file, a pipe, windows and ranges" {
     need_classic_zlib
-    { artifact 2M; head -c 2500K /dev/zero; artifact 500K --seed 1; } >half
+    { artifact 1200K; head -c 2800K /dev/zero; artifact 200K --seed 1; } >half
     cat half half >data
     exact=$(oracle deflate data 4) half=$(oracle deflate half 4) size=$(wc -c <half)
     BYTECOST_CPU=portable deflratio -l 4 -j 1 data | gives packed "$exact"

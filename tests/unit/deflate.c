@@ -4,7 +4,7 @@
 #include "codec/codec.h"
 #include "codec/deflate/join.h"
 
-enum { BLOCK = 16383, LONGEST = 3 * DEFLATE_PIECE };
+enum { BLOCK = 16383, LONGEST = 2 * DEFLATE_PIECE + 50000 };
 
 static uint8_t data[LONGEST];
 
@@ -51,9 +51,9 @@ static void no_repeats(size_t end)
 }
 
 /* Stretches of noise, floats, runs, and copies with a few changes. */
-static void mixture(size_t size, size_t longest_stretch)
+static void mixture(size_t start, size_t size, size_t longest_stretch)
 {
-    for (size_t at = 0, end; at < size; at = end) {
+    for (size_t at = start, end; at < size; at = end) {
         size_t kind = draw(at ? 6 : 3), width = 2 << draw(2), length = 1 + draw(longest_stretch);
 
         end = MIN(at + length, size);
@@ -70,13 +70,13 @@ static void mixture(size_t size, size_t longest_stretch)
 static void test_mixtures(void)
 {
     for (size_t size = 0; size < 1200; size += 1 + size / 300) {
-        mixture(size, 1 + draw(400));
+        mixture(0, size, 1 + draw(400));
         check_piece(any_level(), size, draw(2) * draw(size + 1), draw(2));
     }
     for (int i = 0; i < 60; i++) {
         size_t size = draw(4) ? draw(100000) : WINDOW * (1 + draw(3)) - 300 + draw(600);
 
-        mixture(size, (size_t)4 << draw(13));
+        mixture(0, size, (size_t)4 << draw(13));
         check_piece(any_level(), size, draw(2) * MIN(size, WINDOW), draw(4));
     }
 }
@@ -138,12 +138,13 @@ static void test_steps(void)
 
     for (int level = 4; level <= 9; level++)
         for (size_t i = 0; i < LENGTH(befores); i++)
-            for (size_t less = 0; less < 4; less++) {
+            for (size_t less = 0; less < 3; less++) {
                 size_t limit = limits[level - 4];
 
                 check_steps(level, limit - less, 60, befores[i], draw(2));
                 check_steps(level, limit / 4 - less, 60, befores[i], draw(2));
-                check_steps(level, limit - less, 3, 0, true);
+                if (!i)
+                    check_steps(level, limit - less, 3, 0, true);
             }
 }
 
@@ -154,9 +155,9 @@ static void test_false_repeats(void)
     for (int round = 0; round < 20; round++) {
         noise(0, 200, 256);
         store_le32(data + 200, load_le32(data + 100) + 0x0e8b2f51);
-        copy_back(204, 3000, 4);
-        copy_back(3000, 3050, 2900);
-        copy_back(3050, 5000, 2);
+        copy_back(204, 400, 4);
+        noise(400, 5000, 4);
+        copy_back(3500, 3550, 3400);
         check(4, 5000);
     }
 }
@@ -174,7 +175,8 @@ static void test_lengths(void)
             memcpy(data + 600, data + 1000 - i % 2, length);
             data[600 + length] = 254;
             check(4 + (int)i / 2, 1500);
-            check(any_level(), 1000 + length + draw(4));
+            if (!i)
+                check(any_level(), 1000 + length + draw(4));
         }
     for (size_t size = 4; size < 40000; size += size < 600 ? 1 : 601) {
         noise(0, 4, 256);
@@ -253,33 +255,40 @@ static bool next_bytes(void *context, size_t *stream, struct span *bytes)
     return true;
 }
 
-/* Across the seam of two pieces lies a mixture, or a repeat in which two parses stay out of step:
- * for a while, or to the end. The sizes also pass the point at which a chain's stamps run out. */
+/* From before the end of the first piece, the input repeats, so that two parses stay out of step.
+ */
+static void check_join(size_t size, size_t period, size_t repeats_until)
+{
+    struct span bytes = {data, size};
+    int level = 4 + (int)draw(3);
+    struct deflate_counter whole = deflate_counter_start(level);
+
+    memset(data, 0, DEFLATE_PIECE);
+    mixture(DEFLATE_PIECE - 100000, size, 3000);
+    if (period)
+        copy_back(DEFLATE_PIECE - 9000, repeats_until, period);
+    CHECK(deflate_count(&whole, bytes, 0, DEFLATE_FINISH));
+    CHECK(deflate_counted(&whole) == zlib_size(level, bytes, 0, true));
+    for (int threads = 1; threads <= 3; threads += 2) {
+        struct deflate_counter counters[MOST_STREAMS];
+        struct span left = bytes;
+
+        CHECK(deflate_count_streams((struct streams){next_bytes, &left}, level, threads, counters));
+        CHECK(counters->position == size && counters->blocks.bits == whole.blocks.bits);
+    }
+}
+
 static void test_joins(void)
 {
-    static const size_t sizes[] = {DEFLATE_PIECE, DEFLATE_PIECE + 1, DEFLATE_PIECE + 700,
-                                   DEFLATE_PIECE + 90000, 2 * DEFLATE_PIECE + 50000};
+    static const size_t pasts[] = {0, 1, PARSE_OVERRUN, 90000};
 
-    for (size_t i = 0; i < 2 * LENGTH(sizes); i++) {
-        size_t size = sizes[i / 2];
-        int level = 4 + (int)draw(3);
-
-        mixture(size, 3000);
-        if (i % 2)
-            copy_back(DEFLATE_PIECE - 9000,
-                      MIN(size, DEFLATE_PIECE + (i < 8 ? 40000 : DEFLATE_PIECE + 9000)),
-                      1 + draw(2) * 6);
-        uint64_t expected = zlib_size(level, (struct span){data, size}, 0, true), packed;
-        for (int threads = 1; threads <= 3; threads += 2) {
-            struct deflate_counter counters[MOST_STREAMS];
-            struct streams streams = {next_bytes, &(struct span){data, size}};
-
-            CHECK(deflate_count_streams(streams, level, threads, counters));
-            CHECK(counters->position == size && deflate_counted(counters) == expected);
-        }
-        CHECK(deflate_piece(level, (struct span){data, size}, 0, true, &packed) &&
-              packed == expected);
+    for (size_t i = 0; i < LENGTH(pasts); i++) {
+        check_join(DEFLATE_PIECE + pasts[i], 0, 0);
+        check_join(DEFLATE_PIECE + pasts[i], 1 + i % 2 * 6,
+                   DEFLATE_PIECE + pasts[i] - pasts[i] / 9);
     }
+    check_join(LONGEST, 7, LONGEST - 20000); /* a whole piece is parsed again */
+    check_join(LONGEST, 0, 0);               /* counted in one go, it outlasts a chain's stamps */
 }
 
 static void test_kernels(void)

@@ -134,7 +134,7 @@ KERNEL_BODY void enter_batch(struct chains *chains, size_t farthest)
     unsigned marks = mark_batch(chains, start, &chains->of_3.repeats[start % RING + 1]);
     if (marks > MARKS_FOR_RANKS)
         extend_ranks(chains, farthest, end);
-    if (marks > MARKS_FOR_CHAIN_OF_4) {
+    if (marks > MARKS_FOR_CHAIN_OF_4 && !chains->few_searches) {
         extend_chain(&chains->of_4, chains->input, farthest, end);
         mark_batch(chains, start, &chains->of_4.repeats[start % RING]);
     }
@@ -148,6 +148,7 @@ FOR_AVX2 static void enter_batch_avx2(struct chains *chains, size_t farthest)
 void chains_start(struct chains *chains, struct span input)
 {
     chains->input = input;
+    chains->few_searches = true;
     chains->of_3.width = 3;
     chains->of_4.width = 4;
     chains->of_3.end = chains->of_4.end = chains->ranked = 0;

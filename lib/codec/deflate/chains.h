@@ -30,6 +30,7 @@ struct chains {
     size_t ranked; /* the end of the positions that have ranks */
 
     struct span input;
+    bool few_searches; /* a hint: the parse skips most positions, so one chain will do */
 };
 
 void chains_start(struct chains *chains, struct span input);

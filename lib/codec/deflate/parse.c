@@ -4,6 +4,7 @@
 #include "base/error.h"
 
 enum { LITERALS_AT_ONCE = 16, BYTES_AT_ONCE = 16 << 10 };
+enum { FEW_MATCHES = BATCH / 50 }; /* in a batch */
 
 /* zlib's settings for a level. */
 struct effort {
@@ -41,8 +42,8 @@ static unsigned common_length(const uint8_t *a, const uint8_t *b, unsigned most)
     return length;
 }
 
-/* zlib goes the full distance only in its first step. Even then the match is lost if its window has
- * just slid to begin there, which it does one byte early when the input is about to end. */
+/* zlib goes the full distance only in its first step, and never to the first byte of its window.
+ * The window slides to begin at that very byte only when the input is about to end. */
 static bool reaches_farthest(const struct parser *parser, size_t at, unsigned steps)
 {
     return steps == 1 && ((parser->offset + at) % WINDOW != MAX_DISTANCE ||
@@ -50,8 +51,9 @@ static bool reaches_farthest(const struct parser *parser, size_t at, unsigned st
 }
 
 /* The distance of the next candidate after `head` that may be longer than `length`, or 0. It must
- * repeat both the first bytes and those that end one past that length. Either chain may be by far
- * the shorter, so both are walked at once. Each repeat of the first takes one of zlib's steps. */
+ * repeat both the first bytes (the head) and those that end one past that length (the tail). Either
+ * chain may be by far the shorter, so both are walked at once. Each repeat of the first three bytes
+ * takes at least one of zlib's steps, which bounds the walk. */
 static inline size_t next_candidate(const struct parser *parser, size_t at, size_t length,
                                     size_t head, unsigned *steps_left)
 {
@@ -214,8 +216,11 @@ struct tokens parse_until(struct parser *parser, uint64_t stop, struct tokens ou
             put_match(&output, (struct match){MAX_MATCH, 1});
             at += MAX_MATCH;
         } else {
+            const uint8_t *before = output.distance_code;
+
             parser->chain = chains_cover(chains, at, at + PARSE_OVERRUN + 1);
             at = parse_covered(parser, at, MIN(end, parser->chain->end - PARSE_OVERRUN), &output);
+            chains->few_searches = output.distance_code - before < FEW_MATCHES;
         }
     parser->position = parser->offset + at;
     return output;
