@@ -63,15 +63,15 @@ static const char *sample_dtype(const struct padding *padding)
     struct histogram total = float_tally_total(&tally);
     size_t width = verdict_width(verdict);
 
-    if (verdict.phase || padding->longest_run < width)
+    if (verdict.phase || padding->mean_run < width)
         return NULL;
     if (verdict.content == CONTENT_BF16 || verdict.content == CONTENT_F32)
         return has_full_mantissa(&tally, width) ? verdict_dtype(verdict) : NULL;
     if (verdict.content == CONTENT_F16)
         return verdict_dtype(verdict);
-    if (padding->longest_run >= WIDEST_INTEGER && is_i4(&total))
+    if (padding->mean_run >= WIDEST_INTEGER && is_i4(&total))
         return "i4";
-    if (padding->longest_run >= WIDEST_INTEGER && verdict_dtype(verdict))
+    if (padding->mean_run >= WIDEST_INTEGER && verdict_dtype(verdict))
         return verdict_dtype(verdict);
     return is_signed_bell(&total) ? "i8" : NULL;
 }
@@ -90,12 +90,12 @@ void find_padded(const struct float_tally *tally, struct span bytes, struct verd
         return;
 
     struct verdict padded = {CONTENT_PADDED, padding.first, sample_dtype(&padding), padding.period};
+    /* Like is_widened, for values that were pruned too. */
     if (verdict->content == CONTENT_F32 && padding.period == 4 &&
         !(padded.dtype && strcmp(padded.dtype, "f16") == 0))
         return;
-    /* The lowest byte of an f32 that was an f16 looks like padding. Only the lanes show its type.
-     */
-    if (verdict->content == CONTENT_F32 && padding.longest_run == 3 && padding.period > 8)
+    /* The lowest byte of an f32 that was an f16 looks like padding, so the lanes decide. */
+    if (verdict->content == CONTENT_F32 && padding.mean_run == 3 && padding.period > 8)
         padded = (struct verdict){CONTENT_PADDED, verdict->phase, "f32", padding.period};
     padded.phase %= verdict_width(padded);
     if (padded.dtype)

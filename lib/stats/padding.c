@@ -159,15 +159,13 @@ static void take_sample(struct span bytes, const uint8_t *used, struct padding *
 
     while (!used[first] || used[first + period - 1])
         first++;
-    padding->longest_run = 0;
-    for (size_t i = 0, run = 0; i < period; i++) {
-        run = used[first + i] ? run + 1 : 0;
-        padding->longest_run = MAX(padding->longest_run, run);
-        if (run)
-            places[count++] = (uint16_t)i;
-        else
-            i = gap_around((struct span){used + first, period}, i).end - 1;
-    }
+    size_t runs = 0, column = 0;
+    do {
+        for (runs++; used[first + column]; column++)
+            places[count++] = (uint16_t)column;
+        column = gap_around((struct span){used + first, period}, column).end;
+    } while (column < period);
+    padding->mean_run = count / runs;
     size_t step = period * MAX(bytes.size / period * count / PADDING_SAMPLE, 1), size = 0;
     for (size_t at = first; at < bytes.size && size + count <= PADDING_SAMPLE; at += step)
         for (size_t i = 0; i < count && at + places[i] < bytes.size; i++)

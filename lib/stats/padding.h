@@ -8,8 +8,8 @@ enum { LONGEST_PERIOD = 16 << 10, PADDING_SAMPLE = 8 << 10 };
 
 struct padding {
     size_t period;
-    size_t first;       /* the offset of the first byte of the sample */
-    size_t longest_run; /* of bytes with no padding between them */
+    size_t first;    /* the offset of the first byte of the sample */
+    size_t mean_run; /* of bytes with no padding between them */
     size_t sample_size;
     uint8_t sample[PADDING_SAMPLE]; /* of the bytes that are not padding */
 };
