@@ -119,11 +119,14 @@ static bool choose_tile(struct selector *selector, size_t tile)
 {
     const struct candidates *candidates = &selector->candidates[tile];
     size_t best = 0, samples = tile_samples(ring_at(&selector->ring, selector->first + tile));
+    /* Counting zlib's size of a small tile takes about as long as starting a thread. */
+    bool quick = pack_is_counted(&selector->history.backend) && samples < TILE_HISTORY;
 
     selector->current = tile;
     if (selector->options->in_stream && candidates->count > 1 &&
         !(history_prepare(&selector->history, samples) &&
-          workers_each(candidates->count, selector->options->threads, cost_current, selector)))
+          workers_each(candidates->count, quick ? 1 : selector->options->threads, cost_current,
+                       selector)))
         return false;
     for (size_t i = 1; i < candidates->count; i++)
         best = candidates->costs[i] < candidates->costs[best] ? i : best;
