@@ -10,7 +10,7 @@
 
 /* An exact size takes a thread for every few pieces. More than this many would only wait for the
  * blocks, which are cut in order, and are better left to other inputs. */
-enum { BYTES_PER_THREAD = 2 * DEFLATE_PIECE, MOST_THREADS = 8 };
+enum { BYTES_PER_THREAD = 4 * DEFLATE_PIECE, MOST_THREADS = 8 };
 
 /* A piece on its own ends its last deflate block early, which costs part of a block's header: from
  * 0 to 65 bytes on real models, by how the blocks fall. Half of that is taken off, and the possible

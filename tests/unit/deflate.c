@@ -4,7 +4,7 @@
 #include "codec/codec.h"
 #include "codec/deflate/join.h"
 
-enum { BLOCK = 16383, LONGEST = 2 * DEFLATE_PIECE + 50000 };
+enum { BLOCK = 16383, LONGEST = DISTANCE_MASK + 50000 };
 
 static uint8_t data[LONGEST];
 
@@ -287,8 +287,8 @@ static void test_joins(void)
         check_join(DEFLATE_PIECE + pasts[i], 1 + i % 2 * 6,
                    DEFLATE_PIECE + pasts[i] - pasts[i] / 9);
     }
-    check_join(LONGEST, 7, LONGEST - 20000); /* a whole piece is parsed again */
-    check_join(LONGEST, 0, 0);               /* counted in one go, it outlasts a chain's stamps */
+    check_join(DEFLATE_PIECE * 5 / 2, 7, DEFLATE_PIECE * 9 / 4); /* a whole piece is parsed again */
+    check_join(LONGEST, 0, 0); /* counted in one go, it outlasts a chain's stamps */
 }
 
 static void test_kernels(void)

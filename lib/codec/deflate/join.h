@@ -10,7 +10,7 @@
 #include "codec/deflate/count.h"
 #include "codec/pieces.h"
 
-enum { DEFLATE_PIECE = 1 << 20 };
+enum { DEFLATE_PIECE = 512 << 10 };
 
 /* A counter ends with its stream's size as its position. One but the first stays unused if its
  * stream is empty. */
