@@ -231,9 +231,9 @@ each_stored() {
         '{ miss = 100 * ($1 - exact) / (60 * 2 ^ 20); exit !($2 > 0 && $2 < 3 && miss * miss < $2 * $2) }'
 }
 
-@test "-e samples bytes without a type from 16 MiB on, and is within 3% however they are mixed" {
+@test "-e samples bytes without a type from 32 MiB on, and is within 3% however they are mixed" {
     if is_slow; then skip 'this takes long'; fi
-    { artifact 9M && seq 1500000 && noise 3000000 && weights drifting 3000; } >mixed
+    { artifact 20M && seq 1500000 && noise 9000000 && weights drifting 3000; } >mixed
     weightpack -e mixed | pick packed,error_pct | awk -v exact="$(size mixed)" \
         '{ exit !($2 > 0 && $1 > 0.97 * exact && $1 < 1.03 * exact) }'
 }

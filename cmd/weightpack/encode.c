@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "frames.h"
+#include "plan/trial.h"
 #include "wpk/decode.h"
 
 enum { TINY_FILE = 1 << 20, SMALL_FILE = 16 << 20, WORTH_DICTIONARY = 16 << 10 };
@@ -137,13 +138,9 @@ static bool finish(const struct encoding *encoding, size_t dictionary)
     struct command *last = NULL;
 
     space->commands.size = 0;
-    encoded->has_reread = dictionary;
     for (size_t i = 0; i < piece_count(space); i++) {
-        const struct planned_piece *piece = (struct planned_piece *)space->pieces.data + i;
-        struct command command = piece->command;
+        struct command command = *command_at(space, i);
 
-        encoded->has_reread |=
-            piece->has_relative && command_facts[command.kind].refers && !command.from.in_base;
         if (!command_facts[command.kind].has_type)
             command.type = command.from.type = 0;
         if (last && continues(last, &command))
@@ -196,23 +193,21 @@ static bool add_piece(const struct encoding *encoding, const struct planned_piec
     return good;
 }
 
-/* Codes a run as a patch, into `space->trial`. The bytes follow their prefix, as for literals. */
-static bool compress_patch(const struct encoding *encoding, const struct command *patch)
+/* Whether any of a few short stretches of the bytes is in the prefix. */
+static bool has_common_bytes(struct span prefix, struct span bytes)
 {
-    struct encode_space *space = encoding->space;
+    enum { PROBES = 8, PROBE_SIZE = 32 };
 
-    if (!huge_reserve(&space->old, patch->prefix + patch->size) ||
-        !source_read_all(encoding->plan->base.source, patch->from.source, space->old.data,
-                         patch->prefix))
-        return false;
-    uint8_t *bytes = (uint8_t *)space->old.data + patch->prefix;
-    memcpy(bytes, bytes_of(encoding, patch), patch->size);
-    return frame_patch(space->zstd, (struct span){space->old.data, patch->prefix},
-                       (struct span){bytes, patch->size}, &space->trial);
+    for (size_t i = 0; i < PROBES; i++)
+        if (memmem(prefix.bytes, prefix.size, bytes.bytes + run_start(bytes.size, PROBE_SIZE, i),
+                   PROBE_SIZE))
+            return true;
+    return false;
 }
 
 /* The pieces from `first` on are a run that has been coded as they are planned. A patch takes their
- * place if it is smaller. */
+ * place if it is smaller. Numbers that have all moved gain nothing by one, and it is ten times as
+ * slow as their codings, so they are probed first. */
 static bool try_patch(const struct encoding *encoding, struct planned_patch planned, size_t first)
 {
     struct encode_space *space = encoding->space;
@@ -222,16 +217,28 @@ static bool try_patch(const struct encoding *encoding, struct planned_patch plan
                             .kind = PATCH,
                             .from = {.source = planned.source, .in_base = true},
                             .prefix = planned.prefix};
-    size_t coded = 0, dictionary;
+    size_t coded = 0, numbers = 0, dictionary;
 
-    for (size_t i = first; i < piece_count(space); i++)
+    for (size_t i = first; i < piece_count(space); i++) {
         coded += command_at(space, i)->coded;
-    if (!compress_patch(encoding, &patch) ||
+        numbers += command_at(space, i)->coded ? command_at(space, i)->size : 0;
+    }
+    if (!huge_reserve(&space->old, patch.prefix + patch.size) ||
+        !source_read_all(encoding->plan->base.source, planned.source, space->old.data,
+                         patch.prefix))
+        return false;
+    struct span prefix = {space->old.data, patch.prefix};
+    struct span bytes = {
+        memcpy((uint8_t *)space->old.data + prefix.size, bytes_of(encoding, &patch), patch.size),
+        patch.size};
+    if (numbers > patch.size / 4 * 3 && !has_common_bytes(prefix, bytes))
+        return true;
+    if (!frame_patch(space->zstd, prefix, bytes, &space->trial) ||
         !compress_literals(encoding, first, false, &space->frame, &dictionary))
         return false;
     patch.coded = space->trial.size;
-    if (patch.coded >= MIN(patch.size, coded + space->frame.size +
-                                           (piece_count(space) - first - 1) * COMMAND_SIZE))
+    size_t unpatched = coded + space->frame.size + (piece_count(space) - first - 1) * COMMAND_SIZE;
+    if (patch.coded >= MIN(patch.size, unpatched))
         return true;
     body->size -= coded;
     space->pieces.size = first * sizeof(struct planned_piece);

@@ -12,7 +12,6 @@ struct encoded {
     const struct planned_segment *planned; /* the caller sets this */
     struct buffer bytes;                   /* as they were read */
     struct buffer payload, body;           /* the former is that of its record */
-    bool has_reread; /* its coding rests on earlier bytes of the original, read once more */
 };
 
 /* What one thread keeps from segment to segment. Starts zeroed. */

@@ -9,10 +9,11 @@
 
 /* Up to this much is coded whole. A byte without a type counts as several, since zstd is so much
  * slower than the codings of numbers. */
-enum { EXACT_LIMIT = 128 << 20, UNTYPED_WEIGHT = 8 };
+enum { EXACT_LIMIT = 128 << 20, UNTYPED_WEIGHT = 4 };
 
-/* The points are doubled until the 95% interval is within this share of the size. */
-enum { FEWEST_POINTS = 64, MOST_POINTS = 1024, ROUGH_POINTS = 8 };
+/* The points are doubled until the 95% interval is within this share of the size: once in any case,
+ * and further while they meet at most one segment in so many. */
+enum { FEWEST_POINTS = 64, SEGMENTS_PER_POINT = 6, ROUGH_POINTS = 8 };
 #define TOLERANCE 0.03
 
 /* About what a segment takes beside its pieces, with its entry in the index, and what a command
@@ -112,7 +113,7 @@ static void sum_up(const struct estimator *estimator, struct estimate *estimate)
 }
 
 static bool estimate_segments(const struct packer *packer, unsigned fewest_points,
-                              unsigned most_points, struct estimate *estimate)
+                              size_t most_points, struct estimate *estimate)
 {
     struct estimator estimator = {.plan = &packer->plan, .expected = expected_total(&packer->plan)};
     struct segment_user user = {.wants = is_wanted, .use = note_size, .context = &estimator};
@@ -161,7 +162,10 @@ bool wpk_estimate(const struct packing *packing, struct estimate *estimate)
     *estimate = (struct estimate){.bytes = packing->source->size};
     if (good && work_to_code(&packer.plan) > EXACT_LIMIT) {
         good = plan_slice(&packer.plan, packer.threads) &&
-               estimate_segments(&packer, FEWEST_POINTS, MOST_POINTS, estimate);
+               estimate_segments(
+                   &packer, FEWEST_POINTS,
+                   MAX(2 * FEWEST_POINTS, plan_segment_count(&packer.plan) / SEGMENTS_PER_POINT),
+                   estimate);
         good = good && packer_add_framing(&packer, &estimate->packed);
     } else if (good) {
         progress_expect(estimate->bytes);

@@ -12,7 +12,7 @@ struct writer {
     uint32_t tag;
     struct buffer out, index;
     XXH3_state_t *digest; /* of the bytes as they were coded */
-    bool has_reread;
+    struct buffer reread; /* struct listed_file: the segments that are read again */
 };
 
 static bool flush(struct writer *writer)
@@ -61,6 +61,7 @@ static void writer_free(struct writer *writer)
     XXH3_freeState(writer->digest);
     buffer_free(&writer->out);
     buffer_free(&writer->index);
+    buffer_free(&writer->reread);
 }
 
 bool packer_add_framing(const struct packer *packer, uint64_t *size)
@@ -76,7 +77,14 @@ static bool write_segment(void *context, const struct encoded *encoded)
 {
     struct writer *writer = context;
 
-    writer->has_reread |= encoded->has_reread;
+    if (encoded->planned->is_reread &&
+        !buffer_append(
+            &writer->reread,
+            &(struct listed_file){.offset = encoded->planned->offset,
+                                  .size = encoded->bytes.size,
+                                  .digest = XXH3_64bits(encoded->bytes.data, encoded->bytes.size)},
+            sizeof(struct listed_file)))
+        return false;
     XXH3_64bits_update(writer->digest, encoded->bytes.data, encoded->bytes.size);
     return record_append(&writer->out, SEGMENT_RECORD, writer->tag,
                          buffer_span(&encoded->payload)) &&
@@ -101,31 +109,43 @@ static bool write_plain_segment(struct writer *writer)
     return good;
 }
 
-static bool still_has(struct source *source, const struct listed_file *file, const char *message)
+struct recheck {
+    struct source *source;
+    const struct buffer *ranges; /* struct listed_file */
+    const char *message;
+};
+
+static bool recheck_range(void *context, size_t number)
 {
+    const struct recheck *recheck = context;
+    const struct listed_file *range = files_at(recheck->ranges, number);
     uint64_t now;
 
-    return digest_range(source, file->offset, file->size, 0, &now) &&
-           (now == file->digest || fail("%s", message));
+    return digest_range(recheck->source, range->offset, range->size, 0, &now) &&
+           (now == range->digest || fail("%s", recheck->message));
+}
+
+static bool still_has(struct recheck recheck, int threads)
+{
+    return workers_each(files_count(recheck.ranges), threads, recheck_range, &recheck);
 }
 
 /* Sizes and times miss a write through a mapping, or on a file system with a coarse clock. So the
- * bytes count too: those that were coded, and once more any that were read as a relative. */
+ * bytes count too: those that were coded, and once more any that others were coded against. */
 static bool check_unchanged(const struct writer *writer)
 {
     static const char changed[] = "changed while it was being read";
     const struct packer *packer = writer->packer;
     const struct packing *packing = packer->packing;
-    const struct wpk_header *header = &packer->header;
-    struct listed_file whole = {.size = header->size, .digest = header->digest};
-    bool good = (XXH3_64bits_digest(writer->digest) == header->digest || fail("%s", changed)) &&
-                (!writer->has_reread || still_has(packing->source, &whole, changed));
 
-    for (size_t i = 0; good && i < files_count(&header->base_files); i++)
-        good = packing->base->was_packed ||
-               still_has(packing->base->contents, files_at(&header->base_files, i),
-                         "its base changed while it was being read");
-    return good && (!packing->watch || watch_check(packing->watch));
+    return (XXH3_64bits_digest(writer->digest) == packer->header.digest || fail("%s", changed)) &&
+           still_has((struct recheck){packing->source, &writer->reread, changed},
+                     packer->threads) &&
+           (!packing->base || packing->base->was_packed ||
+            still_has((struct recheck){packing->base->contents, &packer->header.base_files,
+                                       "its base changed while it was being read"},
+                      packer->threads)) &&
+           (!packing->watch || watch_check(packing->watch));
 }
 
 static bool write_file(const struct packer *packer, bool plain, struct sink sink)

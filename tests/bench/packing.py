@@ -1,13 +1,14 @@
 """weightpack against its peers: on single models, and on families.
 
 FAMILY may name the folder of a training run with checkpoint-N/model.safetensors, as Trainer writes it.
-ZIPNN_PYTHON may name a Python that has zipnn. zstd is the first on PATH.
+ZIPNN_PYTHON may name a Python that has zipnn. zstd and lmz are the first on PATH.
 """
 
 import glob
 import os
 import re
 import shlex
+import shutil
 import statistics
 import time
 
@@ -48,6 +49,20 @@ def weightpack():
     tuned = model("sst-2")
     update = size(f"weightpack --base {model('distilbert')} {tuned}") / os.path.getsize(tuned)
     print(f"  the fine-tune against its base {100 * update:.2f}%, {verdict(100 * update, 55, '%')}")
+
+
+def other_peers() -> None:
+    openzl = python_with("openzl")
+    print("\nSizes in percent: weightpack, OpenZL, lmz")
+    for row in hub():
+        path = shlex.quote(row["path"])
+        sizes = (
+            size(f"weightpack {path}"),
+            openzl and int(output(f"{openzl} -B {PEERS} openzl {path}")),
+            shutil.which("lmz") and size(f"lmz compress -q -f {path} model.lmz && cat model.lmz"),
+        )
+        cells = (f"{100 * n / int(row['bytes']):6.2f}" if n else "    NA" for n in sizes)
+        print(f"  {row['model'][-34:]:34}", *cells)
 
 
 def packing():
@@ -113,12 +128,17 @@ def family():
         return
     top, folder = os.path.basename(FAMILY), shlex.quote(FAMILY)
     peer, ours = f"tar -c -C {folder} . | zstd -3 --long=31 -T2", f"weightpack -j 2 {folder}"
-    race("Packing a run", [("tar | zstd -3 --long=31 -T2", f"{peer} >run.zst"), (ours, f"{ours} >run.wpk", 1)], 3)
+    lmz = shutil.which("lmz") and f"lmz compress -q -f -j 2 {folder} run.lmz"
+    entries = [("tar | zstd -3 --long=31 -T2", f"{peer} >run.zst"), ("lmz", lmz), (ours, f"{ours} >run.wpk", 1)]
+    race("Packing a run", entries, 3)
     (estimate,), packed = table(f"weightpack -e {folder}"), os.path.getsize("run.wpk")
     print(f"  of {int(estimate['bytes']) / 1e6:.1f} MB: weightpack {packed / 1e6:.1f}", end=", ")
     print(f"its estimate {int(estimate['packed']) / 1e6:.1f}, zstd {os.path.getsize('run.zst') / 1e6:.1f}")
+    if lmz:
+        print(f"  lmz {os.path.getsize('run.lmz') / 1e6:.1f}")
     unpack = "weightpack -j 2 -d run.wpk"
-    race("Unpacking it", [("zstd -d", "zstd -dc --long=31 run.zst"), ("weightpack -d", unpack)], rounds=3)
+    entries = [("zstd -d", "zstd -dc --long=31 run.zst"), ("lmz verify", lmz and "lmz verify -j 2 run.lmz")]
+    race("Unpacking it", [*entries, ("weightpack -d", unpack)], rounds=3)
     print(f"  peak MiB: packing {peak_mib(ours):.0f}, unpacking {peak_mib(unpack):.0f}")
     paths = glob.glob(f"{glob.escape(FAMILY)}/checkpoint-*/model.safetensors")
     *_, before, last = sorted(paths, key=lambda path: (len(path), path))
@@ -131,7 +151,7 @@ def family():
         "One tensor of the last checkpoint",
         [("-d", unpack), ("partls -x", f"partls -x {shlex.quote(part)} run.wpk", 0.02)],
     )
-    run("rm run.wpk run.zst")
+    run("rm -f run.wpk run.zst run.lmz")
 
 
 def ten_runs() -> str:
@@ -159,4 +179,4 @@ def long_run() -> None:
     run("rm -r runs run.wpk")
 
 
-SECTIONS = weightpack, packing, relatives, family, long_run
+SECTIONS = weightpack, other_peers, packing, relatives, family, long_run

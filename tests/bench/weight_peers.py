@@ -1,6 +1,7 @@
 """Peers of weightpack and quantcost, on a safetensors file.
 
 usage: weight_peers.py pcodec FILE           the size of the file with each tensor under pcodec
+       weight_peers.py openzl FILE           the same under OpenZL
        weight_peers.py zipnn FILE THREADS PACK UNPACK
                                              the seconds of ZipNN to pack and to unpack, then of the commands
        weight_peers.py zipnn_delta OLD NEW   the size of NEW under ZipNN, given OLD
@@ -42,6 +43,28 @@ def pcodec(path):
         views = {"BF16": ["<u2", "<f2"], "F32": ["<f4"], "F16": ["<f2"], "I64": ["<i8"]}.get(dtype)
         if views and data.size:
             size += min(len(standalone.simple_compress(data.view(v), ChunkConfig())) for v in views) - data.size
+    print(size)
+
+
+def openzl(path: str) -> None:
+    """Floats are split by OpenZL's own nodes, and the exponents get FSE. The fractions are stored, or entropy-coded
+    byte by byte where that is smaller, as for f16 values held in f32."""
+    from openzl import ext as zl
+
+    def packed(values: np.ndarray, split: type, by_byte: bool) -> int:
+        compressor, context = zl.Compressor(), zl.CCtx()
+        fractions = zl.nodes.TransposeSplit()(compressor, zl.graphs.Entropy()) if by_byte else zl.graphs.Store()
+        compressor.select_starting_graph(split()(compressor, fractions, zl.graphs.Fse()))
+        context.ref_compressor(compressor)
+        context.set_parameter(zl.CParam.FormatVersion, zl.MAX_FORMAT_VERSION)
+        return len(context.compress([zl.Input(zl.Type.Numeric, values)]))
+
+    nodes, size = zl.nodes, np.memmap(path, np.uint8, "r").size
+    splits = {"F32": nodes.Float32Deconstruct, "F16": nodes.Float16Deconstruct, "BF16": nodes.BFloat16Deconstruct}
+    for dtype, _, data in tensors(path):
+        if dtype in splits and data.size:
+            values = data.view("<u4" if dtype == "F32" else "<u2")
+            size += min(packed(values, splits[dtype], own) for own in (False, dtype == "F32")) - data.size
     print(size)
 
 
@@ -154,4 +177,5 @@ def quantize(*paths):
                     print(100 * np.linalg.norm(error) / size, np.abs(error).max())
 
 
-{own.__name__: own for own in (pcodec, zipnn, zipnn_delta, relatives, scale, quantize)}[sys.argv[1]](*sys.argv[2:])
+COMMANDS = pcodec, openzl, zipnn, zipnn_delta, relatives, scale, quantize
+{own.__name__: own for own in COMMANDS}[sys.argv[1]](*sys.argv[2:])

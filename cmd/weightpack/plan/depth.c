@@ -109,14 +109,17 @@ static size_t choose_dictionary(const struct plan *plan, const struct planned_se
                : 0;
 }
 
-static void note_use(struct plan *plan, uint64_t user, uint64_t offset, uint64_t size)
+static void note_use(struct plan *plan, uint64_t user, uint64_t offset, uint64_t size,
+                     bool is_reread)
 {
     size_t count = plan_segment_count(plan);
 
     for (size_t i =
              count_up_to(offset, plan->segments.data, count, sizeof(struct planned_segment)) - 1;
-         i < count && plan_segment(plan, i)->offset < offset + size; i++)
+         i < count && plan_segment(plan, i)->offset < offset + size; i++) {
         plan_segment(plan, i)->last_use = user;
+        plan_segment(plan, i)->is_reread |= is_reread;
+    }
 }
 
 void plan_close_segment(struct plan *plan)
@@ -127,14 +130,15 @@ void plan_close_segment(struct plan *plan)
 
     if (segment->offset && (segment->dictionary = choose_dictionary(plan, segment))) {
         least = plan_depth(plan, segment->offset - segment->dictionary, segment->dictionary) + 1;
-        segment[-1].last_use = segment->offset;
+        note_use(plan, segment->offset, segment->offset - 1, 1, true);
     }
     segment->uncopied = 0;
     for (struct planned_piece *piece = pieces; piece < pieces + segment->piece_count; piece++) {
         if (least)
             plan_settle_depth(plan, piece, least);
         if (extent_in_original(piece))
-            note_use(plan, segment->offset, piece->command.from.source, extent_in_original(piece));
+            note_use(plan, segment->offset, piece->command.from.source, extent_in_original(piece),
+                     piece->has_relative);
         segment->uncopied += piece->command.kind == LITERAL ? piece->command.size : 0;
     }
 }

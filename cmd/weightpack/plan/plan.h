@@ -30,6 +30,7 @@ struct planned_segment {
     size_t uncopied;   /* the bytes that are to be coded */
     size_t dictionary; /* the bytes before it that zstd may refer to */
     size_t first_piece, piece_count;
+    bool is_reread;      /* as a relative or a dictionary, and not just by a copy */
     bool is_later_slice; /* after plan_slice: it stands for no record of its own */
 };
 

@@ -12,7 +12,7 @@ enum { SHORTEST_SLICE = ZSTD_BLOCKSIZE_MAX, MOST_SLICES = 1024 };
 enum { SHORTEST_DICTIONARY = 512 << 10 };
 
 /* A piece's share is that of a few runs of its bytes under zstd -1. */
-enum { RUNS = 4, RUN_SIZE = 2 << 10 };
+enum { RUNS = 4, RUN_SIZE = 4 << 10 };
 
 struct slicer {
     const struct plan *plan;
