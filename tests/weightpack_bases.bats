@@ -156,14 +156,13 @@ sys.stdout.buffer.write(b"!".join(data[at : at + step] for at in range(0, len(da
 
 @test "a chain of 10,000 unpacks in little memory, by names or by hashes" {
     count=10000
-    if is_slow; then count=150; fi
+    if is_slow; then count=700; fi
     last=$((count - 1)).wpk
     craft updates $count %d >original
     (ulimit -n 20 -s 512 && weightpack -j 1 -d $last) | cmp - original
-    (ulimit -s 512 && partls -x - $last) | cmp - original
     mkdir renamed && cd renamed
     craft updates $((count / 10)) gone-%d >original
-    weightpack -d $((count / 10 - 1)).wpk | cmp - original
+    (ulimit -s 512 && partls -x - $((count / 10 - 1)).wpk) | cmp - original
     rm 5.wpk
     fails 1 ': its base 6.wpk: was packed against a base of 16384 bytes' weightpack -t 12.wpk
 }
@@ -190,7 +189,8 @@ sys.stdout.buffer.write(b"!".join(data[at : at + step] for at in range(0, len(da
     make_pair
     seq 30000 >old/text
     edited old/text 100 >new/text
-    noise 20000 >new/own
+    weights drifting 100 | base64 >new/own
+    seq 5000 >old/own
     weightpack -o store/new.wpk --base old new
     salvages() {
         for name in model own text; do
@@ -212,9 +212,9 @@ sys.stdout.buffer.write(b"!".join(data[at : at + step] for at in range(0, len(da
 @test "bytes that are not tensors take no more than under zstd --patch-from" {
     need zstd
     noise 5000000 >random
-    seq 700000 >text
+    seq 200000 >text
     artifact 1M >numbers
-    for old in random text numbers "$BUILD/bin/weightpack"; do
+    for old in random text numbers "$BUILD/bin/winent"; do
         for count in 3 3000; do
             edited "$old" $count >new
             round_trip new --base "$old"

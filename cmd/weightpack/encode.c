@@ -12,6 +12,10 @@ enum { TINY_FILE = 1 << 20, SMALL_FILE = 16 << 20, WORTH_DICTIONARY = 16 << 10 }
 /* About what a command takes, beside its coding. */
 enum { COMMAND_SIZE = 4 };
 
+/* A patch must save this share. Its larger tables alone gain a little, which would tie the bytes to
+ * a base that has nothing to do with them. */
+enum { LEAST_PATCH_SAVING = 16 };
+
 static size_t piece_count(const struct encode_space *space)
 {
     return space->pieces.size / sizeof(struct planned_piece);
@@ -238,7 +242,7 @@ static bool try_patch(const struct encoding *encoding, struct planned_patch plan
         return false;
     patch.coded = space->trial.size;
     size_t unpatched = coded + space->frame.size + (piece_count(space) - first - 1) * COMMAND_SIZE;
-    if (patch.coded >= MIN(patch.size, unpatched))
+    if (patch.coded >= MIN(patch.size, unpatched - unpatched / LEAST_PATCH_SAVING))
         return true;
     body->size -= coded;
     space->pieces.size = first * sizeof(struct planned_piece);

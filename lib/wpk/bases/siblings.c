@@ -1,6 +1,7 @@
 #include "wpk/bases/siblings.h"
 
 #include <dirent.h>
+#include <errno.h>
 #include <stdlib.h>
 
 #include "base/text.h"
@@ -11,7 +12,7 @@
 static bool list_paths(struct strings *paths, const char *folder)
 {
     DIR *stream = opendir(*folder ? folder : ".");
-    bool good = true;
+    bool good = stream || errno != ENOMEM || fail_memory();
 
     for (const struct dirent *entry; good && stream && (entry = readdir(stream));) {
         if (!ends_with(entry->d_name, ".wpk"))
