@@ -16,7 +16,7 @@ for goal; do
     fuzz | sanitize) packages="$packages python3 clang libclang-rt-dev" ;;
     headers) packages="$packages python3-venv" ;;
     cross | portability) packages="$packages python3-venv clang clang-tidy libjxl-dev gcc-aarch64-linux-gnu libc6-dev-arm64-cross qemu-user" ;;
-    bench) packages="$packages python3 python3-numpy zstd ent time webp libjxl-tools libjxl-dev netpbm pigz zip" ;;
+    bench) packages="$packages python3 python3-numpy zstd ent time webp libjxl-tools libjxl-dev netpbm pigz libdeflate-tools zip" ;;
     esac
     case $goal in userland | portability) packages="$packages busybox original-awk" ;; esac
 done

@@ -74,11 +74,6 @@ static bool watch_base(const char *address)
     return watch_add_secondary(&watch, address);
 }
 
-static bool is_hidden(const char *name)
-{
-    return *name == '.' || strstr(name, "/.");
-}
-
 /* Every base of a chain is watched, with each file of it that an update may refer to. */
 static bool admit_base(void *unused, const char *address)
 {
@@ -88,7 +83,7 @@ static bool admit_base(void *unused, const char *address)
 
     (void)unused;
     for (size_t i = 0; good && i < folder.count; i++)
-        good = is_hidden(folder.entries[i].name) || watch_base(folder.entries[i].path);
+        good = is_hidden_path(folder.entries[i].name) || watch_base(folder.entries[i].path);
     folder_free(&folder);
     return good;
 }

@@ -19,8 +19,6 @@ struct outfile {
     char *temporary; /* the name that it has meanwhile, if any */
 };
 
-#define outfile_spares output_is_not_input
-
 /* The descriptor that a path such as /dev/stdout or /dev/fd/3 names, or -1. NULL and "-" are
  * standard output. */
 int output_descriptor(const char *path);
