@@ -53,6 +53,9 @@ left_behind() {
     gzip -k text
     bytecost --apply compress=xz text.gz
     xz -dc text.xz | cmp - text
+    weightpack -o again.wpk text
+    bytecost --apply compress=xz again.wpk
+    xz -dc again.xz | cmp - text
 }
 
 # shellcheck disable=SC2016 # the scripts' own variables

@@ -141,7 +141,7 @@ print(f"{total / (len(data) // 4):.3f}")' >expected
     same "$(partls run.weights.safetensors | pick part | sort | xargs)" 'model.fc.weight model.step.weight'
     report_inputs two_models >two.pt
     bytecost --apply drop two.pt
-    for dict in model ema; do partls two.weights/$dict.safetensors | gives part fc.weight; done
+    for dict in model head; do partls two.weights/$dict.safetensors | gives part fc.weight; done
     report_inputs optimizer >optimizer.pt
     levers optimizer.pt >/dev/null
     sed -n 4p report | grep '^Best saving by leaving something out: .* at best, drop optimizer state'

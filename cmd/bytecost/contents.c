@@ -69,10 +69,12 @@ void contents_find_tensors(struct operand *operand, const struct strings *source
         list_add(flags, sources->items[i]);
     }
     struct job *tensors = job_start(ranges, "partfind %l -s -r -", flags);
-    const struct rows *rest = run(ranges, "partfind %l -r - | sumby -g leaf,part -c bytes", flags);
+    struct job *pieces = job_start(ranges, "partfind %l -r -", flags);
 
+    job_wait(pieces);
     if (!job_check(tensors))
         return;
+    const struct rows *rest = run(job_rows(pieces), "sumby -g leaf,part -c bytes");
     add_tensors(operand, job_printed(tensors), sources);
     for (size_t i = 0; i < rest->count; i++)
         if (*cell_name(rest, i, "part") == '(' && leaf_of(operand, rest, i)->contents)

@@ -126,10 +126,12 @@ static void add_row(struct image *image, struct layer *layer, const char *blob)
         files++;
         last = file;
     }
+    const char *address = layer_address(&operand->leaves[layer->first], blob);
+    operand->has_compressed_layers |=
+        strstr(address, keep_text("%s" ADDRESS_SEPARATOR, blob)) != NULL;
     rows_add(operand->layers, count_cell(layer->number), keep_text("%.*s", SHORT_DIGEST, digest),
              count_cell(files), count_cell(stored),
-             percent_cell((double)stored, (double)operand->stored), count_cell(bytes),
-             layer_address(&operand->leaves[layer->first], blob));
+             percent_cell((double)stored, (double)operand->stored), count_cell(bytes), address);
 }
 
 static struct layer *find_layer(const struct image *image, const char *blob)

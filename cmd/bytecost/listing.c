@@ -270,15 +270,16 @@ static struct operand *open_operand(const char *name, uint64_t *size)
     return NULL;
 }
 
-/* The address of the one part of a compressed operand, with which the names of its leaves start. */
-static const char *member_address(const struct operand *operand)
+/* The names of a compressed operand's leaves start with the address of its one part. */
+static const char *member_name(const struct operand *operand)
 {
     const char *name = cell_name(operand->parts, 0, "name");
     const char *lead = keep_text("%s" ADDRESS_SEPARATOR, operand->name);
 
     if (!starts_with(name, lead))
         return NULL;
-    const char *end = strstr(name + strlen(lead), ADDRESS_SEPARATOR);
+    name += strlen(lead);
+    const char *end = strstr(name, ADDRESS_SEPARATOR);
     return end ? keep_text("%.*s", (int)(end - name), name) : name;
 }
 
@@ -289,12 +290,12 @@ static bool list_and_unpack(struct operand *operand, uint64_t size)
 
     need(unpacked);
     operand->parts = list_parts(operand, size, unpacked);
-    const char *member = operand->parts && operand->listed_whole ? member_address(operand) : NULL;
-    if (!member || unpacked->size < WORTH_A_COPY) {
+    operand->member = operand->parts ? member_name(operand) : NULL;
+    if (!operand->member || !operand->listed_whole || unpacked->size < WORTH_A_COPY) {
         source_close(unpacked);
         return operand->parts;
     }
-    if (copies_add(member, unpacked))
+    if (copies_add(join(operand->name, ADDRESS_SEPARATOR, operand->member), unpacked))
         return true;
     complain(NULL);
     return false;

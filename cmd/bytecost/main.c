@@ -186,6 +186,8 @@ int main(int argc, char **argv)
         complain(tables);
         return process_finish();
     }
+    if (sources.count && !job_check(job_start(NULL, "partls -R -- %l", &sources)))
+        return process_finish();
     if (base_name && !(base = with_tensors(operand_list_base(base_name))))
         return process_finish();
     if (lever) {

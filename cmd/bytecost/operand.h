@@ -65,6 +65,7 @@ struct operand {
     struct leaf *leaves;
     size_t leaf_count;
     uint64_t stored, bytes;
+    const char *member;         /* if the operand is compressed, the name of its one part */
     const char *largest_source; /* the file or unpacked member with the most leaves' bytes */
     struct intern_table leaf_keys;
     struct buffer key_leaves;
@@ -78,6 +79,7 @@ struct operand {
     bool is_collection;  /* versions of a model, or a Hugging Face cache */
     bool is_cache;       /* its files are named by their hashes */
     struct rows *layers; /* of a container image, or NULL */
+    bool has_compressed_layers;
 
     bool has_found_tensors; /* contents.c */
     struct summary *summary;

@@ -68,8 +68,8 @@ def trained():
 
 
 def two_models():
-    state = {"0": tensors("sum", "state1")}
-    return checkpoint({"model": tensors("fc.weight"), "ema": tensors("fc.weight"), "optimizer": {"state": state}})
+    state, head = {"0": tensors("sum", "state1")}, tensors("fc.weight", count=20)
+    return checkpoint({"model": tensors("fc.weight"), "head": head, "optimizer": {"state": state}})
 
 
 def tied():

@@ -141,7 +141,7 @@ void apply(const struct operand *operand, const char *kind, const char *detail, 
         complain(operand->name);
     } else if (lever->steps.is_folder
                    ? folder_write(operand, &lever->steps, staged)
-                   : write_one_file(operand, lever->steps.items.data, staged, &watch)) {
+                   : write_one_file(operand, lever->steps.items, staged, &watch)) {
         uint64_t size = size_of(staged);
 
         if (put_in_place(operand, staged, output, &watch))

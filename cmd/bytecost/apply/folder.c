@@ -126,7 +126,7 @@ bool folder_write(const struct operand *operand, const struct steps *steps, cons
         good = entry->kind != ENTRY_FOLDER ||
                make_folder(keep_text("%s/%s", folder, entry->name), entry->path);
     for (size_t i = 0; good && i < steps->count; i++)
-        good = take_step((const struct step *)steps->items.data + i, folder, &written);
+        good = take_step(&steps->items[i], folder, &written);
     for (size_t i = 0; good && i < copied.count; i++)
         good = copy_entry(&copied.entries[i], folder, &written);
     folder_free(&copied);

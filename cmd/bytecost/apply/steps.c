@@ -8,8 +8,12 @@
 
 void steps_add(struct steps *steps, struct step step)
 {
-    need(buffer_append(&steps->items, &step, sizeof step));
-    steps->count++;
+    if (steps->count == steps->capacity) {
+        struct step *more = keep_zeroed(steps->capacity = 2 * steps->count + 1, sizeof step);
+
+        steps->items = steps->count ? memcpy(more, steps->items, steps->count * sizeof step) : more;
+    }
+    steps->items[steps->count++] = step;
 }
 
 const struct strings *tensor_names(const char *part, const char *aliases)

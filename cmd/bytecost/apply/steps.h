@@ -20,8 +20,8 @@ struct step {
 };
 
 struct steps {
-    struct buffer items;
-    size_t count;
+    struct step *items;
+    size_t count, capacity;
     bool is_folder;   /* the output; if not, there is one step */
     bool copy_folder; /* the output also has every file of the operand that no step replaces */
 };

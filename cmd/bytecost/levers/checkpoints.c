@@ -1,8 +1,20 @@
 /* The state dicts in a checkpoint, and the keys that lead to them. */
 #include "rewrite.h"
 
-/* A dict with less than this share of the largest is no model, but scores or a random state. */
-enum { STRAY_ONE_IN = 100, LARGEST_STRAY = 64 << 10 };
+enum { LARGEST_STRAY = 64 << 10, STRAY_ONE_IN = 10 };
+
+/* Scores, counters and random states are no model: a few tensors beside the dicts, or a dict of
+ * scalars and integers. A small dict of weights, such as a head's, is one. */
+static bool is_stray(const struct state_dict *dict, uint64_t largest)
+{
+    bool has_weights = false;
+
+    for (size_t i = 0; i < dict->rows->count; i++)
+        has_weights |= strchr(cell_name(dict->rows, i, "dtype"), 'f') &&
+                       cell_size(dict->rows, i, "values") > 1;
+    return dict->bytes < MIN(largest, LARGEST_STRAY) &&
+           (!has_weights || (!*dict->prefix && dict->bytes < largest / STRAY_ONE_IN));
+}
 
 /* Views that interleave have no one key, and lie in the dict of the tensor before them. */
 static const char *prefix_of(const struct leaf *leaf, const char *before)
@@ -64,7 +76,7 @@ size_t state_dicts_find(const struct operand *operand, const struct rows *rows, 
     }
     bool strays = false;
     for (struct state_dict *dict = dicts; dict < dicts + prefixes->count; dict++) {
-        if (dict->bytes < MIN(largest / STRAY_ONE_IN, LARGEST_STRAY) && from_training) {
+        if (from_training && is_stray(dict, largest)) {
             strays = true;
         } else if (count == MOST_STATE_DICTS) {
             /* So many dicts are one model, nested by layer. */

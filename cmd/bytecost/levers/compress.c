@@ -88,23 +88,17 @@ static bool has_faults(const struct operand *operand)
 /* Some of its members are compressed, and nothing gains on those as they are. */
 static bool is_packed_by_member(const struct operand *operand)
 {
-    return (operand->format->is_zip || operand->layers) && !has_faults(operand) &&
+    return (operand->format->is_zip || operand->has_compressed_layers) && !has_faults(operand) &&
            operand->bytes > operand->stored + operand->stored / 100;
 }
 
 static struct target target_of(const struct operand *operand)
 {
     struct target target = {files_beside(operand), .flags = folder_flags(operand)};
-    const char *inner = operand->leaf_count ? operand->leaves[0].name : "";
 
     if (target.addresses->count > 1)
         return target;
-    if (operand->format->is_stream && !has_faults(operand) &&
-        strlen(inner) > strlen(operand->name)) {
-        inner += strlen(operand->name) + strlen(ADDRESS_SEPARATOR);
-        const char *end = strstr(inner, ADDRESS_SEPARATOR);
-        target.member = end ? keep_text("%.*s", (int)(end - inner), inner) : inner;
-    }
+    target.member = operand->format->is_stream && !has_faults(operand) ? operand->member : NULL;
     target.addresses->count = 0;
     list_add(target.addresses, join(operand->name, ADDRESS_SEPARATOR, target.member));
     return target;
@@ -171,11 +165,11 @@ static uint64_t input_size(const struct operand *operand, const struct target *t
 
     if (target->addresses->count > 1)
         return stat(address, &status) == 0 ? (uint64_t)status.st_size : 0;
-    uint64_t end = 0;
+    uint64_t end = target->member ? 0 : operand->stored;
     for (size_t i = 0; target->member && i < operand->leaf_count; i++)
         if (strcmp(operand->leaves[i].name, address) == 0)
             end = MAX(end, operand->leaves[i].offset + operand->leaves[i].bytes);
-    return target->member ? end : operand->stored;
+    return end;
 }
 
 /* The contents of a.tgz are a.tar, and those of a.bin.gz are a.bin. */

@@ -224,7 +224,7 @@ void records_update(const struct operand *operand, struct lever *lever, const st
 {
     struct effect *effects = keep_zeroed(operand->file_count, sizeof *effects);
     bool *replaced = keep_zeroed(operand->file_count, sizeof *replaced);
-    const struct step *steps = lever->steps.items.data;
+    const struct step *steps = lever->steps.items;
 
     for (const struct step *step = steps; step < steps + lever->steps.count; step++) {
         const struct file *config = config_beside(operand, step->replaces);

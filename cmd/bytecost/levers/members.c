@@ -10,6 +10,9 @@
 /* Of a zip that unpacks to more, only members at even steps are packed, to spare TMPDIR. */
 enum { MOST_UNPACKED = 1 << 30, SPOOL_MEMORY = 1 << 20 };
 
+/* An image that unpacks to no more is compressed whole. */
+enum { EXACT_LIMIT = 16 << 20 };
+
 enum { TAR_BLOCK = 512, TAR_NAME = 100, TAR_SIZE = 124, TAR_SUM = 148, TAR_MAGIC = 257 };
 
 /* A tar is what weightpack makes of a folder, and there it finds the types of the members. Since
@@ -88,7 +91,7 @@ bool members_measure(const struct operand *operand, struct lever *lever)
 }
 
 /* zstd is the other compression that the image format allows. Level 19 packs a few megabytes per
- * second, so each layer gets a small sample. */
+ * second, so in a large image each layer gets a small sample. */
 bool layers_measure(const struct operand *operand, struct lever *lever)
 {
     const struct rows *layers = operand->layers;
@@ -97,7 +100,8 @@ bool layers_measure(const struct operand *operand, struct lever *lever)
 
     for (size_t i = 0; i < layers->count; i++)
         list_add(addresses, cell_name(layers, i, "name"));
-    struct job *job = job_start(NULL, "becost -b zstd-19 -e --sample 2M -- %l", addresses);
+    struct job *job = job_start(NULL, "becost -b zstd-19 -e --sample %s -- %l",
+                                operand->bytes > EXACT_LIMIT ? "2M" : "16M", addresses);
     const struct rows *packed = job_rows(job);
     *lever = (struct lever){
         .kind = "compress",
@@ -111,6 +115,8 @@ bool layers_measure(const struct operand *operand, struct lever *lever)
         size -= stored - MIN(stored, cell_size(packed, i, "packed"));
         lever->sampled |= cell_number(packed, i, "error_pct") > 0;
     }
+    if (lever->sampled)
+        lever->caveat = join(lever->caveat, "; ", "a sample misses far matches, which save more");
     lever->size = size;
     return packed->count == layers->count;
 }

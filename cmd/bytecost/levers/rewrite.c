@@ -124,7 +124,7 @@ static const char *converted_name(const char *path)
 /* That of one state dict among several, such as last.ema.safetensors. */
 static const char *split_name(const char *path, const char *prefix)
 {
-    char *name = keep_text("%.100ssafetensors", *prefix ? prefix : "model.");
+    char *name = keep_text("%.100ssafetensors", *prefix ? prefix : "top-level.");
 
     for (char *slash = name; (slash = strchr(slash, '/'));)
         *slash = '_';
@@ -200,7 +200,7 @@ static const char *draft_file(struct draft *draft, const struct operand *operand
 static bool has_usable_names(const struct operand *operand, const struct file *file,
                              const struct draft *own, struct intern_table *taken)
 {
-    const struct step *steps = own->steps.items.data;
+    const struct step *steps = own->steps.items;
 
     if (own->converts && has_config(operand, file) && !strstr(path_name(file->path), "_model."))
         return false;
@@ -241,7 +241,7 @@ static const char *draft_member(struct draft *draft, const struct operand *opera
     if (draft_model(&own, operand, file, rewrite, share) && own.size < file->stored &&
         has_usable_names(operand, file, &own, taken)) {
         for (size_t i = 0; i < own.steps.count; i++)
-            steps_add(&draft->steps, ((struct step *)own.steps.items.data)[i]);
+            steps_add(&draft->steps, own.steps.items[i]);
         draft->size -= file->stored - own.size;
         draft->converts |= own.converts;
         draft->splits |= own.splits;
