@@ -21,12 +21,12 @@ static uint32_t add_crc(uint32_t before, const uint8_t *bytes, size_t size)
 static const struct framing framing = {.what = "the .tpk file", .checksum = add_crc};
 static const struct backend metadata_backend = {.codec = &codec_zlib, .level = 9, .name = "zlib-9"};
 
-static bool copy_spool(struct source *spool, uint64_t size, struct sink sink)
+bool tpk_write_varint(uint64_t value, struct sink sink)
 {
-    struct reader reader = spool_reader(spool);
+    uint8_t bytes[LONGEST_VARINT];
+    struct buffer varint = {.data = bytes, .capacity = sizeof bytes}; /* never has to grow */
 
-    reader.end = size;
-    return reader_drain(&reader, sink);
+    return varint_append(&varint, value) && sink_write(sink, bytes, varint.size);
 }
 
 struct deflater {
@@ -46,7 +46,7 @@ static bool deflate_chunks(const struct png_metadata *metadata, struct source *p
     struct deflater deflater = {.packed = packed};
     bool good =
         coder_open(&deflater.coder, &raw_deflate, &metadata_backend, metadata->needed) &&
-        copy_spool(metadata->spool, metadata->needed, (struct sink){deflate_more, &deflater}) &&
+        spool_copy(metadata->spool, 0, metadata->needed, (struct sink){deflate_more, &deflater}) &&
         coder_pump(&deflater.coder, (struct span){0}, true, spool_sink(packed));
 
     coder_close(&deflater.coder);
@@ -59,12 +59,10 @@ static bool write_metadata(const struct png_metadata *metadata, struct sink sink
     uint8_t form = (uint8_t)((png->depth - 1) | png->color_type << TYPE_SHIFT |
                              (png->interlaced ? INTERLACED : 0));
     struct source *packed = spool_create(METADATA_MEMORY);
-    struct buffer head = {0};
     bool good = packed && (!metadata->needed || deflate_chunks(metadata, packed)) &&
-                buffer_append(&head, &form, 1) && varint_append(&head, packed->size) &&
-                sink_write(sink, head.data, head.size) && copy_spool(packed, packed->size, sink);
+                sink_write(sink, &form, 1) && tpk_write_varint(packed->size, sink) &&
+                spool_copy(packed, 0, packed->size, sink);
 
-    buffer_free(&head);
     source_close(packed);
     return good;
 }
@@ -80,7 +78,7 @@ bool tpk_write(struct tpk_header header, const struct png_metadata *metadata, st
     bool good = chunks &&
                 chunks_begin(chunks, &framing, (struct span){bytes, sizeof bytes}, sink) &&
                 (!metadata || write_metadata(metadata, chunks_sink(chunks))) &&
-                copy_spool(pixels, pixels->size, chunks_sink(chunks)) && chunks_end(chunks);
+                spool_copy(pixels, 0, pixels->size, chunks_sink(chunks)) && chunks_end(chunks);
     free(chunks);
     return good;
 }

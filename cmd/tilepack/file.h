@@ -10,6 +10,7 @@
 /* `metadata` has a spool, or is NULL. */
 bool tpk_write(struct tpk_header header, const struct png_metadata *metadata, struct source *pixels,
                struct sink sink);
+bool tpk_write_varint(uint64_t value, struct sink sink);
 
 struct tpk_file {
     struct tpk_header header;

@@ -20,7 +20,7 @@ extern const struct codec *const tpk_codecs[TPK_FAST]; /* fast is not a backend 
 struct tpk_header {
     struct shape shape;
     enum tpk_backend backend;
-    uint8_t level;         /* only for showing */
+    uint8_t level;         /* only for -s */
     bool planar;           /* each strip has its planes one after another */
     bool ranked;           /* mix codes the ranks of the values in use */
     bool has_metadata;     /* it was a PNG, and was not stripped */

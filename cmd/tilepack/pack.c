@@ -32,18 +32,15 @@ static bool pack_searched(struct image *image, const struct tpk_options *options
                           struct tpk_header *fast, struct sink sink)
 {
     struct search search = {.options = options};
-    struct trials *final = &search.final_pass.trials;
     struct picture_reader reader = {0};
     struct source *fast_pixels = NULL;
     bool good = search_run(&search, image) &&
                 (!fast || (picture_open(&reader, &search.whole) &&
                            pack_fast(image, &reader.image, fast, options->budget, &fast_pixels)));
-    struct source *pixels = good ? final->items[trials_ranked(final, 0)].packed : NULL;
 
-    good = good && (fast && fast_pixels->size < pixels->size
+    good = good && (fast && fast_pixels->size < search.packed->size
                         ? tpk_write(*fast, image->metadata, fast_pixels, sink)
-                        : tpk_write(pass_ranked(&search.final_pass, 0)->header, image->metadata,
-                                    pixels, sink));
+                        : tpk_write(search.winner->header, image->metadata, search.packed, sink));
     source_close(fast_pixels);
     picture_close(&reader);
     search_end(&search);
@@ -70,14 +67,12 @@ bool tpk_map(struct image *image, const struct tpk_options *options, tile_cost_u
              void *context)
 {
     struct search search = {.options = options};
-    const struct plan *winner =
-        search_run(&search, image) ? pass_ranked(&search.final_pass, 0) : NULL;
     bool good =
-        winner &&
-        (winner->header.backend == TPK_MIX
-             ? plan_map(winner, &search.whole, use, context)
+        search_run(&search, image) &&
+        (search.winner->header.backend == TPK_MIX
+             ? plan_map(search.winner, &search.whole, use, context)
              : fail("is smallest under %s, which cannot tell the bits of a tile; -b mix can",
-                    tpk_backend(&winner->header).name));
+                    tpk_backend(&search.winner->header).name));
 
     search_end(&search);
     return good;

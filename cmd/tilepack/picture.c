@@ -7,52 +7,40 @@
 #include "io/spool.h"
 #include "mix/analyze.h"
 
-enum { SPOOL_MEMORY = 32 << 20, EVERY_ROW = -1 };
+enum { SPOOL_MEMORY = 32 << 20 };
 
-static bool keep_rows(struct picture *picture, struct image *image, int grid)
+bool picture_read(struct picture *picture, struct image *image)
 {
     const struct shape *shape = &image->shape;
     size_t count = shape_row_samples(shape);
     uint16_t *row = allocate(2 * count, sizeof *row);
-    *picture =
-        (struct picture){*shape, spool_create(SPOOL_MEMORY), allocate(1, sizeof(struct value_map))};
-    picture->shape.height = 0;
+
+    *picture = (struct picture){.shape = *shape,
+                                .spool = spool_create(SPOOL_MEMORY),
+                                .map = allocate(1, sizeof *picture->map)};
     bool good = row && picture->spool && picture->map;
-    for (uint32_t y = 0; good && y < shape->height; y++) {
+    while (good && image->rows_read < shape->height && (good = image_read_row(image, row))) {
         uint8_t *stored = (uint8_t *)(row + count);
 
-        good = image_read_row(image, row);
-        if (good && grid == EVERY_ROW)
-            value_map_note(picture->map, row, count);
-        if (good && (grid == EVERY_ROW || analyze_in_sample(shape, (uint8_t)grid, y))) {
-            good = spool_append(picture->spool, stored, samples_store(stored, row, count, shape));
-            picture->shape.height++;
-        }
+        value_map_note(picture->map, row, count);
+        good = spool_append(picture->spool, stored, samples_store(stored, row, count, shape));
     }
     free(row);
     return good;
 }
 
-void picture_free(struct picture *picture)
-{
-    source_close(picture->spool);
-    free(picture->map);
-}
-
-bool picture_read(struct picture *picture, struct image *image)
-{
-    return keep_rows(picture, image, EVERY_ROW);
-}
-
 bool picture_sample(struct picture *sample, const struct picture *whole, uint8_t grid)
 {
-    struct picture_reader reader;
-    bool good = picture_open(&reader, whole) && keep_rows(sample, &reader.image, grid);
+    uint64_t size = whole->spool->size / whole->shape.height;
 
-    if (good)
-        *sample->map = *whole->map;
-
-    picture_close(&reader);
+    *sample = *whole;
+    sample->shape.height = 0;
+    bool good = (sample->spool = spool_create(SPOOL_MEMORY));
+    for (uint32_t y = 0; good && y < whole->shape.height; y++)
+        if (analyze_in_sample(&whole->shape, grid, y)) {
+            good = spool_copy(whole->spool, y * size, (y + 1) * size, spool_sink(sample->spool));
+            sample->shape.height++;
+        }
     return good;
 }
 

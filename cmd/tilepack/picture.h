@@ -10,12 +10,10 @@ struct picture {
     struct value_map *map; /* the values that the whole image uses */
 };
 
-/* Needed whether it was made or not. */
-void picture_free(struct picture *picture);
-
+/* The caller releases the spool and the map, whether this succeeds or not. */
 bool picture_read(struct picture *picture, struct image *image);
 
-/* The rows on which candidates are tried first. */
+/* The rows on which candidates are tried first. They have their own spool, and the same map. */
 bool picture_sample(struct picture *sample, const struct picture *whole, uint8_t grid);
 
 /* The side of the tiles that it is made of, or 0. */

@@ -33,7 +33,7 @@ static bool next_row(struct scan *scan)
     return scan_next_row(scan);
 }
 
-/* What no pixel caused is shared among the tiles by area. */
+/* The bits of the value map are shared among the tiles by area. */
 static void map_strip(struct packer *packer, uint32_t rows_done)
 {
     const struct shape *shape = &packer->picture->shape;

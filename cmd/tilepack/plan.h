@@ -15,8 +15,8 @@ struct tile_cost {
 /* The header has the whole image's shape, even when the picture is a sample. */
 struct plan {
     struct tpk_header header;
-    enum modes modes;  /* of no use to mix */
-    unsigned handicap; /* as of a trial */
+    enum modes modes;  /* mix ignores it */
+    unsigned handicap; /* as in struct trial */
 };
 
 /* Hands `sink` the payload. */

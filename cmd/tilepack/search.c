@@ -1,6 +1,8 @@
 #include "search.h"
 
+#include <assert.h>
 #include <inttypes.h>
+#include <stdlib.h>
 
 #include "base/error.h"
 #include "io/progress.h"
@@ -15,10 +17,55 @@ enum {
     QUICK_FROM = 1 << 14, /* samples, below which the time to decode does not matter */
     FULL_HANDICAP = 10,   /* 1024ths that the full residual model must save over the quick one */
     RANKS_HANDICAP = 4,   /* and ranks over the values, in a shallow image */
+    TRIAL_MEMORY = 256 << 20, /* what brotli-11 takes, which is the most */
 };
 
 _Static_assert(2 * (VARIANTS + 1) + (ARRANGEMENTS_KEPT + 1) * MOST_TPK_BACKENDS <= MOST_TRIALS,
                "the final pass must hold every plan");
+
+static bool pack_plan(void *context, size_t number, struct sink sink)
+{
+    const struct pass *pass = context;
+
+    return plan_pack(&pass->plans[number], pass->picture, sink);
+}
+
+/* With `keep`, each trial keeps its payload. */
+static void pass_start(struct pass *pass, const struct picture *picture, struct budget budget,
+                       bool keep)
+{
+    *pass = (struct pass){
+        .picture = picture,
+        .trials = {.pack = pack_plan, .context = pass, .budget = budget, .keep = keep}};
+}
+
+static bool is_same(const struct plan *a, const struct plan *b)
+{
+    uint8_t headers[2][TPK_HEADER_SIZE];
+
+    tpk_write_header(&a->header, headers[0]);
+    tpk_write_header(&b->header, headers[1]);
+    return a->modes == b->modes && memcmp(headers[0], headers[1], TPK_HEADER_SIZE) == 0;
+}
+
+/* Does nothing if the pass has the plan already. */
+static void pass_add(struct pass *pass, const struct plan *plan)
+{
+    struct trials *trials = &pass->trials;
+
+    for (size_t i = 0; i < trials->count; i++)
+        if (is_same(&pass->plans[i], plan))
+            return;
+    assert(trials->count < MOST_TRIALS);
+    pass->plans[trials->count] = *plan;
+    trials->items[trials->count++] =
+        (struct trial){.handicap = plan->handicap, .memory = TRIAL_MEMORY};
+}
+
+static const struct plan *pass_ranked(const struct pass *pass, size_t rank)
+{
+    return &pass->plans[trials_ranked(&pass->trials, rank)];
+}
 
 static void enter(const struct search *search, struct pass *pass, struct plan plan)
 {
@@ -219,12 +266,18 @@ bool search_run(struct search *search, struct image *image)
     pass_start(&search->layout_pass, &search->sample, budget, false);
     pass_start(&search->sample_pass, &search->sample, budget, false);
     pass_start(&search->final_pass, &search->whole, budget, true);
-    return picture_read(&search->whole, image) && run_profile(search);
+    if (!picture_read(&search->whole, image) || !run_profile(search))
+        return false;
+    search->winner = pass_ranked(&search->final_pass, 0);
+    search->packed =
+        search->final_pass.trials.items[search->winner - search->final_pass.plans].packed;
+    return true;
 }
 
 void search_end(struct search *search)
 {
     trials_close(&search->final_pass.trials);
-    picture_free(&search->sample);
-    picture_free(&search->whole);
+    source_close(search->sample.spool);
+    source_close(search->whole.spool);
+    free(search->whole.map);
 }

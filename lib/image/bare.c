@@ -69,7 +69,7 @@ bool planes_open(struct image *image, struct source *spool)
     return true;
 }
 
-/* All planes but the last have to wait. */
+/* All planes but the last are spooled. */
 static bool open_planar(struct image *image)
 {
     const struct shape *shape = &image->shape;

@@ -45,6 +45,12 @@ static inline uint64_t shape_bytes(const struct shape *shape)
     return (uint64_t)shape_row_samples(shape) * shape_sample_bytes(shape) * shape->height;
 }
 
+/* Swaps red and green. The coders take green first, since it says the most about the other two. */
+static inline size_t green_first(size_t channel, size_t count)
+{
+    return count >= 3 && channel < 2 ? 1 - channel : channel;
+}
+
 /* The shape once the ranks in a palette have become its colours. `metadata` may be NULL. */
 static inline struct shape shape_shown(const struct shape *shape,
                                        const struct png_metadata *metadata)
@@ -98,6 +104,9 @@ struct image_writer {
     struct png_writer *png;
     uint32_t rows_written;
 };
+
+/* Hands `sink` the bytes of a spool from `offset` to `end`. */
+bool spool_copy(struct source *spool, uint64_t offset, uint64_t end, struct sink sink);
 
 /* Needs image_writer_close whether it succeeds or not. */
 bool image_writer_open(struct image_writer *writer, const struct shape *shape,

@@ -7,7 +7,7 @@
 #include "image/formats.h"
 #include "io/spool.h"
 
-enum { SPOOL_MEMORY = 64 << 10, COPY_SIZE = 4 << 10, COLOR_PLACES = 4 * PALETTE_SIZE };
+enum { SPOOL_MEMORY = 64 << 10 };
 
 struct png_writer {
     png_structp png;
@@ -16,13 +16,6 @@ struct png_writer {
     struct source *rows; /* an interlaced image waits here, since each pass goes over all of it */
     size_t row_size;
     uint8_t *row;
-
-    /* Where the samples are a palette's colours: a hash table from those to their indexes. */
-    struct color_place {
-        uint32_t color;
-        uint8_t index;
-        bool is_used;
-    } colors[COLOR_PLACES];
 };
 
 static void give_up(png_structp png, png_const_charp message)
@@ -44,40 +37,7 @@ static void flush_nothing(png_structp png)
     (void)png;
 }
 
-static bool copy_metadata(const struct image_writer *writer, uint64_t offset, uint64_t end)
-{
-    uint8_t bytes[COPY_SIZE];
-
-    for (size_t size; offset < end; offset += size)
-        if (!source_read(writer->output.metadata->spool, offset, bytes,
-                         (size_t)MIN(sizeof bytes, end - offset), &size) ||
-            !sink_write(writer->output.sink, bytes, size))
-            return false;
-    return true;
-}
-
-static struct color_place *place_of(struct png_writer *state, uint32_t color)
-{
-    size_t at = (color * 0x9e3779b1 >> 16) % COLOR_PLACES;
-
-    while (state->colors[at].is_used && state->colors[at].color != color)
-        at = (at + 1) % COLOR_PLACES;
-    return &state->colors[at];
-}
-
-/* A colour gets the first index that has it. */
-static void index_colors(struct png_writer *state, const struct png_palette *palette,
-                         size_t channels)
-{
-    for (size_t index = (size_t)1 << state->header.depth; index--;) {
-        uint32_t color = (uint32_t)load_le(palette->entries[index], channels);
-
-        *place_of(state, color) =
-            (struct color_place){.color = color, .index = (uint8_t)index, .is_used = true};
-    }
-}
-
-/* That of the samples themselves. */
+/* The header for samples that have no metadata. */
 static bool plain_header(const struct shape *shape, struct png_header *header)
 {
     static const uint8_t types[] = {PNG_COLOR_TYPE_GRAY, PNG_COLOR_TYPE_GA, PNG_COLOR_TYPE_RGB,
@@ -98,6 +58,7 @@ static bool write_head(struct image_writer *writer)
 {
     struct png_writer *state = writer->png;
     const struct png_header *header = &state->header;
+    const struct png_metadata *metadata = writer->output.metadata;
 
     if (setjmp(png_jmpbuf(state->png)))
         return false;
@@ -108,7 +69,7 @@ static bool write_head(struct image_writer *writer)
                  PNG_COMPRESSION_TYPE_DEFAULT, PNG_FILTER_TYPE_DEFAULT);
     png_write_info_before_PLTE(state->png, state->info);
     png_set_packing(state->png);
-    return !writer->output.metadata || copy_metadata(writer, 0, writer->output.metadata->pixels_at);
+    return !metadata || spool_copy(metadata->spool, 0, metadata->pixels_at, writer->output.sink);
 }
 
 bool png_writer_open(struct image_writer *writer)
@@ -121,8 +82,6 @@ bool png_writer_open(struct image_writer *writer)
         return false;
     if (metadata)
         state->header = metadata->header;
-    if (metadata && state->header.color_type == PALETTE_TYPE && !ranked_palette(metadata))
-        index_colors(state, &metadata->palette, shape->channels);
     state->row_size =
         (size_t)shape->width * png_channels(&state->header) * shape_sample_bytes(shape);
     if (!(state->row = allocate(state->row_size, 1)) ||
@@ -131,6 +90,20 @@ bool png_writer_open(struct image_writer *writer)
     state->png = png_create_write_struct(PNG_LIBPNG_VER_STRING, NULL, give_up, NULL);
     return ((state->info = png_create_info_struct(state->png)) || fail_memory()) &&
            write_head(writer);
+}
+
+/* For metadata that is not compact: the first index with this colour. */
+static bool find_index(const struct png_metadata *metadata, struct span color, uint8_t *index)
+{
+    uint32_t mask = color.size == 4 ? UINT32_MAX : 0xffffff,
+             wanted = (uint32_t)load_le(color.bytes, color.size);
+
+    for (size_t i = 0; i < (size_t)1 << metadata->header.depth; i++)
+        if ((load_le32(metadata->palette.entries[i]) & mask) == wanted) {
+            *index = (uint8_t)i;
+            return true;
+        }
+    return fail_damaged(METADATA_UNFIT);
 }
 
 /* Undoes what reading did to a palette's indexes, and to a colour that tRNS makes transparent. */
@@ -149,11 +122,8 @@ static bool restore_row(const struct image_writer *writer, const uint8_t *stored
         if (ranked) {
             *row = ranked->indexes[*stored];
         } else if (state->header.color_type == PALETTE_TYPE) {
-            const struct color_place *place = place_of(state, (uint32_t)load_le(stored, from));
-
-            if (!place->is_used)
-                return fail_damaged(METADATA_UNFIT);
-            *row = place->index;
+            if (!find_index(writer->output.metadata, (struct span){stored, from}, row))
+                return false;
         } else if (state->header.depth < 8) {
             *row = (uint8_t)(*stored >> (8 - state->header.depth));
         } else {
@@ -183,7 +153,8 @@ static bool write_tail(struct image_writer *writer)
 
     if (metadata)
         return (!state->rows || write_passes(state)) &&
-               copy_metadata(writer, metadata->pixels_at + EMPTY_CHUNK, metadata->spool->size);
+               spool_copy(metadata->spool, metadata->pixels_at + EMPTY_CHUNK, metadata->spool->size,
+                          writer->output.sink);
     png_write_end(state->png, NULL);
     return true;
 }

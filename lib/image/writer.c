@@ -27,11 +27,10 @@ bool image_writer_open(struct image_writer *writer, const struct shape *shape,
             sink_write(output.sink, header, netpbm_header(header, &shown)));
 }
 
-static bool write_spool(struct source *spool, struct sink sink)
+bool spool_copy(struct source *spool, uint64_t offset, uint64_t end, struct sink sink)
 {
-    struct reader reader = spool_reader(spool);
-
-    return reader_drain(&reader, sink);
+    return reader_drain(
+        &(struct reader){.source = spool, .offset = offset, .end = end, .quiet = true}, sink);
 }
 
 static bool write_planar_row(struct image_writer *writer, const uint16_t *samples)
@@ -46,7 +45,7 @@ static bool write_planar_row(struct image_writer *writer, const uint16_t *sample
             writer->plane[x] = samples[x * shape->channels + channel];
         size_t size = samples_store(writer->stored, writer->plane, shape->width, shape);
         if (spool ? !spool_append(spool, writer->stored, size) ||
-                        (last && !write_spool(spool, writer->output.sink))
+                        (last && !spool_copy(spool, 0, spool->size, writer->output.sink))
                   : !sink_write(writer->output.sink, writer->stored, size))
             return false;
     }

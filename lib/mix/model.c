@@ -149,19 +149,13 @@ static bool code_row(struct model *model, struct ans *ans)
     return !ans->failed;
 }
 
-/* Green goes first: it says the most about the other two. */
-static size_t place_of(const struct shape *shape, size_t channel)
-{
-    return shape->channels >= 3 && channel < 2 ? !channel : channel;
-}
-
 bool model_encode_row(struct model *model, struct ans *ans, const uint16_t *row)
 {
     const struct shape *shape = &model->rows.shape;
 
     start_row(&model->rows);
     for (size_t channel = 0; channel < shape->channels; channel++)
-        for (size_t x = 0, place = place_of(shape, channel); x < shape->width; x++)
+        for (size_t x = 0, place = green_first(channel, shape->channels); x < shape->width; x++)
             model->rows.pixels[0][x].samples[place] = row[x * shape->channels + channel];
     return code_row(model, ans);
 }
@@ -173,7 +167,7 @@ bool model_decode_row(struct model *model, struct ans *ans, uint16_t *row)
     start_row(&model->rows);
     bool good = code_row(model, ans);
     for (size_t channel = 0; channel < shape->channels; channel++)
-        for (size_t x = 0, place = place_of(shape, channel); x < shape->width; x++)
+        for (size_t x = 0, place = green_first(channel, shape->channels); x < shape->width; x++)
             row[x * shape->channels + channel] = model->rows.pixels[0][x].samples[place];
     return good;
 }

@@ -11,7 +11,7 @@
 #include "image/image.h"
 #include "mix/ans.h"
 
-enum { LEAST_MODEL_BITS = 10, MOST_TABLE_BITS = 24, MOST_WINDOW_BITS = 26, GRID_LIMIT = 255 };
+enum { LEAST_MODEL_BITS = 10, MOST_TABLE_BITS = 24, MOST_WINDOW_BITS = 26 };
 
 struct model_settings {
     bool candidates;     /* false: residuals only, and the next three are unused */

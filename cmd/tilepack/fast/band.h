@@ -31,13 +31,7 @@ static inline uint8_t *band_row(const struct band *band, size_t y)
     return band->stored + y * band_row_bytes(band);
 }
 
-/* Where in a pixel a coder finds its channel: it takes green before red. */
-static inline size_t band_channel_order(size_t channel, size_t count)
-{
-    return count >= 3 && channel < 2 ? 1 - channel : channel;
-}
-
-/* Red and blue, in that order of the channels, are coded as differences from green. */
+/* Red and blue, in the order of green_first, are coded as differences from green. */
 static inline bool band_subtracts_green(size_t channel, size_t count)
 {
     return count >= 3 && (channel == 1 || channel == 2);

@@ -82,7 +82,7 @@ static bool attempt_own_coders(struct attempts *attempts)
            (!graphics || attempt(attempts, METHOD_GRAPHICS));
 }
 
-/* Our coders have more to learn than zstd, and do not suit some synthetic patterns. */
+/* zstd wins on tiny bands, where our models are still untrained, and on some synthetic patterns. */
 static bool attempt_zstd(struct attempts *attempts)
 {
     bool worthwhile = attempts->small || attempts->best->size <= FEW_BYTES;

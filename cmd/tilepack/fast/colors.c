@@ -12,7 +12,7 @@ KERNEL_BODY void load(uint32_t *restrict colors, const uint8_t *restrict stored,
 
 #pragma GCC unroll 4
         for (size_t c = 0; c < channels; c++)
-            color |= (uint32_t)stored[x * channels + band_channel_order(c, channels)] << 8 * c;
+            color |= (uint32_t)stored[x * channels + green_first(c, channels)] << 8 * c;
         colors[x] = color;
     }
 }
@@ -24,7 +24,7 @@ KERNEL_BODY void store(const uint32_t *restrict colors, uint8_t *restrict stored
     for (size_t x = 0; x < width; x++)
 #pragma GCC unroll 4
         for (size_t c = 0; c < channels; c++)
-            stored[x * channels + band_channel_order(c, channels)] = (uint8_t)(colors[x] >> 8 * c);
+            stored[x * channels + green_first(c, channels)] = (uint8_t)(colors[x] >> 8 * c);
 }
 
 KERNEL_BODY void load_row(uint32_t *colors, const struct band *band, size_t y)
@@ -68,7 +68,7 @@ void colors_load(uint32_t *colors, const struct band *band, size_t y, enum plane
     for (size_t x = 0; x < band->shape.width; x++, pixel += 2 * channels) {
         colors[x] = 0;
         for (size_t c = 0; c < channels; c++) {
-            const uint8_t *sample = pixel + 2 * band_channel_order(c, channels);
+            const uint8_t *sample = pixel + 2 * green_first(c, channels);
 
             colors[x] |=
                 (uint32_t)(plane == PLANE_HIGH ? sample[0] : (uint8_t)(sample[1] - sample[0]))
@@ -91,7 +91,7 @@ void colors_store(const uint32_t *colors, const struct band *band, size_t y, enu
     }
     for (size_t x = 0; x < band->shape.width; x++, pixel += 2 * channels)
         for (size_t c = 0; c < channels; c++) {
-            uint8_t *sample = pixel + 2 * band_channel_order(c, channels);
+            uint8_t *sample = pixel + 2 * green_first(c, channels);
 
             if (plane == PLANE_HIGH)
                 sample[0] = (uint8_t)(colors[x] >> 8 * c);

@@ -5,7 +5,6 @@
 #include "band.h"
 #include "base/error.h"
 #include "base/huge.h"
-#include "base/varint.h"
 #include "image/samples.h"
 
 enum {
@@ -144,14 +143,10 @@ static bool write_coded(void *context, void *item)
 {
     const struct packer *packer = context;
     const struct task *task = item;
-    struct buffer head = {0};
-    bool good = varint_append(&head, task->band.shape.height) &&
-                varint_append(&head, task->coded.size) &&
-                sink_write(packer->sink, head.data, head.size) &&
-                sink_write(packer->sink, task->coded.data, task->coded.size);
 
-    buffer_free(&head);
-    return good;
+    return tpk_write_varint(task->band.shape.height, packer->sink) &&
+           tpk_write_varint(task->coded.size, packer->sink) &&
+           sink_write(packer->sink, task->coded.data, task->coded.size);
 }
 
 bool fast_pack(struct image *image, bool is_indexed, uint8_t *band_bits, struct budget budget,

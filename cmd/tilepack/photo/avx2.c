@@ -260,7 +260,7 @@ STEP void code_step(struct photo_model *model, struct kernel *k, const struct ph
     UNROLLED
     for (size_t c = 0; c < count; c++) {
         struct sample *s = &channels[c];
-        uint16_t *samples = &block->samples[(step * count + band_channel_order(c, count)) * LANES];
+        uint16_t *samples = &block->samples[(step * count + green_first(c, count)) * LANES];
 
         s->green = band_subtracts_green(c, count) ? green : all(0);
         predict(s, k, &at[c], errors, c);

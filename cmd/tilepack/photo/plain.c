@@ -224,7 +224,7 @@ static void code_step(struct photo_model *model, const struct photo_block *block
     for (size_t c = 0; c < count; c++) {
         struct neighbours *at = &model->channels[c];
         struct strip_edge *edge = &block->edges[step * count + c], top = edge[STRIP_LAG * count];
-        uint16_t *samples = &block->samples[(step * count + band_channel_order(c, count)) * LANES];
+        uint16_t *samples = &block->samples[(step * count + green_first(c, count)) * LANES];
 
         edge->w = from_above(s.ne, at->w, top.w);
         edge->nw = from_above(s.nne, at->nw, top.nw);

@@ -6,6 +6,7 @@
 #include "base/huge.h"
 #include "base/varint.h"
 #include "tilepack/fast/number.h"
+#include "tilepack/file.h"
 
 enum { KEYS = MOST_CONTEXTS << 8, TOKEN_BITS = 3, LEAST_LOW_BITS = 4, MOST_LOW_BITS = 12 };
 
@@ -156,17 +157,13 @@ static uint16_t *encode_keys(struct photo_rans *rans, const struct encoding *enc
 static bool write_streams(struct photo_rans *rans, const uint16_t *word, struct sink sink)
 {
     size_t low_size = low_bytes_written(rans) + (rans->low_writer.count > 0);
-    struct buffer head = {0};
     uint8_t states[4 * LANES];
 
     for (size_t lane = 0; lane < LANES; lane++)
         store_le32(states + 4 * lane, rans->states[lane]);
-    bool good = varint_append(&head, low_size) && sink_write(sink, head.data, head.size) &&
-                sink_write(sink, rans->low_bytes.data, low_size) &&
-                sink_write(sink, states, sizeof states) &&
-                sink_write(sink, word, 2 * (size_t)(rans->next_key + LANES - word));
-    buffer_free(&head);
-    return good;
+    return tpk_write_varint(low_size, sink) && sink_write(sink, rans->low_bytes.data, low_size) &&
+           sink_write(sink, states, sizeof states) &&
+           sink_write(sink, word, 2 * (size_t)(rans->next_key + LANES - word));
 }
 
 bool photo_rans_finish_encoder(struct photo_rans *rans, struct ans *ans)
