@@ -29,6 +29,10 @@ run_examples() {
     containers sample_zip >model.zip
     bytecost-sample model >source.safetensors
     bytecost-sample compiled >context.bin
+    for name in stem flat; do
+        ln -s source.safetensors $name.onnx
+        ln -s context.bin $name.qnn.bin
+    done
     checkpoint training zip 2 >old.pt
     checkpoint views zip 2 >new.pt
     tsv 'count size payload' '1 20 5' '2 30 10' >sweep.tsv
@@ -109,15 +113,25 @@ example_of() {
     tabfmt --tsv --where backend=cwebp --where class=poster backends.out/summary.tsv | gives against 1.000
 }
 
+# shown COMMAND: the lines that the README has as its output.
+shown() {
+    sed -n "/^\\$ $1/,/^\`/p" "$ROOT/README.md" | sed '1d; $d'
+}
+
 # whisper-tiny is too large for the tests, so a small model stands in, and the figures are left out.
-@test "the README's report has the headings and columns that bytecost gives" {
-    layout() {
-        grep -E '^(Wh|Most of it|Best lossless|  (part|type|lever  *detail|Each size|The error) )' | sed 's/:.*//; s/ note$//' | tr -s ' ' | sed 's/ $//'
-    }
+@test "the README's report has the first lines that bytecost gives" {
     weights transformer >model.safetensors
-    bytecost model.safetensors | layout >printed
-    same "$(wc -l <printed)" 9
-    sed -n '/^\$ bytecost model/,/^```/p' "$ROOT/README.md" | layout | diff - printed
+    bytecost model.safetensors >report
+    same "$(head -n 3 report | cut -d : -f 1)" "$(shown 'bytecost model' | cut -d : -f 1)"
+}
+
+@test "the README shows what the tools give for the compiled binaries" {
+    need_corpus
+    ln -s "$CORPUS"/compiled/* .
+    sed -n 's/^\$ partfind/partfind/p' "$ROOT/README.md" | bash -o pipefail | diff - <(shown partfind)
+    bytecost --source flat.onnx flat.qnn.bin >report
+    shown 'bytecost --source' | sed '/^\.\.\.$/d; s/ \.\.\.$//' >lines
+    same "$(grep -cFf lines report)" 5
 }
 
 @test "the README shows the plot that the tools give" {

@@ -1,6 +1,9 @@
 # Generated from `weightpack --help` by `make completions`.
 complete -c weightpack -l base -x -d 'code it against this file, folder or .wpk, which -d then needs'
+complete -c weightpack -l exclude -x -d 'leave out of a folder what has such a name or path; repeatable'
+complete -c weightpack -l links -x -a 'follow keep' -d 'store the file that a link leads to outside the folder, or the link'
 complete -c weightpack -s d -l decode -d 'give back the very same file, or a folder as a tar'
+complete -c weightpack -l only -x -d 'with -d, give only this file or folder of the tar; repeatable'
 complete -c weightpack -s t -l test -d 'decode everything, and write nothing'
 complete -c weightpack -l salvage -d 'with -d or -t, go on after damage, and name what is lost'
 complete -c weightpack -s s -l stats -d 'check a packed file and print what each part takes'

@@ -5,6 +5,6 @@
 #include <stddef.h>
 
 static char *const size_columns[] = {"bytes",     "unpacked", "packed", "stored", "values",
-                                     "duplicate", "enc_ms",   "dec_ms", NULL};
+                                     "duplicate", "enc_ms",   "dec_ms", "dense",  NULL};
 
 #endif

@@ -10,10 +10,10 @@
 /* A figure about a column, such as dec_mem_max, has that column's unit. */
 struct units units_of(const char *column)
 {
-    static const char *const sizes[] = {"bytes",   "unpacked", "packed", "stored",  "duplicate",
-                                        "size",    "saving",   "slack",  "old",     "new",
-                                        "change",  "separate", "joint",  "payload", "overhead",
-                                        "bytes_b", "low_from", "low_to"};
+    static const char *const sizes[] = {"bytes",   "unpacked", "packed",   "stored",  "duplicate",
+                                        "size",    "saving",   "slack",    "old",     "new",
+                                        "change",  "separate", "joint",    "payload", "overhead",
+                                        "bytes_b", "dense",    "low_from", "low_to"};
     char name[64] = "";
 
     for (size_t i = 0; column[i] && i + 1 < sizeof name; i++)
