@@ -3,76 +3,19 @@
 #include "stats/roles.h"
 
 #include <ctype.h>
-#include <strings.h>
 
 #include "base/text.h"
 #include "stats/dims.h"
 
-/* OLD */
-#define SEPARATORS "./,"
-
-/* The first of the words that stands whole in the name, between separators or its ends. */
-static const char *find_word(const char *name, const char *const *words)
-{
-    for (const char *at = name; *at; at += strspn(at, SEPARATORS)) {
-        size_t length = strcspn(at, SEPARATORS);
-
-        for (const char *const *word = words; *word; word++)
-            if (strlen(*word) == length && strncasecmp(at, *word, length) == 0)
-                return *word;
-        at += length;
-    }
-    return NULL;
-}
-
-static bool contains(const char *name, const char *text)
-{
-    for (size_t length = strlen(text); *name; name++)
-        if (tolower((unsigned char)*name) == *text && strncasecmp(name, text, length) == 0)
-            return true;
-    return false;
-}
-
-const char *role_optimizer_state(const char *name)
-{
-    static const char *const certain[] = {"exp_avg",        "exp_avg_sq",
-                                          "max_exp_avg_sq", "exp_avg_sq_row",
-                                          "exp_avg_sq_col", "momentum_buffer",
-                                          "exp_inf",        "square_avg",
-                                          "acc_delta",      "grad_avg",
-                                          "adam_m",         "adam_v",
-                                          "mu_product",     NULL};
-    /* A model may have these too, so they count only at the end of a name under "state". */
-    static const char *const common[] = {"step", NULL}, *const state[] = {"state", NULL};
-    const char *word = find_word(name, certain), *last = name + strlen(name);
-
-    while (last > name && !strchr(SEPARATORS, last[-1]))
-        last--;
-    if (word || !(find_word(name, state) || contains(name, "optimizer")))
-        return word;
-    return find_word(last, common);
-}
-
-/* END OLD */
 enum { NORMAL_SIZE = 8192 };
 
-/* The lists of llama.cpp follow its quantizer and its converter. */
-
-/* The operands of ggml's additions, products by element and state-space operators. */
-static const char *const gguf_f32_only[] = {".bias.",
-                                            "_norm.weight.",
-                                            ".token_types.",
-                                            ".ssm_conv1d",
-                                            ".ssm_a.",
-                                            ".ssm_d.",
-                                            ".shortconv.conv.",
-                                            ".time_mix_first.",
-                                            ".time_mix_lerp_",
-                                            ".posnet.#.norm",
-                                            ".sam.pos_embd.",
-                                            ".v.position_embd.",
-                                            ".a.position_embd.",
-                                            NULL};
+/* The lists for llama.cpp follow its quantizer and its converter. */
+static const char *const gguf_f32_only[] = {
+    /* What ggml adds, or multiplies by element */
+    ".bias.", "_norm.weight.", ".posnet.#.norm", ".token_types.", ".time_mix_lerp_",
+    ".sam.pos_embd.", ".v.position_embd.", ".a.position_embd.",
+    /* The operands of its recurrent operators */
+    ".ssm_conv1d", ".ssm_a.", ".ssm_d.", ".shortconv.conv.", ".time_mix_first.", NULL};
 
 /* The kernels of its convolutions. */
 static const char *const gguf_f32_or_f16[] = {".patch_embd",    ".sam.neck.", ".sam.net_",
@@ -147,21 +90,13 @@ static bool ends_with_any(const char *normal, const char *const *texts)
 /* PyTorch keeps any optimizer's state under state.NUMBER, or in FSDP under a parameter's name. */
 bool role_is_optimizer_state(const char *name)
 {
-    static const char *const certain[] = {".exp_avg.",
-                                          ".exp_avg_sq.",
-                                          ".max_exp_avg_sq.",
-                                          ".exp_avg_sq_row.",
-                                          ".exp_avg_sq_col.",
-                                          ".momentum_buffer.",
-                                          ".exp_inf.",
-                                          ".square_avg.",
-                                          ".acc_delta.",
-                                          ".grad_avg.",
-                                          ".adam_m.",
-                                          ".adam_v.",
-                                          ".mu_product.",
-                                          ".__bnb_optimizer_quant_state__.",
-                                          NULL};
+    static const char *const certain[] = {/* Adam and its variants */
+                                          ".exp_avg.", ".exp_avg_sq.", ".max_exp_avg_sq.",
+                                          ".exp_avg_sq_row.", ".exp_avg_sq_col.", ".exp_inf.",
+                                          ".adam_m.", ".adam_v.", ".mu_product.",
+                                          /* SGD, RMSprop, Adadelta and bitsandbytes */
+                                          ".momentum_buffer.", ".square_avg.", ".grad_avg.",
+                                          ".acc_delta.", ".__bnb_optimizer_quant_state__.", NULL};
     /* A model may have these too, so they count only at the end of a name under "state". */
     static const char *const common[] = {
         ".step.",      ".sum.",     ".state1.",  ".state2.",  ".qmap1.",    ".qmap2.",
@@ -181,8 +116,8 @@ bool role_is_optimizer_state(const char *name)
 static bool is_head(const char *normal)
 {
     static const char *const anywhere[] = {
-        ".lm_head.",      ".embed_out.", ".vocab_projector.",   ".predictions.",
-        ".output_layer.", "_for_head.",  ".generator_lm_head.", NULL};
+        "lm_head.",   ".embed_out.", ".vocab_projector.", ".predictions.", ".output_layer.",
+        "_for_head.", NULL};
     /* Within a numbered layer, these are ordinary matrices. */
     static const char *const outside_layers[] = {
         ".output.", ".proj_out.", ".head.", ".output_proj.", ".output_projection.",
@@ -206,13 +141,6 @@ bool role_is_embedding(const char *name)
     char normal[NORMAL_SIZE];
 
     return is_input_embedding(normalize(name, normal)) || is_head(normal);
-}
-
-bool role_is_head(const char *name)
-{
-    char normal[NORMAL_SIZE];
-
-    return is_head(normalize(name, normal));
 }
 
 /* T5 and BART tie all their embeddings to "shared", and BERT its decoder's bias to its head's. */

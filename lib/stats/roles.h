@@ -4,18 +4,11 @@
 
 #include <stdbool.h>
 
-/* If the tensor is the state of Adam, SGD or one of their variants, the word of its name that says
- * so, such as "exp_avg"; otherwise NULL. Master weights are not such state. */
-const char *role_optimizer_state(const char *name);
-
 /* The state of an optimizer, such as Adam's moments. Master weights are not such state. */
 bool role_is_optimizer_state(const char *name);
 
 /* A table of embeddings, or the output matrix, which is often the same tensor. */
 bool role_is_embedding(const char *name);
-
-/* The output matrix, or another tensor of the head that it is in. */
-bool role_is_head(const char *name);
 
 /* Of equal tensors, transformers needs the one of the highest rank, and ties the others to it. */
 int role_tie_rank(const char *name);
