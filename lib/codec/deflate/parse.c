@@ -1,5 +1,7 @@
 #include "codec/deflate/parse.h"
 
+#include <stdlib.h>
+
 #include "base/byteorder.h"
 #include "base/error.h"
 
@@ -239,10 +241,12 @@ void parse_into_blocks(struct parser *parser, uint64_t stop, struct blocks *bloc
 
 struct parser *parser_open(int level, struct span bytes, uint64_t offset, uint64_t position)
 {
-    struct parser *parser = allocate_aligned(sizeof *parser);
+    struct parser *parser = malloc(sizeof *parser); /* most of it needs no clearing */
 
-    if (!parser)
+    if (!parser) {
+        error_set_memory();
         return NULL;
+    }
     parser->effort = &efforts[level];
     parser->offset = offset;
     parser->position = position;
