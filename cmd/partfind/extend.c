@@ -18,7 +18,9 @@ enum {
     SHORT_ZEROS = 64,     /* bytes that cost nothing */
     LONG_RUN = 512,       /* bytes that match in a row, and so make a claim of their own */
     /* A compiler may interleave tensors tile by tile, and few tiles have a seed. So more pieces are
-     * looked for on either side, for as many values as the tensor has, within these limits. */
+     * looked for on either side: for a few values, and if some are still missing, for as many as the
+     * tensor has, within limits. */
+    FIRST_PATIENCE = 1 << 10,
     LEAST_PATIENCE = 16 << 10,
     MOST_PATIENCE = 64 << 10,
     AHEAD = 8, /* keys, for the prefetch */
@@ -40,7 +42,9 @@ struct walk {
     struct piece piece, best; /* the latter is the former as it was at its highest score */
     bool in_piece, missed;
     uint64_t longest_zeros;            /* in the pieces that have counted */
-    uint64_t idle, patience;           /* the misses since the last of those */
+    uint64_t found; /* the values in those */
+    uint64_t patience; /* how many misses a walk bears, about */
+    uint64_t idle;           /* the misses since the last of those */
     uint64_t recent[1 << RECENT_BITS]; /* keys that have matched */
 };
 
@@ -138,6 +142,7 @@ static bool end_piece(struct walk *walk)
     if (piece->score < ENOUGH)
         return true;
     walk->idle = 0;
+    walk->found += piece->matches + piece->misses;
     walk->longest_zeros = piece->longest_zeros;
     return end_run(walk, piece) &&
            add_claim(walk, piece->offset, piece->end,
@@ -196,7 +201,7 @@ KERNEL_BODY bool walk_values(struct walk *walk, size_t length)
     struct nonzeros *values = &walk->values;
 
     while (nonzeros_fill(values) &&
-           (walk->in_piece || walk->idle < walk->patience + SYMBOLS_STEP)) {
+           (walk->in_piece || walk->idle < walk->patience + MIN(walk->patience, SYMBOLS_STEP))) {
         struct match match = match_value(walk, length);
 
         if (match.values ? !add_match(walk, match, length)
@@ -228,8 +233,9 @@ static bool find_start(struct walk *walk, const struct stored *input, uint64_t f
 {
     struct buffer *claims = &walk->finding->claims;
     size_t known = claims->size;
+    uint64_t found = walk->found;
 
-    for (uint64_t end = UINT64_MAX, from; *start < end; claims->size = known) {
+    for (uint64_t end = UINT64_MAX, from; *start < end; claims->size = known, walk->found = found) {
         end = *start;
         if (!nonzeros_step_back(input, walk->finding->census.type->width, end, floor,
                                 walk->patience, &from) ||
@@ -241,11 +247,12 @@ static bool find_start(struct walk *walk, const struct stored *input, uint64_t f
     return true;
 }
 
-static bool walk_seeds(struct walk *walk, const struct stored *input)
+static bool walk_seeds(struct walk *walk, const struct stored *input, uint64_t patience)
 {
     const struct finding *finding = walk->finding;
     uint64_t walked[sizeof(float)] = {0}; /* how far, at each phase */
 
+    walk->patience = patience;
     for (size_t i = 0; i < finding->seed_count; i++) {
         uint64_t start = finding->seeds[i].offset,
                  *reached = &walked[start % finding->census.type->width];
@@ -264,13 +271,18 @@ static bool walk_seeds(struct walk *walk, const struct stored *input)
 bool extend_seeds(struct finding *finding, const struct stored *input, uint64_t filter_limit)
 {
     struct walk *walk = allocate(1, sizeof *walk);
+    uint64_t nonzeros = finding->census.nonzeros;
+    size_t wholes = finding->claims.size;
 
     if (!walk)
         return false;
     walk->finding = finding;
     walk->longest_zeros = SHORT_ZEROS;
-    walk->patience = MIN(MAX(finding->tensor->values, LEAST_PATIENCE), MOST_PATIENCE);
-    bool good = keyset_build(&walk->set, finding, filter_limit) && walk_seeds(walk, input);
+    bool good = keyset_build(&walk->set, finding, filter_limit) && walk_seeds(walk, input, FIRST_PATIENCE);
+    if (good && walk->found < nonzeros - nonzeros / 2048) {
+        finding->claims.size = wholes;
+        good = walk_seeds(walk, input, MIN(MAX(nonzeros, LEAST_PATIENCE), MOST_PATIENCE));
+    }
     free(walk->set.filter.words);
     free(walk);
     return good;

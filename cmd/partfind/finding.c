@@ -62,8 +62,7 @@ bool finding_take_census(struct finding *finding)
 
         for (size_t at = 0; !census.nonzeros && at < block.count && !block.symbols[at]; at++)
             census.leading_zeros++;
-        for (size_t at = 0; at < block.count; at++)
-            census.checksum += symbol_hash(block.symbols[at]);
+        census.checksum += symbols_checksum(block.symbols, block.count);
         census.zeros += zeros;
         census.nonzeros += block.count - zeros;
         rarity_count(&rarity, block.symbols, block.count);

@@ -8,7 +8,7 @@
 struct census {
     const struct value_type *type; /* of integers, the one that suits them with their constant */
     uint64_t nonzeros, zeros, leading_zeros;
-    uint64_t checksum; /* the sum of their symbols' hashes, which is the same in any order */
+    uint64_t checksum; /* of symbols_checksum */
     bool varied;       /* enough for no other tensor to have the same values by chance */
 };
 
@@ -38,13 +38,6 @@ struct claim {
     struct finding *finding;
     uint64_t zeros; /* its zero bytes, once padding_add has counted them */
 };
-
-static inline uint64_t symbol_hash(uint16_t symbol)
-{
-    uint64_t product = symbol * HASH_GOLDEN;
-
-    return (product ^ product >> 32) * product;
-}
 
 /* Counts the hits of each layout into `hits`, which starts zeroed, and returns the most. */
 uint64_t finding_count_hits(const struct finding *finding, uint64_t hits[MOST_LAYOUTS]);

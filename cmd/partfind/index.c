@@ -9,7 +9,8 @@
 #include "stats/digest.h"
 
 enum {
-    FEWEST_SAMPLES = 48,
+    FEWEST_SAMPLES = 32,
+    INTEGER_DENSITY = 3, /* against that of floats, since fewer keys start where a file's do */
     MOST_TRIES = 256, /* for one sample */
     /* A key with so much information is seldom in a file by chance. A float has more than its
      * symbol's bin shows. */
@@ -56,10 +57,9 @@ static bool sample_key(struct survey *survey, struct form form, const struct lay
 static bool sample_layout(struct survey *survey, struct form form, const struct layout *layout,
                           const struct rarity *rarity, const struct sliding *block)
 {
-    /* Fewer of the keys of integers start where a file's do. */
-    size_t density = value_types[form.type].floats ? 1 : 4;
-    size_t spacing = (size_t)MIN(VALUES_PER_SAMPLE, block->total / FEWEST_SAMPLES) / density + 1;
-    size_t starts = sliding_starts(block, layout, 2 * value_types[form.type].key_length);
+    size_t length = value_types[form.type].key_length;
+    size_t spacing = 1 + (size_t)MIN(VALUES_PER_SAMPLE, block->total / FEWEST_SAMPLES) / (length == FLOAT_KEY ? 1 : INTEGER_DENSITY);
+    size_t starts = sliding_starts(block, layout, 2 * length);
     bool good = true;
 
     for (size_t at = 0; good && at < starts; at += spacing) {

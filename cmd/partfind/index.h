@@ -6,7 +6,7 @@
 #include "bloom.h"
 #include "model.h"
 
-enum { VALUES_PER_SAMPLE = 8192 }; /* of floats, in each layout */
+enum { VALUES_PER_SAMPLE = 4096 }; /* of floats, in each layout */
 
 /* One way to store a tensor. */
 struct form {

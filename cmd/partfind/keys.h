@@ -32,6 +32,19 @@ static inline bool type_may_become(const struct value_type *from, const struct v
 void symbols_of(size_t width, const uint8_t *values, size_t count, uint16_t *symbols);
 size_t symbols_count_zeros(const uint16_t *symbols, size_t count);
 
+/* The sum of the symbols' hashes. Neither their order nor any zeros make a difference. */
+static inline uint64_t symbols_checksum(const uint16_t *symbols, size_t count)
+{
+    uint64_t sum = 0;
+
+    for (size_t i = 0; i < count; i++) {
+        uint64_t product = symbols[i] * HASH_GOLDEN;
+
+        sum += (product ^ product >> 32) * product;
+    }
+    return sum;
+}
+
 /* Reads up to SYMBOLS_STEP values, from `offset` bytes into the stretch. */
 enum { SYMBOLS_STEP = 8192 };
 bool symbols_read(const struct stored *stored, uint64_t offset, size_t count, size_t width,

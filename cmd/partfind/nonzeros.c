@@ -18,7 +18,7 @@ bool nonzeros_step_back(const struct stored *input, size_t width, uint64_t offse
     uint16_t symbols[SYMBOLS_STEP];
 
     for (uint64_t found = 0; found < count && offset >= floor + width;) {
-        size_t step = (size_t)MIN(SYMBOLS_STEP, (offset - floor) / width);
+        size_t step = (size_t)MIN(MIN(SYMBOLS_STEP, count), (offset - floor) / width);
 
         offset -= step * width;
         if (!symbols_read(input, offset, step, width, symbols))

@@ -3,7 +3,7 @@
 /* The step is odd, since the lengths of rows are mostly even. */
 void rarity_count(struct rarity *rarity, const uint16_t *symbols, size_t count)
 {
-    for (size_t at = 0, step = count >> 14 | 1; at < count; at += step, rarity->total++)
+    for (size_t at = 0, step = count >> 13 | 1; at < count; at += step, rarity->total++)
         rarity->counts[rarity_bin(symbols[at])]++;
 }
 

@@ -18,7 +18,7 @@ struct job {
     struct finding *findings;
     const struct stored *input;
     uint64_t memory;
-    double progress_per_seed;
+    uint64_t progress; /* for each finding, in each of two rounds; the scan counts for half */
 };
 
 static bool list_findings(struct search *search, const struct model *model)
@@ -43,6 +43,7 @@ static bool claim_wholes(void *context, size_t number)
     const struct job *job = context;
     struct finding *finding = &job->findings[number];
 
+    progress_add(job->progress);
     return finding_take_census(finding) &&
            (!finding->census.varied || whole_claim(finding, job->input));
 }
@@ -78,7 +79,7 @@ static bool claim_pieces(void *context, size_t number)
     struct finding *finding = &job->findings[number];
     bool good = !finding->seed_count || extend_seeds(finding, job->input, job->memory);
 
-    progress_add((uint64_t)(job->progress_per_seed * (double)finding->seed_count));
+    progress_add(job->progress);
     return good;
 }
 
@@ -88,16 +89,14 @@ bool search_run(struct search *search, const struct model *model, const struct i
     if (!seeds_find(index, input, threads, &search->seeds) || !list_findings(search, model))
         return false;
     struct job job = {search->findings.data, input, .memory = LEAST_MEMORY + input->bytes / 4};
-    size_t count = search->findings.size / sizeof *job.findings, seeds = 1;
+    size_t count = search->findings.size / sizeof *job.findings;
 
+    job.progress = input->bytes / 4 / MAX(count, 1);
     if (!workers_each(count, threads, claim_wholes, &job) ||
         !overlaps_settle(job.findings, count, &search->pieces))
         return false;
-    for (size_t i = 0; i < count; i++) {
+    for (size_t i = 0; i < count; i++)
         drop_explained_seeds(&job.findings[i], &search->pieces);
-        seeds += job.findings[i].seed_count;
-    }
-    job.progress_per_seed = (double)input->bytes / 2 / (double)seeds;
     return workers_each_within(count, (struct budget){threads, job.memory}, memory_for_pieces,
                                claim_pieces, &job) &&
            overlaps_settle(job.findings, count, &search->pieces) &&

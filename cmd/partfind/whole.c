@@ -8,7 +8,7 @@
 
 enum {
     NEAR = 32 * VALUES_PER_SAMPLE, /* a tensor's first seed is within so many values of its start */
-    MOST_FAILURES = 4,             /* in a row; after those it is taken to lie in pieces */
+    MOST_FAILURES = 2,             /* in a row; after those it is taken to lie in pieces */
 };
 
 struct slide {
@@ -33,21 +33,23 @@ static bool slide_to(struct slide *slide, const struct stored *input, uint64_t s
 {
     const struct census *census = &slide->finding->census;
     struct nonzeros *first = &slide->first, *next = &slide->next;
-    uint64_t checksum = 0, count = 0;
+    uint64_t checksum = 0, lacking = census->nonzeros - 1;
 
     nonzeros_start(first, input, census->type->width, start, input->bytes);
     nonzeros_start(next, input, census->type->width, start, input->bytes);
     slide->matches = false;
     slide->end = input->bytes;
-    for (; count + 1 < census->nonzeros && nonzeros_fill(next); count++)
-        checksum += symbol_hash(next->symbols[next->at++]);
+    for (size_t step; lacking && nonzeros_fill(next); lacking -= step, next->at += step) {
+        step = (size_t)MIN(lacking, next->count - next->at);
+        checksum += symbols_checksum(next->symbols + next->at, step);
+    }
     while (nonzeros_fill(next) && nonzeros_fill(first)) {
         slide->end = nonzeros_offset(next) + next->width;
-        checksum += symbol_hash(next->symbols[next->at++]);
+        checksum += symbols_checksum(&next->symbols[next->at++], 1);
         slide->matches = checksum == census->checksum && !is_early(slide);
         if (slide->matches || nonzeros_offset(first) > seed + LONGEST_KEY * first->width)
             break;
-        checksum -= symbol_hash(first->symbols[first->at++]);
+        checksum -= symbols_checksum(&first->symbols[first->at++], 1);
     }
     return !first->failed && !next->failed;
 }
@@ -72,10 +74,9 @@ bool whole_claim(struct finding *finding, const struct stored *input)
 
         if (seed->offset < tried || !has_company(finding, seed))
             continue;
-        /* After a failure, the first seeds of a copy may have been passed over. */
         slide->finding = finding;
         good = nonzeros_step_back(input, width, seed->offset, taken,
-                                  failures ? nonzeros : MIN(nonzeros, NEAR), &start) &&
+                                  MIN(nonzeros, NEAR), &start) &&
                slide_to(slide, input, start, seed->offset);
         tried = slide->end;
         failures = slide->matches ? 0 : failures + 1;
