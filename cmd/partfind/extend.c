@@ -18,8 +18,8 @@ enum {
     SHORT_ZEROS = 64,     /* bytes that cost nothing */
     LONG_RUN = 512,       /* bytes that match in a row, and so make a claim of their own */
     /* A compiler may interleave tensors tile by tile, and few tiles have a seed. So more pieces are
-     * looked for on either side: for a few values, and if some are still missing, for as many as the
-     * tensor has, within limits. */
+     * looked for on either side: for a few values, and if some are still missing, for as many as
+     * the tensor has, within limits. */
     FIRST_PATIENCE = 1 << 10,
     LEAST_PATIENCE = 16 << 10,
     MOST_PATIENCE = 64 << 10,
@@ -42,9 +42,9 @@ struct walk {
     struct piece piece, best; /* the latter is the former as it was at its highest score */
     bool in_piece, missed;
     uint64_t longest_zeros;            /* in the pieces that have counted */
-    uint64_t found; /* the values in those */
-    uint64_t patience; /* how many misses a walk bears, about */
-    uint64_t idle;           /* the misses since the last of those */
+    uint64_t found;                    /* the values in those */
+    uint64_t patience;                 /* how many misses a walk bears, about */
+    uint64_t idle;                     /* the misses since the last of those */
     uint64_t recent[1 << RECENT_BITS]; /* keys that have matched */
 };
 
@@ -278,7 +278,8 @@ bool extend_seeds(struct finding *finding, const struct stored *input, uint64_t 
         return false;
     walk->finding = finding;
     walk->longest_zeros = SHORT_ZEROS;
-    bool good = keyset_build(&walk->set, finding, filter_limit) && walk_seeds(walk, input, FIRST_PATIENCE);
+    bool good =
+        keyset_build(&walk->set, finding, filter_limit) && walk_seeds(walk, input, FIRST_PATIENCE);
     if (good && walk->found < nonzeros - nonzeros / 2048) {
         finding->claims.size = wholes;
         good = walk_seeds(walk, input, MIN(MAX(nonzeros, LEAST_PATIENCE), MOST_PATIENCE));

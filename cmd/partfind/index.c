@@ -11,7 +11,7 @@
 enum {
     FEWEST_SAMPLES = 32,
     INTEGER_DENSITY = 3, /* against that of floats, since fewer keys start where a file's do */
-    MOST_TRIES = 256, /* for one sample */
+    MOST_TRIES = 256,    /* for one sample */
     /* A key with so much information is seldom in a file by chance. A float has more than its
      * symbol's bin shows. */
     RARE_INTEGERS = 40 * BIT,
@@ -58,7 +58,8 @@ static bool sample_layout(struct survey *survey, struct form form, const struct 
                           const struct rarity *rarity, const struct sliding *block)
 {
     size_t length = value_types[form.type].key_length;
-    size_t spacing = 1 + (size_t)MIN(VALUES_PER_SAMPLE, block->total / FEWEST_SAMPLES) / (length == FLOAT_KEY ? 1 : INTEGER_DENSITY);
+    size_t spacing = 1 + (size_t)MIN(VALUES_PER_SAMPLE, block->total / FEWEST_SAMPLES) /
+                             (length == FLOAT_KEY ? 1 : INTEGER_DENSITY);
     size_t starts = sliding_starts(block, layout, 2 * length);
     bool good = true;
 

@@ -108,10 +108,12 @@ static void print_summary(const struct input *input)
     }
 }
 
-/* These cells of partls would let partcat take a row for a tensor in row-major order. */
-static void forget_shape(struct input *input)
+/* These cells of partls are not true of a stretch. The first would let partcat take it for a tensor
+ * in row-major order. */
+static void forget_cells(struct input *input)
 {
-    static const char *const columns[] = {"shape", "strides", "aliases", "values", "phase"};
+    static const char *const columns[] = {"shape", "strides",  "aliases", "values",
+                                          "phase", "unpacked", "packed"};
 
     for (size_t i = 0; input->cells && i < LENGTH(columns); i++) {
         int place = strings_find(inputs_columns(), columns[i]);
@@ -127,7 +129,7 @@ static bool print_input(struct input *input)
     struct search search = {0};
     struct stored stored;
 
-    forget_shape(input);
+    forget_cells(input);
     for (size_t i = 0; summarize && i < model.count; i++)
         totals[i] = (struct total){.values = totals[i].values};
     bool good = spool && input_store(input, input->offset, input->end, spool, &stored) &&

@@ -75,8 +75,7 @@ bool whole_claim(struct finding *finding, const struct stored *input)
         if (seed->offset < tried || !has_company(finding, seed))
             continue;
         slide->finding = finding;
-        good = nonzeros_step_back(input, width, seed->offset, taken,
-                                  MIN(nonzeros, NEAR), &start) &&
+        good = nonzeros_step_back(input, width, seed->offset, taken, MIN(nonzeros, NEAR), &start) &&
                slide_to(slide, input, start, seed->offset);
         tried = slide->end;
         failures = slide->matches ? 0 : failures + 1;
