@@ -343,6 +343,7 @@ json() {
     levers --source source.safetensors binary >/dev/null
     sed -n 2p report | grep '^Most of it: thin 62%'
     tr -s ' ' <report | grep -Ex ' twice 1 128.0 KiB 30.77% 2.00'
+    pick part,factor <tables/kinds.tsv | grep -x 'twice 2.00'
     saving=$(only reshape | pick saving)
     ((saving > 3 * 65536 - 2048 && saving <= 3 * 65536))
     only reshape | pick caveat | grep '^thin (128x128) takes 4.0 times its values; assumes'

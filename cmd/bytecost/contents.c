@@ -113,6 +113,8 @@ void contents_add_rows(struct rows *to, const struct leaf *leaf, const struct ro
         rows_copy(to, contents, i);
         rows_set(to, "name", leaf->name);
         rows_set(to, "within", *within ? within : NULL);
+        rows_set(to, "unpacked", cell(contents, i, "bytes"));
+        rows_set(to, "packed", cell(contents, i, "bytes"));
         rows_set(to, "stored", count_cell(due - given));
         given = due;
     }

@@ -86,23 +86,60 @@ static struct rows *with_bits(const struct rows *groups, const struct rows *part
     return rows;
 }
 
-static struct rows *all_groups(const struct operand *operand, const char *grouping,
-                               const char *column)
+/* The operand's parts, with the tensors that partfind has found in place of those that hold them.
+ */
+static struct rows *with_found_tensors(const struct operand *operand)
 {
-    struct rows *groups =
-        run(operand->parts, keep_text("sumby -n %%s %s", grouping), operand->name);
+    struct rows *parts = rows_like(operand->parts, "dense");
 
-    return with_bits(groups, operand->parts, grouping, column);
+    for (size_t i = 0; i < operand->leaf_count; i++)
+        if (operand->leaves[i].contents)
+            contents_add_rows(parts, &operand->leaves[i], operand->leaves[i].contents);
+        else
+            rows_copy(parts, operand->parts, i);
+    return parts;
+}
+
+/* Appends the room that each kind of found tensor takes, over that of its values. */
+static struct rows *with_factor(const struct rows *groups, const struct rows *parts,
+                                const char *grouping)
+{
+    const struct rows *sums =
+        run(parts, keep_text("tabfmt --tsv --where dense!=NA | sumby %s -c bytes,dense", grouping));
+    const struct row_index *by_part = rows_index(sums, "part");
+    struct rows *rows = rows_like(groups, "factor");
+
+    for (size_t i = 0; i < groups->count; i++) {
+        size_t row = row_find(by_part, cell_name(groups, i, "part"));
+
+        rows_copy(rows, groups, i);
+        if (cell_size(sums, row, "dense") && !is_other(groups, i))
+            rows_set(rows, "factor",
+                     keep_text("%.2f",
+                               cell_number(sums, row, "bytes") / cell_number(sums, row, "dense")));
+    }
+    return rows;
+}
+
+static struct rows *all_groups(const struct operand *operand, const struct rows *parts,
+                               const char *grouping, const char *column)
+{
+    struct rows *groups = run(parts, keep_text("sumby -n %%s %s", grouping), operand->name);
+
+    return with_bits(groups, parts, grouping, column);
 }
 
 struct rows *summary_all_kinds(const struct operand *operand)
 {
-    return all_groups(operand, "--fold", "part");
+    if (!operand->has_found_tensors)
+        return all_groups(operand, operand->parts, "--fold", "part");
+    const struct rows *parts = with_found_tensors(operand);
+    return with_factor(all_groups(operand, parts, "--fold", "part"), parts, "--fold");
 }
 
 struct rows *summary_all_types(const struct operand *operand)
 {
-    return all_groups(operand, "-g dtype", "dtype");
+    return all_groups(operand, operand->parts, "-g dtype", "dtype");
 }
 
 static struct rows *sum_files(const struct operand *operand)
@@ -122,34 +159,6 @@ static struct rows *sum_files(const struct operand *operand)
     return choose_groups(files, file_groupings, &grouping);
 }
 
-/* The parts in which partfind has found tensors, by kind. `factor` is the room that a kind takes,
- * over that of its values. */
-static struct rows *sum_found(const struct operand *operand)
-{
-    struct rows *parts = rows_create("part stored bytes dense");
-    const char *grouping;
-
-    for (size_t i = 0; i < operand->leaf_count; i++)
-        if (operand->leaves[i].contents)
-            contents_add_rows(parts, &operand->leaves[i], operand->leaves[i].contents);
-        else
-            rows_add(parts, "(outside the compiled parts)", count_cell(operand->leaves[i].stored),
-                     count_cell(operand->leaves[i].bytes), NULL);
-    const struct rows *groups = choose_groups(parts, tensor_groupings, &grouping);
-    const struct rows *sums = run(parts, keep_text("sumby %s -c dense", grouping));
-    const struct row_index *by_part = rows_index(sums, "part");
-    struct rows *kinds = rows_like(groups, "factor");
-
-    for (size_t i = 0; i < groups->count; i++) {
-        double dense = cell_number(sums, row_find(by_part, cell_name(groups, i, "part")), "dense");
-
-        rows_copy(kinds, groups, i);
-        if (dense > 0 && !is_other(groups, i))
-            rows_set(kinds, "factor", keep_text("%.2f", cell_number(groups, i, "bytes") / dense));
-    }
-    return kinds;
-}
-
 /* One model's tensors add up over its shards. Other files' parts mean nothing together, so only
  * those of a file that is most of the operand are given. */
 static void sum_kinds(const struct operand *operand, struct summary *summary)
@@ -157,7 +166,9 @@ static void sum_kinds(const struct operand *operand, struct summary *summary)
     struct rows *parts = operand->parts;
     const char *grouping;
 
-    if (operand->file_count > 1 && !operand->is_one_model) {
+    if (operand->has_found_tensors) {
+        parts = with_found_tensors(operand);
+    } else if (operand->file_count > 1 && !operand->is_one_model) {
         for (size_t i = 0; i < operand->file_count; i++)
             if (operand->files[i].stored > operand->stored / 2)
                 summary->kinds_of = &operand->files[i];
@@ -166,11 +177,13 @@ static void sum_kinds(const struct operand *operand, struct summary *summary)
             if (operand->leaves[i].file == summary->kinds_of)
                 rows_copy(parts, operand->parts, i);
     }
-    if (parts->count < 2)
+    if (parts->count < 2 && !operand->has_found_tensors)
         return;
     summary->kinds = choose_groups(parts, tensor_groupings, &grouping);
     if (summary->values)
         summary->kinds = with_bits(summary->kinds, parts, grouping, "part");
+    if (operand->has_found_tensors)
+        summary->kinds = with_factor(summary->kinds, parts, grouping);
 }
 
 /* By the names that GPTQ, AWQ, compressed-tensors and bitsandbytes give them. */
@@ -200,10 +213,7 @@ void summary_make(struct operand *operand)
         return;
     if (operand->file_count > 1)
         summary->files = sum_files(operand);
-    if (operand->has_found_tensors)
-        summary->kinds = sum_found(operand);
-    else
-        sum_kinds(operand, summary);
+    sum_kinds(operand, summary);
     if (typed && typed >= operand->stored / 10)
         summary->types = summary_all_types(operand);
 }
