@@ -18,7 +18,7 @@ agree() {
 @test "the measures share a file's windows among threads" {
     artifact 1500K >input
     agree winent 'winent -s -x' 'fp16split -w 64K --fields' 'winclass --merge' 'winclass -s' \
-        'deflratio -l 1 -w 100K' 'deflratio -l 1 -e --sample 1M'
+        deflratio 'deflratio -l 1 -w 100K' 'deflratio -l 1 -e --sample 1M'
 }
 
 @test "ranges, pairs and backends run side by side" {

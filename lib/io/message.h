@@ -12,6 +12,7 @@ enum message_kind {
                      */
     MESSAGE_STREAM, /* of an extent; gets the descriptor of a pipe, and at the end a second reply */
     MESSAGE_TENSORS, /* gets replies as a stream does; see parts/tensors.h for what it holds */
+    MESSAGE_LEAVES,  /* the same, with the table of partls -R */
     /* Replies. */
     MESSAGE_DONE,
     MESSAGE_FAILED, /* its `text` is the cause, and its `size` the kind of error */

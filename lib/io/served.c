@@ -210,12 +210,12 @@ static bool read_to_end(int fd, struct buffer *bytes)
     return true;
 }
 
-bool served_tensors(const char *address, struct buffer *answer)
+static bool ask_for_all(enum message_kind kind, const char *address, struct buffer *answer)
 {
     struct message reply;
 
     pthread_mutex_lock(&lock);
-    bool good = ask(MESSAGE_TENSORS, address, 0, 0, &reply);
+    bool good = ask(kind, address, 0, 0, &reply);
     if (good) {
         bool whole = read_to_end(reply.fd, answer);
         /* If we stop reading, the reply only says that the pipe is broken. */
@@ -227,4 +227,14 @@ bool served_tensors(const char *address, struct buffer *answer)
     }
     pthread_mutex_unlock(&lock);
     return good;
+}
+
+bool served_tensors(const char *address, struct buffer *answer)
+{
+    return ask_for_all(MESSAGE_TENSORS, address, answer);
+}
+
+bool served_leaves(const char *address, struct buffer *table)
+{
+    return ask_for_all(MESSAGE_LEAVES, address, table);
 }

@@ -13,4 +13,7 @@ struct source *served_open(const char *address);
 /* Appends what partls knows of the tensors in the address. See parts/tensors.h. */
 bool served_tensors(const char *address, struct buffer *answer);
 
+/* Appends the table that partls -R prints. Its faults go straight to standard error. */
+bool served_leaves(const char *address, struct buffer *table);
+
 #endif
