@@ -37,6 +37,7 @@ headings() {
 }
 
 @test "the report has the ratio, the summary and the typical windows" {
+    need_classic_zlib
     staircase >data
     bytecost -w 1K data | squeeze >report
     grep -Fq "deflate: 5120 -> $(oracle deflate data 6) bytes" report

@@ -1,6 +1,5 @@
 #!/usr/bin/env bats
 load support/common
-load support/zlib
 
 # agrees_with_zlib TEST: one of tests/unit/deflate.c.
 agrees_with_zlib() {
@@ -117,6 +116,7 @@ agrees_with_zlib() {
 }
 
 @test "the interval holds the exact ratio nine times in ten or more, if a few pieces differ and the sample is the smallest" {
+    need_classic_zlib
     if is_slow; then skip 'this repeats the other tests, only more often'; fi
     for kind in words quarters palette; do
         python3 -S "$ROOT/tests/support/skewed.py" $kind 160 23 >data

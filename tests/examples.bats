@@ -28,6 +28,7 @@ gradient.ppm 230700 noise.ppm 196864 plaid.ppm 110736 poster.ppm 89973 repeat.pp
 }
 
 @test "backends.mk uses the ten backends, and a delta of one pixel" {
+    need_classic_zlib
     mkdir images
     oracle image 20x20x2 65535 >images/deep.PAM
     echo notes >images/README.txt
@@ -102,6 +103,7 @@ gradient.ppm 230700 noise.ppm 196864 plaid.ppm 110736 poster.ppm 89973 repeat.pp
 }
 
 @test "artifact.mk has a row for every part" {
+    need_classic_zlib
     mkdir files
     containers sample_zip >files/a.zip
     containers sample_model >'files/b c'
@@ -140,6 +142,7 @@ gradient.ppm 230700 noise.ppm 196864 plaid.ppm 110736 poster.ppm 89973 repeat.pp
 }
 
 @test "a study notices a file that was replaced by one of the same size and time" {
+    need_classic_zlib
     mkdir files
     head -c 9000 /dev/zero >files/model
     touch -r files/model stamp

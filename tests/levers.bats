@@ -329,6 +329,7 @@ json() {
 }
 
 @test "an opaque file's descriptors and floats are left to the program that writes it" {
+    need_classic_zlib
     oracle floats f32 65536 >values
     { cat values && head -c 256K /dev/zero; } >data
     same "$(kept data)" 1

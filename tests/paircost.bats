@@ -1,6 +1,5 @@
 #!/usr/bin/env bats
 load support/common
-load support/zlib
 
 @test "deflate is blind to identical windows of 64K, and the default is not" {
     oracle floats f16 32768 >window

@@ -50,6 +50,7 @@ versions() {
 }
 
 @test "BY=deflated sees what stored sizes cannot, in a file that is no container too" {
+    need_classic_zlib
     head -c 100000 /dev/zero >old.bin
     artifact 100000 >new.bin
     gate OLD=old.bin NEW=new.bin

@@ -156,6 +156,7 @@ not_weights() {
 }
 
 @test "-s measures each class, and its savings do not overlap" {
+    need_classic_zlib
     oracle floats bf16 32768 >weights
     values I 'i % 200' >descriptors
     bytecost-sample noise --width 128 --height 171 | tail -c 65536 >dense
