@@ -141,7 +141,7 @@ holds() {
     fails 1 'compiled: has no tensors' partfind --source compiled source
     fails 1 'not a regular file' partfind --source <(cat source) compiled
     head -c 9000 source >short
-    fails 1 'short: its tensors cannot be listed' partfind --source short compiled
+    fails 1 'short: its parts cannot be listed' partfind --source short compiled
     fails 1 'gone: No such file' partfind --source source gone compiled
     same "$(total bytes <out)" "$(wc -c <compiled)"
     fails 0 'only 0%' partfind --source source /dev/null
@@ -162,4 +162,15 @@ holds() {
     same "$(tabfmt --tsv --where 'values>10000' stem stem.u8 | pick factor | sort -u)" 1.00
     # shellcheck disable=SC2016 # for awk
     partfind --source "$CORPUS/models/vww_96_int8.tflite" "$CORPUS/compiled/stem.u8.qnn.bin" | named_pct | holds '$1 < 0.1'
+}
+
+@test "the source and the input may be URLs, which get their headers" {
+    compile f16 f16 tiles 64x64
+    python3 -S "$ROOT/tests/support/server.py" 2>server.log 3>&- &
+    until [ -s port ]; do sleep 0.1; done
+    url=http://127.0.0.1:$(<port)/good
+    partfind -H 'X-Token: secret' --source "$url/source" "$url/compiled" >rows || true
+    kill $!
+    same "$(cut -f 2- rows)" "$(partfind --source source compiled | cut -f 2-)"
+    same "$(cut -d " " -f 4 requests | sort -u)" secret
 }

@@ -1,6 +1,6 @@
 #include "cover.h"
 
-#include "padding.h"
+#include "search/padding.h"
 
 enum {
     WINDOW = 64 << 10, /* as winclass has it */

@@ -2,7 +2,7 @@
 #ifndef PARTFIND_COVER_H
 #define PARTFIND_COVER_H
 
-#include "search.h"
+#include "search/search.h"
 #include "stats/classes.h"
 
 struct stretch {

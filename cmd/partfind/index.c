@@ -10,7 +10,7 @@
 
 enum {
     FEWEST_SAMPLES = 32,
-    INTEGER_DENSITY = 3, /* against that of floats, since fewer keys start where a file's do */
+    SMALL_TENSOR = 2048, /* values */
     MOST_TRIES = 256,    /* for one sample */
     /* A key with so much information is seldom in a file by chance. A float has more than its
      * symbol's bin shows. */
@@ -54,12 +54,19 @@ static bool sample_key(struct survey *survey, struct form form, const struct lay
     return !entry.key || buffer_append(&survey->entries, &entry, sizeof entry);
 }
 
+/* Fewer keys of integers start where a file's do. A small tensor gives all the keys that it can. */
+static size_t spacing_for(uint64_t values, size_t length)
+{
+    size_t spacing = (size_t)MIN(VALUES_PER_SAMPLE, values / FEWEST_SAMPLES);
+
+    return values <= SMALL_TENSOR ? 1 : length == FLOAT_KEY ? spacing : spacing / 3;
+}
+
 static bool sample_layout(struct survey *survey, struct form form, const struct layout *layout,
                           const struct rarity *rarity, const struct sliding *block)
 {
     size_t length = value_types[form.type].key_length;
-    size_t spacing = 1 + (size_t)MIN(VALUES_PER_SAMPLE, block->total / FEWEST_SAMPLES) /
-                             (length == FLOAT_KEY ? 1 : INTEGER_DENSITY);
+    size_t spacing = spacing_for(block->total, length);
     size_t starts = sliding_starts(block, layout, 2 * length);
     bool good = true;
 

@@ -1,12 +1,12 @@
 /* partfind: a model's tensors inside a compiled file. The method is seed and extend:
  *
- *     index.c     samples the keys of the model's tensors
- *     seeds.c     finds those keys in the file
- *     whole.c     claims the tensors that lie in one piece around a seed
- *     extend.c    follows the other seeds to the edges of their pieces
- *     overlaps.c  settles rival claims
- *     padding.c   gives each tensor its zeros
- *     cover.c     names what is left */
+ *     index.c            samples the keys of the model's tensors
+ *     search/seeds.c     finds those keys in the file
+ *     search/whole.c     claims the tensors that lie in one piece around a seed
+ *     search/extend.c    follows the other seeds to the edges of their pieces
+ *     search/overlaps.c  settles rival claims
+ *     search/padding.c   gives each tensor its zeros
+ *     cover.c            names what is left */
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -16,7 +16,6 @@
 #include "cli/row.h"
 #include "cover.h"
 #include "io/spool.h"
-#include "listing.h"
 
 enum { PIPE_MEMORY = 2 << 20, INDEX_MEMORY = 32 << 20 };
 
@@ -184,7 +183,6 @@ int main(int argc, char **argv)
         usage_error("--source must name the model that was compiled; without one, try winclass");
     if (options.window)
         usage_error("--window does not apply: the rows end where the tensors do");
-    listing_set_program(argv[0]);
     rows_declare(summarize ? "part shape values dtype dense bytes factor zero_pct copy_of"
                            : "part offset bytes dtype zero_pct");
     if (read_model() && carry_start_rows())

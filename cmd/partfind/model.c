@@ -5,8 +5,8 @@
 #include "base/dtype.h"
 #include "base/error.h"
 #include "io/address.h"
+#include "io/served.h"
 #include "io/spool.h"
-#include "listing.h"
 #include "table/table.h"
 
 enum { SMALLEST_TENSOR = 128, SPOOL_MEMORY = 1 << 20 }; /* bytes */
@@ -62,6 +62,25 @@ static bool add_tensor(struct model *model, const struct table *table, struct so
     tensor->type = type;
     axes_parse(&tensor->axes, tensor->shape, cell(table, "strides"), tensor->bytes / type->width);
     return store_values(model, tensor, table, latest);
+}
+
+/* partls reads the model once for its listing, and we read it again. */
+static struct source *listing_of(const char *address)
+{
+    struct buffer text = {0};
+    struct source *table = NULL;
+    struct stat status;
+
+    if ((*address == '-' && address_root(address) == 1) ||
+        (address_status(address, &status) && !S_ISREG(status.st_mode) && !S_ISDIR(status.st_mode)))
+        error_set("is not a regular file or a folder; save the model as a file first");
+    else if (served_leaves(address, &text) && (table = spool_create(SIZE_MAX)) &&
+             !spool_append(table, text.data, text.size)) {
+        source_close(table);
+        table = NULL;
+    }
+    buffer_free(&text);
+    return table;
 }
 
 bool model_add(struct model *model, const char *address)

@@ -1,8 +1,8 @@
 /* The values of an input that are not zeros, in order, with their offsets. */
-#ifndef PARTFIND_NONZEROS_H
-#define PARTFIND_NONZEROS_H
+#ifndef PARTFIND_SEARCH_NONZEROS_H
+#define PARTFIND_SEARCH_NONZEROS_H
 
-#include "keys.h"
+#include "partfind/keys.h"
 
 struct nonzeros {
     const struct stored *input;

@@ -1,6 +1,6 @@
 /* Who gets the bytes that several tensors claim. */
-#ifndef PARTFIND_OVERLAPS_H
-#define PARTFIND_OVERLAPS_H
+#ifndef PARTFIND_SEARCH_OVERLAPS_H
+#define PARTFIND_SEARCH_OVERLAPS_H
 
 #include "finding.h"
 

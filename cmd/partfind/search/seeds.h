@@ -1,8 +1,8 @@
 /* Seeds: the places where a file has keys of the index. */
-#ifndef PARTFIND_SEEDS_H
-#define PARTFIND_SEEDS_H
+#ifndef PARTFIND_SEARCH_SEEDS_H
+#define PARTFIND_SEARCH_SEEDS_H
 
-#include "index.h"
+#include "partfind/index.h"
 
 struct seed {
     uint64_t offset; /* from the start of the input */

@@ -1,6 +1,7 @@
-/* What is found of one tensor in one type: its seeds, and the stretches that it claims. */
-#ifndef PARTFIND_FINDING_H
-#define PARTFIND_FINDING_H
+/* What is found of one tensor in one type, with one constant: its seeds, and the stretches that it
+ * claims. */
+#ifndef PARTFIND_SEARCH_FINDING_H
+#define PARTFIND_SEARCH_FINDING_H
 
 #include "seeds.h"
 

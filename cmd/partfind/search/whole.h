@@ -1,6 +1,6 @@
 /* Finding the copies of a tensor that lie in one piece. */
-#ifndef PARTFIND_WHOLE_H
-#define PARTFIND_WHOLE_H
+#ifndef PARTFIND_SEARCH_WHOLE_H
+#define PARTFIND_SEARCH_WHOLE_H
 
 #include "finding.h"
 

@@ -1,7 +1,7 @@
 #include "keyset.h"
 
 #include "base/machine.h"
-#include "sliding.h"
+#include "partfind/sliding.h"
 
 enum {
     BATCH = 64,              /* keys whose words are fetched together */

@@ -1,10 +1,10 @@
 #include "finding.h"
 
-#include "rarity.h"
-#include "sliding.h"
+#include "partfind/rarity.h"
+#include "partfind/sliding.h"
 
 enum {
-    FEWEST_HITS = 3,
+    FEWEST_HITS = 2,
     VALUES_PER_HIT = 64 * VALUES_PER_SAMPLE, /* so a small share of a tensor is enough */
     VARIED = 56 * BIT,
 };

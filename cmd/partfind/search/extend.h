@@ -1,6 +1,6 @@
 /* Finding a tensor that lies in pieces, or of which only a part is there. */
-#ifndef PARTFIND_EXTEND_H
-#define PARTFIND_EXTEND_H
+#ifndef PARTFIND_SEARCH_EXTEND_H
+#define PARTFIND_SEARCH_EXTEND_H
 
 #include "finding.h"
 

@@ -50,6 +50,11 @@ static bool add_seed(struct buffer *seeds, struct seed seed, size_t width)
     return buffer_append(seeds, &seed, sizeof seed);
 }
 
+static inline uint64_t index_key(const uint16_t *symbols, size_t length)
+{
+    return key_relative(key_at(symbols, length), length);
+}
+
 static bool look_up(const struct index *index, const struct view *view, size_t at, size_t length,
                     struct buffer *seeds)
 {
@@ -63,9 +68,7 @@ static bool look_up(const struct index *index, const struct view *view, size_t a
     size_t last = MIN(at + 2 * length, view->count) - 1;
     if (view->places && view->places[last] - place == last - at)
         return true;
-    for (size_t i =
-             index_find(index, key_relative(key_at(view->symbols + at, length), length), matches);
-         i-- > 0;) {
+    for (size_t i = index_find(index, index_key(view->symbols + at, length), matches); i-- > 0;) {
         struct seed seed = {view->offset + place * view->width, matches[i]->form, .hits = 1};
 
         seed.form.constant =
@@ -89,12 +92,11 @@ KERNEL_BODY bool scan_keys(const struct index *index, const struct view *view, s
 
         for (size_t at = start; at < end; at++) {
             places[sampled] = (uint32_t)at;
-            sampled += key_is_sampled(key_relative(key_at(symbols + at, length), length));
+            sampled += key_is_sampled(index_key(symbols + at, length));
         }
         for (size_t i = 0; i < sampled; i++) {
             places[likely] = places[i];
-            likely +=
-                bloom_has(index->filter, key_relative(key_at(symbols + places[i], length), length));
+            likely += bloom_has(index->filter, index_key(symbols + places[i], length));
         }
         for (size_t i = 0; i < likely; i++)
             if (!look_up(index, view, places[i], length, seeds))
@@ -195,10 +197,10 @@ bool seeds_find(const struct index *index, const struct stored *input, int threa
                 struct buffer *seeds)
 {
     struct scan scan = {index, input, .seeds = seeds};
-    struct work work = {take_block,
-                        scan_block,
-                        give_seeds,
-                        release_task,
+    struct work work = {.take = take_block,
+                        .run = scan_block,
+                        .give = give_seeds,
+                        .release_task = release_task,
                         .context = &scan,
                         .task_size = sizeof(struct task),
                         .scratch_size = sizeof(struct scratch),

@@ -23,7 +23,8 @@ enum {
     FIRST_PATIENCE = 1 << 10,
     LEAST_PATIENCE = 16 << 10,
     MOST_PATIENCE = 64 << 10,
-    AHEAD = 8, /* keys, for the prefetch */
+    NEGLIGIBLE = 2048, /* one value in so many may be missing */
+    AHEAD = 8,         /* keys, for the prefetch */
     RECENT_BITS = 10,
 };
 
@@ -43,8 +44,8 @@ struct walk {
     bool in_piece, missed;
     uint64_t longest_zeros;            /* in the pieces that have counted */
     uint64_t found;                    /* the values in those */
-    uint64_t patience;                 /* how many misses a walk bears, about */
     uint64_t idle;                     /* the misses since the last of those */
+    uint64_t patience;                 /* how far to look for another, in values */
     uint64_t recent[1 << RECENT_BITS]; /* keys that have matched */
 };
 
@@ -131,8 +132,7 @@ static bool end_run(struct walk *walk, struct piece *piece)
     return good;
 }
 
-/* The piece as a whole is a weaker claim than any long run, and the weaker the more it has missed.
- */
+/* A piece is a weaker claim than any long run, and the more so for its misses. */
 static bool end_piece(struct walk *walk)
 {
     struct piece *piece = &walk->best;
@@ -199,9 +199,10 @@ static bool add_miss(struct walk *walk, size_t length)
 KERNEL_BODY bool walk_values(struct walk *walk, size_t length)
 {
     struct nonzeros *values = &walk->values;
+    /* nonzeros_step_back may go further than it is asked to, by up to one read. */
+    uint64_t most_idle = walk->patience + MIN(walk->patience, SYMBOLS_STEP);
 
-    while (nonzeros_fill(values) &&
-           (walk->in_piece || walk->idle < walk->patience + MIN(walk->patience, SYMBOLS_STEP))) {
+    while (nonzeros_fill(values) && (walk->in_piece || walk->idle < most_idle)) {
         struct match match = match_value(walk, length);
 
         if (match.values ? !add_match(walk, match, length)
@@ -254,8 +255,8 @@ static bool walk_seeds(struct walk *walk, const struct stored *input, uint64_t p
 
     walk->patience = patience;
     for (size_t i = 0; i < finding->seed_count; i++) {
-        uint64_t start = finding->seeds[i].offset,
-                 *reached = &walked[start % finding->census.type->width];
+        uint64_t start = finding->seeds[i].offset;
+        uint64_t *reached = &walked[start % finding->census.type->width];
 
         if (start < *reached)
             continue;
@@ -280,7 +281,7 @@ bool extend_seeds(struct finding *finding, const struct stored *input, uint64_t 
     walk->longest_zeros = SHORT_ZEROS;
     bool good =
         keyset_build(&walk->set, finding, filter_limit) && walk_seeds(walk, input, FIRST_PATIENCE);
-    if (good && walk->found < nonzeros - nonzeros / 2048) {
+    if (good && walk->found < nonzeros - nonzeros / NEGLIGIBLE) {
         finding->claims.size = wholes;
         good = walk_seeds(walk, input, MIN(MAX(nonzeros, LEAST_PATIENCE), MOST_PATIENCE));
     }

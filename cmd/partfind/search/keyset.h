@@ -1,9 +1,9 @@
 /* All the keys of one tensor, in the type and the layouts that its seeds suggest. */
-#ifndef PARTFIND_KEYSET_H
-#define PARTFIND_KEYSET_H
+#ifndef PARTFIND_SEARCH_KEYSET_H
+#define PARTFIND_SEARCH_KEYSET_H
 
 #include "finding.h"
-#include "rarity.h"
+#include "partfind/rarity.h"
 
 struct keyset {
     struct bloom filter;

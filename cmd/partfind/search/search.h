@@ -1,6 +1,6 @@
 /* Searching one input: from its seeds to the pieces that each tensor has. */
-#ifndef PARTFIND_SEARCH_H
-#define PARTFIND_SEARCH_H
+#ifndef PARTFIND_SEARCH_SEARCH_H
+#define PARTFIND_SEARCH_SEARCH_H
 
 #include "finding.h"
 

@@ -1,6 +1,6 @@
 /* Which of the zeros beside a tensor's pieces are its own. */
-#ifndef PARTFIND_PADDING_H
-#define PARTFIND_PADDING_H
+#ifndef PARTFIND_SEARCH_PADDING_H
+#define PARTFIND_SEARCH_PADDING_H
 
 #include "finding.h"
 
