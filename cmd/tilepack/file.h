@@ -2,8 +2,8 @@
 #ifndef TILEPACK_FILE_H
 #define TILEPACK_FILE_H
 
+#include "codec/chunks.h"
 #include "header.h"
-#include "io/chunks.h"
 
 #define TPK_TOO_SHORT "it ends before its last row"
 

@@ -11,6 +11,7 @@
 #include "io/progress.h"
 #include "job.h"
 #include "links.h"
+#include "tar/links.h"
 
 #define SUFFIX ".tpk"
 
@@ -171,7 +172,7 @@ static bool run_link(const struct walk *walk, const struct folder_entry *entry)
     if ((result->outcome = result_of(walk, file)->outcome) != DONE)
         return result->outcome == PASSED_OVER || fail("is a link to %s, which failed", file->path);
     char *path = output_path(walk, entry), *target = output_path(walk, result->target);
-    char *text = path && target ? link_text(path, target) : NULL;
+    char *text = path && target ? links_relative(path, target) : NULL;
     bool good = text && prepare_path(walk, entry, path, &(struct permissions){0});
 
     if (good && walk->job.force)

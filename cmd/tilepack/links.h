@@ -9,8 +9,4 @@
 const struct folder_entry *link_target(const struct folder *folder, const char *root,
                                        const struct folder_entry *entry);
 
-/* What a symbolic link at `from` must hold to lead to `to`, for the caller to free. The two paths
- * start alike, and have no dots or links after that. */
-char *link_text(const char *from, const char *to);
-
 #endif

@@ -4,14 +4,13 @@
 
 #include <errno.h>
 #include <limits.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <unistd.h>
 
 #include "base/text.h"
 #include "io/file.h"
-#include "wpk/links.h"
-#include "wpk/tar.h"
+#include "tar/links.h"
+#include "tar/tar.h"
 
 struct walk {
     struct folder_packing packing;
@@ -47,24 +46,6 @@ static bool is_packed(const struct walk *walk, const char *place)
                                       sizeof *walk->folder.entries, compare_name));
 }
 
-/* The place that the first `length` bytes of a link's target name. Empty if there is none. */
-static const char *find_place(const char *link, const char *target, size_t length,
-                              char place[PATH_MAX])
-{
-    int folder = *target == '/' ? 0 : (int)(strrchr(link, '/') + 1 - link);
-    char path[2 * PATH_MAX], real[PATH_MAX];
-
-    snprintf(path, sizeof path, "%.*s%.*s", folder, link, (int)length, target);
-    char *last = strrchr(path, '/') + 1;
-    if (strlen(last) <= 2 && !last[strspn(last, ".")])
-        return realpath(path, place) ? place : "";
-    last[-1] = '\0';
-    if (!realpath(*path ? path : "/", real) ||
-        snprintf(place, PATH_MAX, "%s/%s", real[1] ? real : "", last) >= PATH_MAX)
-        return "";
-    return place;
-}
-
 /* Whether a target works unchanged wherever the folder is unpacked. */
 static bool passes_only_packed(const struct walk *walk, const char *link, const char *target)
 {
@@ -73,7 +54,7 @@ static bool passes_only_packed(const struct walk *walk, const char *link, const 
 
     for (size_t end = 1; good && target[end - 1]; end++)
         if (!target[end] || target[end] == '/')
-            good = is_packed(walk, find_place(link, target, end, place));
+            good = is_packed(walk, links_first_step(link, target, end, place));
     return good;
 }
 
@@ -162,7 +143,7 @@ static bool add_link(struct walk *walk, const struct folder_entry *entry)
 
     if (readlink(entry->path, target, sizeof target - 1) < 0)
         return fail("%s", strerror(errno));
-    const char *first = find_place(entry->path, target, strlen(target), first_place);
+    const char *first = links_first_step(entry->path, target, strlen(target), first_place);
     const char *last = realpath(entry->path, last_place) ? last_place : "";
     bool is_left_out = name_inside(walk, last) && !is_packed(walk, last);
 

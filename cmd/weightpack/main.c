@@ -17,7 +17,7 @@
 #include "remove.h"
 #include "salvage.h"
 #include "shares.h"
-#include "wpk/tar.h"
+#include "tar/tar.h"
 
 enum { PIPE_MEMORY = 4 << 20 };
 

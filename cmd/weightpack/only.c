@@ -3,8 +3,8 @@
 #include <stdlib.h>
 
 #include "base/text.h"
-#include "wpk/links.h"
-#include "wpk/tar.h"
+#include "tar/links.h"
+#include "tar/tar.h"
 
 /* A member of the whole tar, under the name that it is to have. */
 struct choice {

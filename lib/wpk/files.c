@@ -5,9 +5,9 @@
 #include "base/byteorder.h"
 #include "base/varint.h"
 #include "io/file.h"
+#include "tar/tar.h"
 #include "wpk/contents.h"
 #include "wpk/format.h"
-#include "wpk/tar.h"
 
 bool files_add(struct buffer *files, struct listed_file file)
 {

@@ -6,6 +6,7 @@
 #include "io/address.h"
 #include "io/spool.h"
 #include "levers.h"
+#include "tar/tar.h"
 
 /* Of a zip that unpacks to more, only members at even steps are packed, to spare TMPDIR. */
 enum { MOST_UNPACKED = 1 << 30, SPOOL_MEMORY = 1 << 20 };
@@ -13,26 +14,15 @@ enum { MOST_UNPACKED = 1 << 30, SPOOL_MEMORY = 1 << 20 };
 /* An image that unpacks to no more is compressed whole. */
 enum { EXACT_LIMIT = 16 << 20 };
 
-enum { TAR_BLOCK = 512, TAR_NAME = 100, TAR_SIZE = 124, TAR_SUM = 148, TAR_MAGIC = 257 };
-
-/* A tar is what weightpack makes of a folder, and there it finds the types of the members. Since
- * this one is only measured, the end of a name will do. */
+/* A tar is what weightpack makes of a folder, and there it finds the types of the members. */
 static bool append_header(struct source *tar, const char *name, uint64_t size)
 {
-    uint8_t block[TAR_BLOCK] = {0};
-    size_t length = MIN(strlen(name), TAR_NAME - 1);
-    unsigned sum = 0;
+    struct tar_member member = {.name = (char *)name, .size = size, .type = TAR_FILE};
+    struct buffer header = {0};
+    bool good = tar_append_header(&header, &member) && spool_append(tar, header.data, header.size);
 
-    memcpy(block, name + strlen(name) - length, length + 1);
-    block[TAR_SIZE] = 0x80; /* the 12 bytes of the size are big-endian, and not octal */
-    for (size_t i = 0; i < sizeof size; i++)
-        block[TAR_SIZE + 11 - i] = (uint8_t)(size >> 8 * i);
-    memcpy(block + TAR_MAGIC, "ustar  ", sizeof "ustar  ");
-    memset(block + TAR_SUM, ' ', 8);
-    for (size_t i = 0; i < sizeof block; i++)
-        sum += block[i];
-    snprintf((char *)block + TAR_SUM, 8, "%06o", sum & 0777777);
-    return spool_append(tar, block, sizeof block);
+    buffer_free(&header);
+    return good;
 }
 
 static bool append_member(struct source *tar, const char *zip, const char *name)

@@ -4,7 +4,7 @@
 #include <stdlib.h>
 
 #include "base/text.h"
-#include "wpk/links.h"
+#include "tar/links.h"
 
 /* A hard link stands for the member that had its target's name when the link was made. */
 struct paths {

@@ -3,10 +3,10 @@
 
 #include "base/text.h"
 #include "io/address.h"
+#include "tar/tar.h"
 #include "wpk/base.h"
 #include "wpk/bases/offer.h"
 #include "wpk/contents.h"
-#include "wpk/tar.h"
 
 static bool list_packed(struct base *base, struct buffer *files, struct source *packed,
                         struct base_settings settings)

@@ -3,7 +3,7 @@
 #ifndef WPK_V1_COMMANDS_H
 #define WPK_V1_COMMANDS_H
 
-#include "io/chunks.h"
+#include "codec/chunks.h"
 #include "wpk/segment.h"
 
 enum { V1_HEADER_SIZE = 42, V1_DIGEST_SIZE = 8 };

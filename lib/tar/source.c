@@ -1,5 +1,5 @@
 /* The tar is never stored. A read makes the headers that it meets, and reads the files. */
-#include "wpk/tar.h"
+#include "tar/tar.h"
 
 #include <errno.h>
 #include <stdlib.h>

@@ -1,7 +1,7 @@
 /* The pax tar that stands for a folder: making one from a list of members, and listing one that we
  * have made. */
-#ifndef WPK_TAR_H
-#define WPK_TAR_H
+#ifndef TAR_TAR_H
+#define TAR_TAR_H
 
 #include "base/intern.h"
 #include "io/folder.h"
@@ -35,7 +35,7 @@ static inline size_t tar_count(const struct tar_members *members)
     return members->items.size / sizeof(struct tar_member);
 }
 
-/* tar_members.c. Takes over what the member points to, even if it fails, as it does for a name
+/* members.c. Takes over what the member points to, even if it fails, as it does for a name
  * that is NULL or there already. */
 bool tar_add(struct tar_members *members, struct tar_member member);
 void tar_members_free(struct tar_members *members);
@@ -44,15 +44,15 @@ void tar_members_free(struct tar_members *members);
  * nowhere, out of the tar, or in a circle. The last piece is followed only if `follow` is set. */
 size_t tar_find(const struct tar_members *members, const char *path, bool follow);
 
-/* tar.c: a source that takes over the members, of which there must be one, and reads their contents
- * in place. */
+/* source.c: a source that takes over the members, of which there must be one, and reads their
+ * contents in place. */
 struct source *tar_create(const char *path, struct tar_members *members);
 
 /* The folder's own name, for the caller to free: the last piece of its path, or of its real path if
  * that is "." or "..". */
 char *tar_top_name(const char *folder);
 
-/* tar_headers.c */
+/* headers.c */
 bool tar_append_header(struct buffer *out, const struct tar_member *member);
 bool tar_list(struct source *tar, struct tar_members *members);
 

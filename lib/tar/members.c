@@ -2,8 +2,8 @@
 #include <stdlib.h>
 
 #include "base/error.h"
-#include "wpk/links.h"
-#include "wpk/tar.h"
+#include "tar/links.h"
+#include "tar/tar.h"
 
 static void free_member(struct tar_member *member)
 {

@@ -4,7 +4,7 @@
 #include <stdlib.h>
 
 #include "base/text.h"
-#include "wpk/tar.h"
+#include "tar/tar.h"
 
 struct ustar {
     char name[100], mode[8], owner[8], group[8], size[12], time[12], checksum[8], type;

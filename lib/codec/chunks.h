@@ -1,7 +1,7 @@
 /* The framing of .tpk and .wpk files: a header, and then chunks, each with a checksum of all the
  * file before it. A decoder is given no byte that has not been checked. */
-#ifndef IO_CHUNKS_H
-#define IO_CHUNKS_H
+#ifndef CODEC_CHUNKS_H
+#define CODEC_CHUNKS_H
 
 #include "io/reader.h"
 

@@ -1,6 +1,7 @@
-#include "wpk/links.h"
+#include "tar/links.h"
 
 #include <stdio.h>
+#include <stdlib.h>
 
 #include "base/text.h"
 
@@ -73,4 +74,21 @@ char *links_relative(const char *link, const char *name)
                               : text_format("%.*s%s", (int)up.size - !*name, (char *)up.data, name);
     buffer_free(&up);
     return target;
+}
+
+const char *links_first_step(const char *link, const char *target, size_t length,
+                             char place[PATH_MAX])
+{
+    int folder = *target == '/' ? 0 : (int)(strrchr(link, '/') + 1 - link);
+    char path[2 * PATH_MAX], real[PATH_MAX];
+
+    snprintf(path, sizeof path, "%.*s%.*s", folder, link, (int)length, target);
+    char *last = strrchr(path, '/') + 1;
+    if (strlen(last) <= 2 && !last[strspn(last, ".")])
+        return realpath(path, place) ? place : "";
+    last[-1] = '\0';
+    if (!realpath(*path ? path : "/", real) ||
+        snprintf(place, PATH_MAX, "%s/%s", real[1] ? real : "", last) >= PATH_MAX)
+        return "";
+    return place;
 }

@@ -1,4 +1,4 @@
-#include "io/chunks.h"
+#include "codec/chunks.h"
 
 #include <inttypes.h>
 

@@ -1,6 +1,8 @@
-/* Following the links among the members of a tar. */
-#ifndef WPK_LINKS_H
-#define WPK_LINKS_H
+/* Following links, among the members of a tar and on disk. */
+#ifndef TAR_LINKS_H
+#define TAR_LINKS_H
+
+#include <limits.h>
 
 #include "base/buffer.h"
 
@@ -23,5 +25,10 @@ bool links_resolve(link_finder *find, const void *context, const char *path, boo
 /* The target that leads from the symbolic link `link` to `name`, for the caller to free. Both start
  * at the same folder. */
 char *links_relative(const char *link, const char *name);
+
+/* For the symbolic link on disk at `link`, which has a slash: what the first `length` bytes of its
+ * target name, as a real path but for the last piece. Empty if its folder is not there. */
+const char *links_first_step(const char *link, const char *target, size_t length,
+                             char place[PATH_MAX]);
 
 #endif
