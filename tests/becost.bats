@@ -279,7 +279,7 @@ codecs() {
     [[ $(ps -o stat= -p "$(<pid)" || :) != [RS]* ]]
     same "$(ls -A spool)" ''
     codecs zlib-9 cat cat
-    fails 1 "line 2: 'zlib-9' is a backend" becost --codecs codecs.tsv </dev/null
+    fails 1 "line 2: 'zlib-9' is already the name of a backend" becost --codecs codecs.tsv </dev/null
 }
 
 @test "killing becost ends its command, and leaves nothing behind" {

@@ -19,7 +19,9 @@ COMMANDS=('winent data' 'winent -s -w 1K data' 'fp16split -r ranges data' 'fp16s
     'becost -b zlib-1,zstd-1,brotli-5,xz-0 data' 'becost -b rice,order1,mix stream' 'tilepack image'
     'tilepack -p maximum image' 'tilepack -d packed' 'tilepack -d --png picture.tpk' 'tilepack -b mix --map image' 'tilepack -s packed' 'bytecost-sample artifact --size 9K'
     'partcat plan' 'partcat --untie views' 'partcat -e views' 'partcat --format gguf parts' 'sizediff --by-file parts parts2'
-    'dupcost --transposed -r views' 'quantcost --weights --norm -r parts')
+    'dupcost --transposed -r views' 'quantcost --weights --norm -r parts'
+    'partfind --source source.safetensors context.bin' 'partfind -s --source source.safetensors context.bin'
+    'weightpack --exclude old.pt folder' 'weightpack -d --only folder/sub folder.wpk')
 
 make_inputs() {
     artifact 20000 >data
@@ -48,6 +50,10 @@ make_inputs() {
     containers pte >folder/model.pte
     containers external_onnx data >folder/model.onnx
     cp data folder
+    ln -s ../data folder/sub/link
+    weightpack -o folder.wpk folder
+    bytecost-sample model >source.safetensors
+    bytecost-sample compiled >context.bin
 }
 
 @test "a failed allocation gives the right output or status 1 with a message, never anything else" {

@@ -131,6 +131,11 @@ holds() {
     same "$(pick shape <found | sort -u)" NA
     same "$(pick part,offset,bytes <found | tail -n +2)" "$(partls source | pick part,offset,bytes)"
     fails 1 shape partcat found
+    tar -cf app.tar compiled
+    partls -R app.tar | partfind --source source -r - >inside
+    sumby --fold inside | sed -n 1,2p | gives part,bytes 'layers.*.mlp.weight 1048576'
+    entplot --treemap inside | grep -q embed.scale
+    sizediff inside inside | tail -n 1 | grep -w "$(wc -c <app.tar)"
 }
 
 @test "a source that is missing, a pipe or without tensors is refused" {

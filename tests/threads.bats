@@ -71,7 +71,8 @@ agree() {
 
 @test "the tests above leave out no tool that has threads" {
     need_native_build
-    (cd "$BUILD/bin" && grep -l workers_run -- *) | sort >expected
+    # partls links the decoder of .wpk, and gives it one thread.
+    (cd "$BUILD/bin" && grep -l workers_run -- *) | grep -vx partls | sort >expected
     sort -u "$BATS_FILE_TMPDIR/covered" | comm -13 - expected >missing
     has_result expected
     same "$(<missing)" ''

@@ -90,7 +90,8 @@ make_folder() {
 
 @test "a PNG with no ancillary chunks pays two bytes, and of --strip and --metadata the later wins" {
     pngs make 2 8 1 >plain.png
-    same "$(size plain.png)" $(($(size --strip plain.png) + 2))
+    stripped=$(size --strip plain.png)
+    same "$(size plain.png)" $((stripped + 2))
     pngs make 3 2 0 $PALETTE tRNS:00 tEXt:610062 >image.png
     tilepack --metadata --strip image.png | cmp - <(medpred -p none image.png | tilepack)
     tilepack --strip --metadata image.png | cmp - <(tilepack image.png)

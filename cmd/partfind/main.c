@@ -185,6 +185,7 @@ int main(int argc, char **argv)
         usage_error("--window does not apply: the rows end where the tensors do");
     rows_declare(summarize ? "part shape values dtype dense bytes factor zero_pct copy_of"
                            : "part offset bytes dtype zero_pct");
+    rows_drop("stored"); /* it would be NA, and other tools prefer it to `bytes` */
     if (read_model() && carry_start_rows())
         for (struct input *input; (input = inputs_next()); input_free(input)) {
             if (print_input(input))

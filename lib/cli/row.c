@@ -11,7 +11,7 @@
 #include "io/progress.h"
 #include "table/cells.h"
 
-static struct strings own;
+static struct strings own, unwanted;
 
 static struct {
     size_t count;
@@ -50,6 +50,11 @@ void rows_declare(const char *columns)
 void rows_declare_one(const char *column)
 {
     declare(column, strlen(column));
+}
+
+void rows_drop(char *column)
+{
+    options_need_memory(strings_add(&unwanted, column));
 }
 
 static void begin_cell(void)
@@ -97,6 +102,7 @@ bool rows_start(enum rows_layout layout, const struct strings *carried)
     carry.before_name = layout == ROWS_PASSED ? (size_t)MAX(carry.name, 0) : 0;
     for (size_t i = 0; i < carried->count; i++)
         carry.dropped[i] = (int)i == carry.name || rows_have_own(carried->items[i]) ||
+                           strings_find(&unwanted, carried->items[i]) >= 0 ||
                            strings_find(&options.label_keys, carried->items[i]) >= 0;
     if (!options.no_header) {
         write_lead("name", &options.label_keys, carried->items);

@@ -15,6 +15,9 @@ void rows_declare(const char *columns);
 void rows_declare_one(const char *column);
 bool rows_have_own(const char *column);
 
+/* Does not carry this column of the input. */
+void rows_drop(char *column);
+
 enum rows_layout {
     ROWS_NAMED,  /* `name` comes first */
     ROWS_PASSED, /* `name` stays where the carried columns have it, and is added only for -n */

@@ -11,6 +11,7 @@ from harness import GNU_TIME, installed, make, output, peak_mib, python_with, ra
 from images import codecs, ideas, smallest, tilepack
 import convert
 import deflate
+import finding
 import models
 import modes
 import packing
@@ -224,7 +225,7 @@ def scale():
         print(f"  {command:34}", *(f"{seconds:8.2f}" for seconds in times), *(f"{peak:8.1f}" for peak in peaks))
 
 
-SECTIONS = {section.__name__: section for section in (winent, fp16split, winclass, estimate, entplot, medpred, tilestream, becost, tilepack, codecs, smallest, ideas, partls, memory, scale, *models.SECTIONS, *packing.SECTIONS, *convert.SECTIONS, *deflate.SECTIONS, *modes.SECTIONS)}
+SECTIONS = {section.__name__: section for section in (winent, fp16split, winclass, estimate, entplot, medpred, tilestream, becost, tilepack, codecs, smallest, ideas, partls, memory, scale, *models.SECTIONS, *packing.SECTIONS, *convert.SECTIONS, *finding.SECTIONS, *deflate.SECTIONS, *modes.SECTIONS)}
 
 
 def main(build, *names):
