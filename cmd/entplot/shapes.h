@@ -12,7 +12,7 @@ extern const char *const svg_colors[MOST_SERIES];
 void svg_begin(int height, const char *title, int left);
 bool svg_end(void);
 
-/* The text is cut to `most` letters. The suffix is ours, and is written as it is. */
+/* The text is cut to `most` letters. The suffix is not cut or escaped. */
 void svg_text(double x, double y, const char *attributes, const char *text, int most,
               const char *suffix);
 void svg_line(double x0, double y0, double x1, double y1, const char *color);

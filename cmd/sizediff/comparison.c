@@ -15,8 +15,8 @@ struct waiting_row {
     int side;
 };
 
-/* Where the rows of a name lie. */
-struct home {
+/* The files that have a part of one name. */
+struct part_files {
     size_t files[SIDES]; /* the latest on each side, plus one */
     bool several;
 };
@@ -96,12 +96,12 @@ static bool add_waiting(struct comparison *comparison, const struct buffer *name
     within = within ? within : "";
     if (!intern(&comparison->own_names, name->data, name->size, &row.name) ||
         !intern(&comparison->files.paths[row.side], within, strlen(within) + 1, &row.file) ||
-        (row.name == known &&
-         !buffer_append(&comparison->homes, &(struct home){0}, sizeof(struct home))))
+        (row.name == known && !buffer_append(&comparison->part_files, &(struct part_files){0},
+                                             sizeof(struct part_files))))
         return false;
-    struct home *home = (struct home *)comparison->homes.data + row.name;
-    home->several |= home->files[row.side] && home->files[row.side] != row.file + 1;
-    home->files[row.side] = row.file + 1;
+    struct part_files *found_in = (struct part_files *)comparison->part_files.data + row.name;
+    found_in->several |= found_in->files[row.side] && found_in->files[row.side] != row.file + 1;
+    found_in->files[row.side] = row.file + 1;
     return buffer_append(&comparison->waiting, &row, sizeof row);
 }
 
@@ -139,7 +139,7 @@ bool comparison_read(struct comparison *comparison, struct table *table, int sid
 bool comparison_finish(struct comparison *comparison)
 {
     const struct waiting_row *rows = comparison->waiting.data;
-    const struct home *homes = comparison->homes.data;
+    const struct part_files *part_files = comparison->part_files.data;
     struct buffer name = {0};
     bool good = !comparison->by_file || files_pair(&comparison->files);
 
@@ -147,7 +147,7 @@ bool comparison_finish(struct comparison *comparison)
         const struct waiting_row *row = &rows[i];
 
         name.size = 0;
-        good = (!homes[row->name].several ||
+        good = (!part_files[row->name].several ||
                 add_piece(&name, files_latest_path(&comparison->files, row->side, row->file))) &&
                add_piece(&name, (const char *)interned(&comparison->own_names, row->name).bytes) &&
                buffer_append(&name, "", 1) &&
@@ -165,5 +165,5 @@ void comparison_free(struct comparison *comparison)
     files_free(&comparison->files);
     intern_free(&comparison->own_names);
     buffer_free(&comparison->waiting);
-    buffer_free(&comparison->homes);
+    buffer_free(&comparison->part_files);
 }

@@ -34,7 +34,7 @@ struct comparison {
     /* With `by_file`, rows wait here until it is known which names lie in several files. */
     struct files files;
     struct intern_table own_names;
-    struct buffer waiting, homes;
+    struct buffer waiting, part_files;
 };
 
 bool comparison_read(struct comparison *comparison, struct table *table, int side);

@@ -31,7 +31,7 @@ static int by_hash(const void *first, const void *second)
     return a->side != b->side ? a->side - b->side : a->number < b->number ? -1 : 1;
 }
 
-/* Of several parts with one hash, the first that went is the first that came. */
+/* Pair equal hashes in order. */
 bool renames_by_hash(struct comparison *comparison)
 {
     struct candidate *candidates = allocate(comparison->names.count, sizeof *candidates);

@@ -40,7 +40,7 @@ void report_losses(const struct wpk_reader *reader, const struct buffer *lost)
             total += size;
         }
     report_part(path, part, of_part);
-    if (reader->headless)
+    if (reader->lacks_header)
         error_set("is damaged at both ends, so the original's size is not known; %" PRIu64
                   " of the bytes that were written are lost, and are zeros",
                   total);

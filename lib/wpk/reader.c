@@ -59,7 +59,7 @@ static bool salvage_without_header(struct wpk_reader *reader)
         position = record_find(reader->packed, position + 1);
     buffer_free(&record.bytes);
     files_free(&reader->header.base_files);
-    reader->headless = true;
+    reader->lacks_header = true;
     reader->header = (struct wpk_header){.size = INT64_MAX, .base_size = INT64_MAX};
     reader->tag = record.tag;
     return position < reader->packed->size || fail("has nothing that can be salvaged");

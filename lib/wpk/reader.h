@@ -14,7 +14,7 @@ struct wpk_reader {
 
     /* When salvaging, what is damaged is passed over. If both copies of the header are lost, so are
      * the original's size and the base, which could not be checked. */
-    bool salvaging, damaged, headless;
+    bool salvaging, damaged, lacks_header;
     bool lacks_base; /* a salvage has found only some of what it needs of its base */
 
     uint32_t tag;

@@ -73,7 +73,7 @@ static bool may_have_relatives(const struct region *region)
                                    : region_unit(region) <= WIDEST_VALUE;
 }
 
-static bool file_under(struct relatives *relatives, const struct keys *keys)
+static bool insert_keys(struct relatives *relatives, const struct keys *keys)
 {
     for (size_t i = 0, place; i < keys->count; i++) {
         size_t known = relatives->keys.count;
@@ -241,7 +241,7 @@ bool relatives_next(struct relatives *relatives, struct relation *relation)
            (relatives->next <= relatives->base->count &&
             plan_leaves_out(relatives->plan, region->offset, region->size)) ||
            (keys_of_region(&keys, owner_of(relatives, relatives->next), region) &&
-            (!relation || relate(relatives, &keys, relation)) && file_under(relatives, &keys));
+            (!relation || relate(relatives, &keys, relation)) && insert_keys(relatives, &keys));
 }
 
 struct relatives *relatives_create(const struct plan *plan)

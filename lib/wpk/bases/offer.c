@@ -43,7 +43,7 @@ bool offer_of_records(struct offer *offer, const struct wpk_reader *packed)
         offer->has_digests = packed->version > 2 && wpk_reader_files(packed, &offer->files);
         return offer->has_digests || packed->version == 2 || !error_is(ERROR_MEMORY);
     }
-    offer->has_digests = packed->version > 1 && !packed->headless;
+    offer->has_digests = packed->version > 1 && !packed->lacks_header;
     return files_add(&offer->files,
                      (struct listed_file){.size = own->size, .digest = own->digest, .name = ""});
 }

@@ -85,8 +85,8 @@ static bool decode(struct workspace *space, struct span coded, const struct bloc
         coded.size != parts.rest)
         return false;
     for (size_t i = 0; i < parts.form->planes; i++)
-        rans_decode_under(&space->decoder, i, parts.records.planes[i],
-                          parts.records.count * parts.form->sizes[i]);
+        rans_decode_with_table(&space->decoder, i, parts.records.planes[i],
+                               parts.records.count * parts.form->sizes[i]);
     masks_join(block->type, parts.records);
     memcpy(parts.rest_at, coded.bytes, parts.rest);
     return rans_close(&space->decoder);

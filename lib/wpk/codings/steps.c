@@ -67,7 +67,7 @@ void steps_read(struct workspace *space, size_t first, size_t count, uint8_t *sy
     if (varies)
         rans_decode(&space->decoder, tables, symbols, count);
     else
-        rans_decode_under(&space->decoder, tables[0], symbols, count);
+        rans_decode_with_table(&space->decoder, tables[0], symbols, count);
 }
 
 /* Unsigned weights lie around their mean, of which a few thousand tell enough. */

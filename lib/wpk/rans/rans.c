@@ -198,7 +198,8 @@ void rans_decode(struct rans_decoder *decoder, const uint8_t *tables, uint8_t *s
     decode(decoder, (struct rans_run){decoder->slots, tables, symbols, count});
 }
 
-void rans_decode_under(struct rans_decoder *decoder, size_t table, uint8_t *symbols, size_t count)
+void rans_decode_with_table(struct rans_decoder *decoder, size_t table, uint8_t *symbols,
+                            size_t count)
 {
     decode(decoder, (struct rans_run){decoder->slots + table * SLOTS, NULL, symbols, count});
 }
@@ -219,6 +220,6 @@ bool rans_decode_bytes(struct rans_decoder *decoder, struct span *coded, uint8_t
     if (decoder->slots[0] >> 20 == SLOTS - 1 && rans_close(decoder)) /* only one symbol */
         memset(bytes, (uint8_t)decoder->slots[0], count);
     else
-        rans_decode_under(decoder, 0, bytes, count);
+        rans_decode_with_table(decoder, 0, bytes, count);
     return rans_close(decoder);
 }

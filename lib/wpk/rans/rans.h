@@ -35,7 +35,8 @@ bool rans_open(struct rans_decoder *decoder, struct span *coded, size_t count, u
  * quickest. */
 void rans_decode(struct rans_decoder *decoder, const uint8_t *tables, uint8_t *symbols,
                  size_t count);
-void rans_decode_under(struct rans_decoder *decoder, size_t table, uint8_t *symbols, size_t count);
+void rans_decode_with_table(struct rans_decoder *decoder, size_t table, uint8_t *symbols,
+                            size_t count);
 
 /* Whether the stream ended just as it must. */
 bool rans_close(const struct rans_decoder *decoder);

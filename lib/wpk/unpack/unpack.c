@@ -257,10 +257,10 @@ static bool unpack_segments(struct unpacker *unpacker, int threads)
     };
 
     if (!workers_run(&work, threads) ||
-        (!reader->headless && !fill_up_to(unpacker, reader->header.size)))
+        (!reader->lacks_header && !fill_up_to(unpacker, reader->header.size)))
         return false;
     reader->damaged |= unpacker->unpacking->lost.size && !reader->lacks_base;
-    return unpacker->unpacking->lost.size || reader->headless ||
+    return unpacker->unpacking->lost.size || reader->lacks_header ||
            XXH3_64bits_digest(unpacker->digest) == reader->header.digest ||
            fail_damaged("the unpacked bytes do not match the checksum of the original");
 }
