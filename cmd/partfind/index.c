@@ -239,7 +239,7 @@ bool index_build(struct index *index, struct model *model, struct budget budget)
     return good;
 }
 
-void index_free(struct index *index)
+void index_release(struct index *index)
 {
     buffer_free(&index->entries);
     free(index->slots);

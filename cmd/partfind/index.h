@@ -33,7 +33,7 @@ struct index {
 
 /* Reads every tensor, and so also notes in the model which are equal. */
 bool index_build(struct index *index, struct model *model, struct budget budget);
-void index_free(struct index *index);
+void index_release(struct index *index);
 
 static inline uint16_t index_check(uint64_t key, size_t length)
 {

@@ -132,7 +132,7 @@ static bool print_input(struct input *input)
     for (size_t i = 0; summarize && i < model.count; i++)
         totals[i] = (struct total){.values = totals[i].values};
     bool good = spool && input_store(input, input->offset, input->end, spool, &stored) &&
-                search_run(&search, &model, &key_index, &stored, options.jobs) &&
+                search_input(&search, &model, &key_index, &stored, options.jobs) &&
                 cover_input(&search, &stored, print_stretch, input);
     if (good && summarize)
         print_summary(input);
@@ -163,7 +163,7 @@ static void note_if_little_found(void)
 static bool read_model(void)
 {
     for (size_t i = 0; i < sources.count; i++)
-        if (!model_add(&model, sources.items[i])) {
+        if (!model_add_source(&model, sources.items[i])) {
             complain(sources.items[i]);
             return false;
         }
@@ -196,7 +196,7 @@ int main(int argc, char **argv)
     if (searched && !output_failed())
         note_if_little_found();
     free(totals);
-    index_free(&key_index);
-    model_free(&model);
+    index_release(&key_index);
+    model_release(&model);
     return process_finish();
 }

@@ -83,7 +83,7 @@ static struct source *listing_of(const char *address)
     return table;
 }
 
-bool model_add(struct model *model, const char *address)
+bool model_add_source(struct model *model, const char *address)
 {
     static char *names[] = {"name",   "part",  "offset", "bytes",
                             "method", "dtype", "shape",  "strides"};
@@ -104,7 +104,7 @@ bool model_add(struct model *model, const char *address)
     return good;
 }
 
-void model_free(struct model *model)
+void model_release(struct model *model)
 {
     for (size_t i = 0; i < model->count; i++) {
         struct tensor *tensor = model_tensor(model, i);

@@ -27,7 +27,7 @@ static inline struct tensor *model_tensor(const struct model *model, size_t numb
 }
 
 /* Adds the tensors that `partls -R` lists. */
-bool model_add(struct model *model, const char *address);
-void model_free(struct model *model);
+bool model_add_source(struct model *model, const char *address);
+void model_release(struct model *model);
 
 #endif

@@ -162,7 +162,7 @@ void comparison_free(struct comparison *comparison)
     intern_free(&comparison->names);
     intern_free(&comparison->words);
     buffer_free(&comparison->parts);
-    files_free(&comparison->files);
+    files_forget(&comparison->files);
     intern_free(&comparison->own_names);
     buffer_free(&comparison->waiting);
     buffer_free(&comparison->part_files);

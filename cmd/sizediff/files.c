@@ -134,7 +134,7 @@ const char *files_latest_path(const struct files *files, int side, size_t number
                                               : path_at(files, side, number);
 }
 
-void files_free(struct files *files)
+void files_forget(struct files *files)
 {
     for (int side = OLD; side < SIDES; side++) {
         intern_free(&files->paths[side]);

@@ -17,7 +17,7 @@ bool files_pair(struct files *files);
 
 /* The new path of a file, if it has one. */
 const char *files_latest_path(const struct files *files, int side, size_t number);
-void files_free(struct files *files);
+void files_forget(struct files *files);
 
 enum folding { FOLD_NOTHING, FOLD_FOLDERS, FOLD_LAST_NUMBER, FOLD_ALL, FOLDINGS };
 

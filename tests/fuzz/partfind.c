@@ -53,7 +53,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
     if (!model.count)
         make_model();
     if (input.source && input.source->seekable) {
-        CHECK(search_run(&search, &model, &key_index, &input, 1));
+        CHECK(search_input(&search, &model, &key_index, &input, 1));
         CHECK(cover_input(&search, &input, check_stretch, &rest) && !rest.size);
     }
     search_free(&search);

@@ -83,8 +83,8 @@ static bool claim_pieces(void *context, size_t number)
     return good;
 }
 
-bool search_run(struct search *search, const struct model *model, const struct index *index,
-                const struct stored *input, int threads)
+bool search_input(struct search *search, const struct model *model, const struct index *index,
+                  const struct stored *input, int threads)
 {
     if (!seeds_find(index, input, threads, &search->seeds) || !list_findings(search, model))
         return false;

@@ -11,8 +11,8 @@ struct search {
 };
 
 /* Needs search_free, whether it succeeds or not. */
-bool search_run(struct search *search, const struct model *model, const struct index *index,
-                const struct stored *input, int threads);
+bool search_input(struct search *search, const struct model *model, const struct index *index,
+                  const struct stored *input, int threads);
 void search_free(struct search *search);
 
 #endif
