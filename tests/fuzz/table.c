@@ -17,8 +17,10 @@ static void pick(struct table *table, const char *path, bool pareto)
     conditions_add_equal(&rules.where, "offset", "1.0");
     rules.where.count = pareto;
     conditions_add_equal(&rules.baseline, "backend", "zlib-9");
-    if (rules_columns(&rules, &needed) && table_open(table, path, &needed) &&
-        selection_read(&selection, table, true) && selection_finish(&selection, table))
+    rules.baseline.count = pareto;
+    if (rules_columns(&rules, &needed) && conditions_columns(&rules.baseline, &needed) &&
+        table_open(table, path, &needed) && selection_read(&selection, table, true) &&
+        selection_finish(&selection, table))
         for (size_t i = 0; i < selection.groups.count; i++) {
             ranking_settle(&selection_group(&selection, i)->ranking, rules.keep);
             if (pareto)
