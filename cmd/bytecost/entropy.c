@@ -80,11 +80,12 @@ static void deflate(const struct operand *operand, struct entropy *entropy)
         list_add(sampling, "-e");
         list_add(sampling, "--sample=1M");
     }
-    struct job *job = entropy->sampled && cell_size(ranges, 0, "bytes") == entropy->bytes
-                          ? NULL
-                          : job_start(NULL, "deflratio %l -- %a", sampling, entropy->source);
+    bool by_excerpt = entropy->sampled && cell_size(ranges, 0, "bytes") == entropy->bytes;
+    struct job *job =
+        by_excerpt ? NULL : job_start(NULL, "deflratio %l -- %a", sampling, entropy->source);
     const struct rows *classes =
-        run(ranges, "winclass -s %l -w %s -r -", sampling, entropy->settings->window);
+        by_excerpt ? excerpt_classes(entropy)
+                   : run(ranges, "winclass -s %l -w %s -r -", sampling, entropy->settings->window);
     const struct rows *whole = job ? job_rows(job) : classes;
 
     entropy->classes = run(classes, "sumby -g class -c bytes,packed,saving");

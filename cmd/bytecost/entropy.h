@@ -36,4 +36,8 @@ void entropy_measure(struct operand *operand, const struct entropy_settings *set
 /* The share of the source that is windows of this class, among the parts without a type. */
 double entropy_class_share(const struct entropy *entropy, const char *class);
 
+/* excerpt.c: the class, bytes, packed, saving and error_pct that winclass -s -e would give for the
+ * whole source, once its windows are known. */
+const struct rows *excerpt_classes(const struct entropy *entropy);
+
 #endif

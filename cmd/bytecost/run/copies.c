@@ -10,7 +10,7 @@
 #include "memory.h"
 
 /* The base and the operand may each be a pipe, and be compressed, and have a compressed
- * member; a zip is also measured as a tar. Descriptors below
+ * member; one more is the tar of a zip, or an excerpt. Descriptors below
  * FIRST_DESCRIPTOR are left to the pipelines. */
 enum { MOST_COPIES = 7, FIRST_DESCRIPTOR = 10 };
 
